@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.25)
+project(sexton VERSION 0.1.0 LANGUAGES CXX)
+
+option(SEXTON_TESTS "Build the test programs" OFF)
+option(SEXTON_WERROR "Treat warnings as errors" OFF)
+option(SEXTON_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Designated initialisers leave members at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(SEXTON_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 reports both inside std::string and std::optional when it optimises.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(SEXTON_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(yaml-cpp REQUIRED)
+pkg_check_modules(clients REQUIRED IMPORTED_TARGET libpq libmariadb sqlite3 libcrypto zlib)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
+add_library(sexton_core STATIC ${sources})
+target_include_directories(sexton_core PUBLIC src)
+target_link_libraries(sexton_core
+  PUBLIC Threads::Threads fmt::fmt
+  PRIVATE PkgConfig::clients yaml-cpp absl::time absl::strings absl::flat_hash_map)
+
+if(SEXTON_TESTS)
+  add_subdirectory(tests)
+endif()

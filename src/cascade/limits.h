@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/clock.h"
+#include "cascade/progress.h"
+#include "config/config.h"
+#include "sql/connection.h"
+
+namespace sexton::cascade {
+
+// The command line's limits on a run. Those that the config has too override it.
+struct Limits {
+  std::optional<std::int64_t> batch_size;
+  std::optional<std::int64_t> max_rows;
+  std::optional<Duration> max_time;
+  std::optional<double> max_rate;
+  int workers = 1;
+};
+
+// All that a run takes from outside, so that a test can replace any of it.
+struct Surroundings {
+  sql::Connector connect;
+  Clock& clock;
+  const StopFlag& stop;
+  Observer& observer;
+};
+
+}  // namespace sexton::cascade

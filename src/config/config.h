@@ -1,0 +1,159 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/time.h"
+
+// The config file as validated values. Names are not yet resolved against a database.
+namespace sexton::config {
+
+// One part of an SQL name, without its quotes.
+struct Name {
+  std::string text;
+  bool quoted = false;
+};
+
+// `schema.table(column, ...)`, of which the schema and the columns are optional.
+struct TableName {
+  std::optional<Name> schema;
+  Name table;
+  std::vector<Name> columns;
+};
+
+struct Entity {
+  Place place;
+  std::string name;
+  TableName table;
+  Duration grace = std::chrono::days(7);
+  bool capture = false;
+  std::vector<std::string> require;
+};
+
+// Exactly one of the two is set.
+struct Archive {
+  std::optional<std::filesystem::path> dir;  // absolute
+  std::optional<TableName> table;
+};
+
+struct TableOptions {
+  Place place;
+  TableName table;
+  std::vector<Name> key;
+  std::optional<Name> mark;
+  bool live_view = false;
+  std::optional<Archive> archive;
+};
+
+enum class Action { remove, nullify, redact, keep, restrict };  // `remove` is spelt `delete`
+
+struct Assignment {
+  Name column;
+  std::optional<std::string> value;  // nothing is NULL
+  bool plain = false;                // written without quotes, so `true` may mean a boolean
+};
+
+struct Link {
+  Place place;
+  TableName from;               // has columns
+  std::optional<TableName> to;  // exactly one of `to` and `entity` is set
+  std::optional<std::string> entity;
+  Action on_delete = Action::remove;
+  std::optional<std::string> when;
+  std::vector<Assignment> set;  // not empty if and only if `on_delete` is `redact`
+  bool collect = false;
+};
+
+enum class Unit { s, ms, us, ns };
+enum class PlanName { automatic, atomic, sweep, partition };  // `automatic` is spelt `auto`
+
+// Has `older_than`, `before` or `keep_newest`, and never both of the first two.
+struct Policy {
+  Place place;
+  std::string name;
+  TableName table;
+  Name time;
+  std::optional<Unit> unit;
+  TimeZone time_zone;
+  std::optional<Duration> older_than;  // above zero
+  std::optional<Instant> before;
+  std::optional<std::string> where;
+  std::optional<std::int64_t> keep_newest;  // above zero
+  std::vector<Name> per;
+  std::optional<Duration> every;
+  bool ids_reused = true;
+  PlanName plan = PlanName::automatic;
+  std::optional<std::int64_t> rescue;
+};
+
+// The `batch:` section.
+struct Batch {
+  std::optional<std::int64_t> size;  // a fixed number of roots, in place of sizing by time
+  std::optional<Duration> time;      // how long a batch should take; the default suits the engine
+  std::int64_t max_tree = 500'000;   // the most rows that one transaction may change
+  Duration lock_wait = std::chrono::milliseconds(250);
+};
+
+// A query whose one number must stay at or below `max`.
+struct Probe {
+  Place place;
+  std::string name;
+  std::string sql;
+  double max = 0;
+  std::optional<std::string> database;  // a URL; the default is the config's database
+};
+
+// Times of day, as offsets from midnight. A window whose end is before its start spans midnight.
+struct Window {
+  Duration from{};
+  Duration to{};
+  TimeZone time_zone;
+};
+
+// The `throttle:` section.
+struct Throttle {
+  Place place;
+  std::optional<double> max_rate;  // rows a second
+  std::optional<double> rest;      // after each batch, sleep this many times as long as it took
+  std::optional<Duration> max_lag;
+  std::vector<std::string> replicas;  // URLs; needs `max_lag`
+  std::vector<Probe> probes;
+  std::optional<Window> window;
+  std::optional<std::filesystem::path> sentinel;  // absolute; the run pauses while it exists
+};
+
+struct Stream {
+  Place place;
+  std::string url;
+  std::string topic = "entity-deletions";
+};
+
+struct Orphans {
+  Duration observe = std::chrono::days(7);
+  Duration every = std::chrono::hours(24);
+  double max_share = 0.5;
+};
+
+struct Config {
+  std::filesystem::path folder;  // absolute; what relative paths are relative to
+  std::string service = "default";
+  std::optional<std::string> database;
+  Place database_place;
+  std::vector<Entity> entities;
+  std::vector<TableOptions> tables;
+  std::vector<Link> links;
+  std::vector<Policy> retention;
+  Batch batch;
+  Throttle throttle;
+  bool vacuum = true;
+  std::optional<Stream> stream;
+  bool guards = true;
+  Duration tombstone_ttl = std::chrono::days(30);
+  Orphans orphans;
+};
+
+}  // namespace sexton::config

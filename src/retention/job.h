@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cascade/limits.h"
+#include "config/config.h"
+#include "retention/report.h"
+
+namespace sexton::retention {
+
+struct Request {
+  std::vector<std::string> policies;  // none means all
+  std::optional<config::PlanName> plan;
+  cascade::Limits limits;
+  bool dry_run = false;  // then only the right to read is needed
+};
+
+// One run of retention, with its cutoffs fixed.
+class Job {
+ public:
+  // Connects, checks the config against the database and plans. Writes nothing. Throws a usage
+  // error for whatever would make the run wrong. `config` must outlive the job.
+  Job(const config::Config& config, Request request, cascade::Surroundings surroundings);
+  ~Job();
+
+  const Outline& outline() const;
+
+  // Counts from statistics alone.
+  Report estimate();
+
+  // Deletes or, in a dry run, counts exactly. Throws a refusal, before deleting anything, if the
+  // job is larger than `max_rows`.
+  Report run();
+
+  // What has been committed so far: for when `run` has thrown.
+  Report so_far() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sexton::retention

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "cascade/counts.h"
+
+namespace sexton::retention {
+
+// One policy's plan, for people.
+struct PolicyOutline {
+  std::string name;
+  std::string table;
+  std::optional<Instant> cutoff;
+  std::string rule;                     // `completed_at is before ... and status = 'SUCCESS'`
+  std::string plan;                     // `atomic`
+  std::string reason;                   // why that plan, and how it finds its roots
+  std::vector<std::string> effects;     // `delete steps(workflow_id) -> workflows`
+  std::vector<std::string> statements;  // the SQL of one batch, in order
+  std::int64_t estimated_roots = 0;     // from statistics
+};
+
+struct MissingIndex {
+  std::string reason;
+  std::string statement;
+};
+
+// What a run would do. Costs no count.
+struct Outline {
+  std::vector<PolicyOutline> policies;
+  std::vector<MissingIndex> missing_indexes;
+  std::vector<std::string> warnings;
+};
+
+// Expired roots that stay, for one cause.
+struct Blocked {
+  std::string table;
+  std::string cause;
+  std::int64_t roots = 0;
+  std::vector<std::string> examples;  // the first few keys, as `id = 7`
+};
+
+enum class Ending { complete, max_time, interrupted, contended };
+
+struct Report {
+  bool dry_run = false;
+  bool estimated = false;            // counts come from statistics, and blocked roots are unknown
+  Ending ending = Ending::complete;  // `contended`: some roots stayed locked by others throughout
+  cascade::Counts tables;            // every table that the plan can change, with zeros too
+  std::vector<Blocked> blocked;
+  std::vector<std::string> warnings;
+  std::vector<std::string> vacuum;  // what was vacuumed, what was not, and why
+  std::int64_t batches = 0;
+  Duration delete_time{};
+  Duration vacuum_time{};
+  std::vector<Duration> batch_times;  // of the first 100 batches and the last 100
+
+  std::int64_t blocked_roots() const {
+    std::int64_t roots = 0;
+    for (const Blocked& each : blocked) roots += each.roots;
+    return roots;
+  }
+};
+
+}  // namespace sexton::retention

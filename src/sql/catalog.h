@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/sql.h"
+
+namespace sexton::sql {
+
+// Columns of one class compare natively. Across classes, only canonical text matches.
+enum class TypeClass {
+  integer,
+  decimal,  // NUMERIC, DECIMAL
+  real,
+  boolean,
+  text,
+  binary,
+  uuid,
+  date,
+  civil_time,  // a timestamp without a zone
+  instant,     // a timestamp that the engine keeps in UTC
+  dynamic,     // the declaration does not settle what the values are: SQLite's DATETIME, or no type
+  other,       // ENUM, BIT, JSON, arrays: natively comparable only with the same type
+};
+
+struct Column {
+  std::string name;
+  std::string type;  // as the engine spells it; for a domain, its base type
+  TypeClass type_class = TypeClass::other;
+  std::string collation;  // empty where it cannot change what is equal
+  bool nullable = true;
+  bool generated = false;          // computed, so it cannot be written
+  bool auto_assigned = false;      // the engine hands out its values: identity, serial, rowid
+  bool touched_on_update = false;  // MySQL's ON UPDATE CURRENT_TIMESTAMP
+  std::optional<Fragment> default_value;
+  std::optional<Sql>
+      expression;  // set for a column of an address, which the table does not declare
+};
+
+using Columns = std::vector<const Column*>;
+
+// Only indexes that the planner can use: valid, visible, and at least one plain leading column.
+struct Index {
+  std::string name;
+  std::vector<std::string> columns;  // the leading plain key columns, up to the first expression
+  bool unique = false;   // `columns` alone are unique, in every row, under their own collations
+  bool ordered = true;   // serves ranges and ORDER BY
+  bool partial = false;  // a predicate other than "a key column IS NOT NULL"
+};
+
+struct Table;
+
+enum class KeyAction { restrict, cascade, set_null, set_default };  // NO ACTION is `restrict`
+
+// Listed once, on the table where it was declared: not again for each partition on either side.
+struct ForeignKey {
+  std::string name;
+  std::vector<std::string> columns;
+  const Table* to = nullptr;
+  std::vector<std::string> to_columns;
+  KeyAction on_delete = KeyAction::restrict;
+  std::vector<std::string> set_columns;  // what SET NULL or SET DEFAULT changes; empty means all
+};
+
+// The engine's own way to tell one row from another.
+struct Address {
+  enum class Kind {
+    none,      // the table is stored by its primary key
+    stable,    // SQLite's rowid: unique, ordered, and unchanged by an UPDATE of other columns
+    physical,  // PostgreSQL's ctid: unique within one member, and changed by any UPDATE
+    content,   // a digest of the whole row: identical rows share it
+  };
+  Kind kind = Kind::none;
+  Column column;
+};
+
+struct Table {
+  std::string schema;
+  std::string name;
+  std::string label;  // for people and JSON: unquoted, with the schema unless it is the default
+  bool on_search_path = true;  // its bare name means this table
+  bool is_view = false;        // or anything else that is listed but is not a table
+  std::vector<Column> columns;
+  std::vector<std::string> primary_key;
+  std::vector<Index> indexes;  // the primary key's too
+  std::vector<ForeignKey> foreign_keys;
+  Address address;
+
+  // Partitions and inheriting tables form a family with their parent, and are its members.
+  const Table* parent = nullptr;
+  std::vector<const Table*> children;
+  bool partitioned = false;             // its keys hold across all members, unlike inheritance
+  std::optional<Column> member_column;  // in a family: which member holds the row
+  std::string member_id;                // this table's value in that column
+
+  bool transactional = true;
+  bool delete_triggers = false;  // or rules; enabled, and not Sexton's own (named `sexton_*`)
+  bool update_triggers = false;
+  bool hides_rows = false;                 // row security applies to this role
+  std::optional<std::string> unsupported;  // why Sexton cannot delete from it safely
+  std::int64_t estimated_rows = -1;        // of this member alone; -1 if unknown
+
+  // Exact match; null if absent.
+  const Column* column(std::string_view column_name) const;
+
+  // The named columns, which must exist.
+  Columns columns_named(const std::vector<std::string>& names) const;
+
+  // The topmost parent, or the table itself.
+  const Table& family() const;
+
+  // The table and all below it.
+  std::vector<const Table*> members() const;
+
+  // Whether `other` is this table or lies below it.
+  bool includes(const Table& other) const;
+
+  // The primary key, else the shortest unique index; either only if no column of it can be NULL.
+  // Empty if there is none.
+  Columns key() const;
+};
+
+// Every table that the connection can see, system schemas aside. Tables keep their addresses.
+struct Catalog {
+  std::deque<Table> tables;
+};
+
+// A table as a statement reads it. With `only`, the tables that inherit from it are left out.
+struct Relation {
+  const Table* table = nullptr;
+  bool only = false;
+
+  bool operator==(const Relation&) const = default;
+};
+
+std::vector<std::string> names_of(const Columns& columns);
+
+}  // namespace sexton::sql

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/error.h"
+#include "base/time.h"
+#include "sql/rows.h"
+#include "sql/sql.h"
+
+namespace sexton::sql {
+
+class Dialect;
+class Inspector;
+class Vacuum;
+
+// Why a statement failed, from the engine's error code.
+enum class Cause {
+  contended,     // lock wait ran out, deadlock, serialisation failure, busy
+  disconnected,  // the connection is lost or the server is not up; a commit may have happened
+  timed_out,     // the statement passed its time limit
+  rejected,      // a constraint or a trigger's own error refused these rows
+  duplicate,     // a unique key refused these rows
+  denied,        // a missing privilege, row security, or a read-only database
+  invalid,       // bad syntax, an unknown name, a value that does not fit its type
+  other,
+};
+
+// The first three causes are transient; `denied` is wrong usage; the others have failed.
+class Failure : public Error {
+ public:
+  Failure(Cause cause, const std::string& message, std::string hint = {});
+  Cause cause() const { return cause_; }
+
+ private:
+  Cause cause_;
+};
+
+struct TransactionOptions {
+  bool read_only = false;
+
+  // Below PostgreSQL's deadlock_timeout, so that Sexton gives way before an application is failed.
+  Duration lock_wait = std::chrono::milliseconds(250);
+
+  // Zero leaves the server's own limit. Ignored by engines whose deletes take a row limit.
+  Duration statement_limit{};
+
+  // The caller applies every foreign key's action itself and fires no trigger, so an engine whose
+  // writers exclude each other may skip its own checks.
+  bool keys_handled = false;
+};
+
+// One connection, used by one thread at a time. Every method throws Failure.
+//
+// Statements run inside a transaction, at READ COMMITTED where the engine has it, with times in
+// UTC, text in UTF-8, and values spelt so that they survive the round trip. No setting outlives the
+// transaction where a pooler could pass it on.
+class Connection {
+ public:
+  virtual ~Connection() = default;
+
+  // Connects again first if the connection was lost.
+  virtual void begin(const TransactionOptions& options) = 0;
+  virtual void commit() = 0;
+  virtual void rollback() noexcept = 0;
+
+  // Both take exactly one statement. `execute` returns the rows that it matched, those of triggers
+  // and native cascades aside.
+  virtual Rows query(const Sql& statement) = 0;
+  virtual std::int64_t execute(const Sql& statement) = 0;
+
+  // These live as long as the connection. A dialect is immutable and thread-safe.
+  virtual const Dialect& dialect() const = 0;
+  virtual Inspector& inspector() = 0;
+
+  // Null if the engine cleans up after deletes by itself.
+  virtual Vacuum* vacuum() = 0;
+};
+
+// Opens one more connection to the same database. Thread-safe.
+using Connector = std::function<std::unique_ptr<Connection>()>;
+
+// Rolls back unless committed.
+class Transaction {
+ public:
+  explicit Transaction(Connection& db, const TransactionOptions& options = {}) : db_(db) {
+    db_.begin(options);
+  }
+  ~Transaction() {
+    if (open_) db_.rollback();
+  }
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+
+  Rows query(const Sql& statement) { return db_.query(statement); }
+  std::int64_t execute(const Sql& statement) { return db_.execute(statement); }
+  const Dialect& dialect() const { return db_.dialect(); }
+  Inspector& inspector() { return db_.inspector(); }
+
+  void commit() {
+    db_.commit();
+    open_ = false;
+  }
+
+ private:
+  Connection& db_;
+  bool open_ = true;
+};
+
+// Runs one query in a read-only transaction of its own.
+Rows read(Connection& db, const Sql& statement);
+
+}  // namespace sexton::sql

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "sql/catalog.h"
+#include "sql/connection.h"
+
+namespace sexton::sql {
+
+// One column of a match, and the column that its keys were read from with Dialect::read.
+//
+// Columns of one class compare as the engine's own foreign key would, under the collation of the
+// referred column. Integers and decimals count as one class. Across classes, two values match only
+// if their canonical texts are the same bytes: 42 matches '42', and neither '042' nor '42 '. A key
+// that cannot be a value of `column` matches nothing, and is no error.
+struct KeyColumn {
+  const Column* column = nullptr;
+  const Column* source = nullptr;
+  bool source_is_referred = true;  // false when keys of referring rows look for their parents
+};
+
+// The rows of a relation whose columns equal one of some keys. `keys` has a column for each of
+// `columns`, may be empty, and may hold repeats. A key with a NULL matches nothing.
+struct Match {
+  Relation relation;
+  std::vector<KeyColumn> columns;
+  const Rows* keys = nullptr;
+};
+
+// Matches `columns` against keys that were read from those same columns.
+Match match_own(Relation relation, const Columns& columns, const Rows& keys);
+
+// A column by its bare name, or an address column's expression.
+Sql column(const Column& column);
+
+enum class Lock { none, wait, skip };  // `skip` passes over rows that others have locked
+
+// One table's share of deleting rows that refer to each other.
+struct CycleMember {
+  Relation relation;
+  Sql filter;
+  std::vector<Columns> cyclic_keys;  // its foreign keys that lead to a member of the cycle
+};
+
+// What an engine can do, and what suits it.
+struct Traits {
+  std::string name;  // "PostgreSQL", "MySQL", "MariaDB" or "SQLite"
+  char quote = '"';
+  bool delete_returning = false;
+  bool single_writer = false;     // one transaction locks the whole database
+  bool clustered_by_key = false;  // rows lie in primary-key order
+  bool address_ranges = false;    // a range of physical addresses reads only those pages
+  Duration batch_time{};          // how long a batch should take unless the user says otherwise
+};
+
+// Writes the SQL that differs between engines. Conditions come back safe to put between ANDs.
+// Statements never alias their table, so that a user's fragment may qualify columns by its name.
+class Dialect {
+ public:
+  virtual ~Dialect() = default;
+
+  virtual const Traits& traits() const = 0;
+
+  // The relation, as FROM, UPDATE and DELETE FROM take it.
+  virtual Sql relation(Relation relation) const = 0;
+
+  // Selects a column so that `value`, `filter` and `join` find the very same value again.
+  virtual Sql read(const Column& column) const = 0;
+
+  // A value from `read`, or one in its canonical text, to compare with or assign to `column`.
+  virtual Sql value(const Column& column, Cell cell) const = 0;
+
+  // Selects a column's place in its own sort order. This is `read` but for a type that sorts one
+  // way and compares another, as MySQL's ENUM does.
+  virtual Sql position(const Column& column) const = 0;
+
+  // Rows past `last`, a row of positions of `columns`, in the order `ORDER BY columns` (each DESC
+  // if `descending`). An index on those columns, or on the first alone, starts at that point.
+  virtual Sql after(const Columns& columns, const Rows& last, bool descending) const = 0;
+
+  // The condition of a match. Uses an index on the columns, and scans once at most without one.
+  virtual Sql filter(const Match& match) const = 0;
+
+  // A FROM clause with a row for each pair of a key and a row that matches it. The column
+  // `sexton_n` is the key's row number, from 0; every other added name starts with `sexton_` too.
+  virtual Sql join(const Match& match) const = 0;
+
+  // What ends a SELECT, after any LIMIT, to lock the rows that it reads from `table` for deletion.
+  virtual Sql lock(const Table& table, Lock lock) const = 0;
+
+  // A DELETE. Where the engine can, it stops after `limit` rows; zero is no limit.
+  virtual Sql remove(Relation relation, const Sql& filter, std::int64_t limit) const = 0;
+
+  // Deletes rows that refer to each other through foreign keys. The caller has locked them, and
+  // has dealt with all other referrers. Returns each member's count, which may fall short where a
+  // native cascade took a row first.
+  virtual std::vector<std::int64_t> remove_cycle(Transaction& tx,
+                                                 const std::vector<CycleMember>& members) const = 0;
+
+  // A time to compare with a date, civil_time or instant column. Dates count from their midnight.
+  virtual Sql time(const Column& column, Instant time) const = 0;
+
+  // Microseconds since 1970 for a text that parse_iso_time reads, and NULL, with no error or
+  // warning, for any other value. A text without an offset has `offset`.
+  virtual Sql text_time(const Column& column, Duration offset) const = 0;
+
+  // Holds for a value that the column's type admits but that is no time: MySQL's zero dates, or
+  // text in a numeric SQLite column. Empty if there is no such value.
+  virtual Sql not_a_time(const Column& column) const = 0;
+
+  // Statements for a person to paste.
+  virtual std::string create_index(const Table& table, const Columns& columns) const = 0;
+  virtual std::string grant(Pattern privileges, const Table& table) const = 0;
+};
+
+}  // namespace sexton::sql

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/time.h"
+#include "sql/catalog.h"
+
+namespace sexton::sql {
+
+// Asks the server about itself. Called inside a transaction of its connection; only reads.
+class Inspector {
+ public:
+  virtual ~Inspector() = default;
+
+  // In a fixed number of round trips where the engine is a server.
+  virtual Catalog catalog() = 0;
+
+  virtual Instant now() = 0;
+
+  // Has the engine check a statement's names, types and privileges without running it.
+  virtual void rehearse(const Sql& statement) = 0;
+
+  // How many rows meet `condition`, from statistics or a small sample. Quick on any table.
+  virtual std::int64_t estimate(Relation relation, const Sql& condition) = 0;
+
+  // The pages of the table's largest member. Only where Traits::address_ranges.
+  virtual std::int64_t pages(const Table& table) = 0;
+};
+
+}  // namespace sexton::sql

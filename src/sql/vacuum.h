@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "sql/catalog.h"
+
+namespace sexton::sql {
+
+// One table that holds rows itself: a plain table, or a member of a family.
+struct DeadRows {
+  const Table* member = nullptr;
+  std::int64_t live = 0;  // both from statistics, which may lag behind recent commits
+  std::int64_t dead = 0;
+  bool may_vacuum = false;  // this role owns it, or has the privilege
+};
+
+// Clears away deleted rows, on an engine that needs it. Called outside any transaction.
+class Vacuum {
+ public:
+  virtual ~Vacuum() = default;
+
+  // An entry for each member of `table` that holds rows.
+  virtual std::vector<DeadRows> dead_rows(const Table& table) = 0;
+
+  // What would stop VACUUM from removing rows that were deleted up to now, each as a phrase that
+  // names it: an old snapshot and its process, a replication slot, a prepared transaction.
+  virtual std::vector<std::string> holders() = 0;
+
+  // Never queues for a lock, and takes none that blocks the application. Returns why the table was
+  // left as it was, or nothing. Is cancelled soon after `stop` is set.
+  virtual std::optional<std::string> run(const Table& member, const StopFlag& stop) = 0;
+};
+
+}  // namespace sexton::sql

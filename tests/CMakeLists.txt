@@ -1,0 +1,5 @@
+find_package(GTest REQUIRED)
+
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests ${unit_sources})
+target_link_libraries(unit-tests PRIVATE sexton_core GTest::gtest_main)
