@@ -1,0 +1,68 @@
+"""Throwaway database servers on loopback, for the tests and the benchmarks.
+
+    with servers.start("postgres") as server, server.create_database() as db:
+        db.execute("CREATE TABLE log (id INT PRIMARY KEY)")
+        subprocess.run(["sexton", "retain", "--db", db.url, ...])
+
+A server dies with the process that started it, even if that process is killed.
+"""
+
+from servers.mysql import MySql
+from servers.pgbouncer import PgBouncer
+from servers.postgres import Postgres
+from servers.process import wait_until
+from servers.programs import conda_bin
+from servers.server import (
+    Database,
+    DatabaseError,
+    Login,
+    NetworkServer,
+    Row,
+    Server,
+    Session,
+    Settings,
+)
+from servers.sqlite import Sqlite
+
+__all__ = [
+    "ENGINES",
+    "Database",
+    "DatabaseError",
+    "Login",
+    "MySql",
+    "NetworkServer",
+    "PgBouncer",
+    "Postgres",
+    "Row",
+    "Server",
+    "Session",
+    "Settings",
+    "Sqlite",
+    "start",
+    "wait_until",
+]
+
+_FROM_CONDA = {
+    "postgres13": "postgresql=13",
+    "postgres18": "postgresql=18",
+    "mysql": "mysql-server=8.4",
+    "mysql9": "mysql-server=9",
+}
+
+# `postgres` and `mariadb` are the system's own: 15 and 10.11 on Debian 12.
+ENGINES = ("sqlite", "postgres", "mariadb", *_FROM_CONDA)
+
+
+def start(engine: str, settings: Settings | None = None, *, durable: bool = False) -> Server:
+    """Starts one of `ENGINES`, with `settings` on top of the defaults.
+
+    Unless `durable`, the server does not sync to disk and may keep its files in memory. It still
+    loses no commit in a `crash`.
+    """
+    if engine not in ENGINES:
+        raise ValueError(f"unknown engine {engine!r}; choose from {', '.join(ENGINES)}")
+    if engine == "sqlite":
+        return Sqlite(settings or {}, durable)
+    programs = conda_bin(_FROM_CONDA[engine]) if engine in _FROM_CONDA else None
+    kind = Postgres if engine.startswith("postgres") else MySql
+    return kind(engine, programs, settings or {}, durable).launch()
