@@ -11,7 +11,7 @@ from servers.mysql import MySql
 from servers.pgbouncer import PgBouncer
 from servers.postgres import Postgres
 from servers.process import wait_until
-from servers.programs import conda_bin
+from servers.programs import conda_bin, conda_offers
 from servers.server import (
     Database,
     DatabaseError,
@@ -38,6 +38,8 @@ __all__ = [
     "Session",
     "Settings",
     "Sqlite",
+    "available",
+    "names_of",
     "start",
     "wait_until",
 ]
@@ -51,6 +53,20 @@ _FROM_CONDA = {
 
 # `postgres` and `mariadb` are the system's own: 15 and 10.11 on Debian 12.
 ENGINES = ("sqlite", "postgres", "mariadb", *_FROM_CONDA)
+
+
+def available(engine: str) -> bool:
+    """False if the engine comes from conda-forge and cannot be installed from there."""
+    return engine not in _FROM_CONDA or conda_offers(_FROM_CONDA[engine])
+
+
+def names_of(engine: str) -> set[str]:
+    """The names by which a test may ask for this engine: its family's, and its maker's."""
+    if engine == "mariadb":
+        return {"mysql", "mariadb"}
+    if engine.startswith("mysql"):
+        return {"mysql", "oracle"}
+    return {engine.rstrip("0123456789")}
 
 
 def start(engine: str, settings: Settings | None = None, *, durable: bool = False) -> Server:

@@ -19,7 +19,7 @@ def system_program(name: str) -> Path:
 
 def conda_bin(package: str) -> Path:
     """The bin folder of an environment with `package`, which is installed on first use."""
-    prefix = _cache() / package.replace("=", "-")
+    prefix = _prefix(package)
     prefix.parent.mkdir(parents=True, exist_ok=True)
     finished = prefix / ".installed"
     with (prefix.parent / ".lock").open("w") as lock:
@@ -29,6 +29,14 @@ def conda_bin(package: str) -> Path:
             _install(package, prefix)
             finished.touch()
     return prefix / "bin"
+
+
+def conda_offers(package: str) -> bool:
+    return shutil.which("micromamba") is not None or (_prefix(package) / ".installed").exists()
+
+
+def _prefix(package: str) -> Path:
+    return _cache() / package.replace("=", "-")
 
 
 def _install(package: str, prefix: Path) -> None:

@@ -1,0 +1,107 @@
+"""Fixtures and options for all the tests.
+
+A test that takes `db`, `server` or `engine` runs once on each engine, or on those that its
+`engines` mark names: sqlite, postgres, mysql (both makers'), mariadb, oracle.
+"""
+
+import collections
+import contextlib
+import os
+from pathlib import Path
+
+import pytest
+
+import servers
+from program import Program
+
+USUAL_ENGINES = "sqlite,postgres,mariadb,mysql"
+NOT_RUN = pytest.StashKey[collections.Counter]()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--engines", default=USUAL_ENGINES, help=f"from {', '.join(servers.ENGINES)}")
+    parser.addoption("--wide", action="store_true", help="run on every engine")
+    parser.addoption("--require-engines", action="store_true", help="fail if one is unavailable")
+    parser.addoption("--seeds", type=int, default=60, help="cases for each property test")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "engines(*names): run only on these engines")
+    wide = config.getoption("wide")
+    config.engines = servers.ENGINES if wide else config.getoption("engines").split(",")
+    for engine in config.engines:
+        if engine not in servers.ENGINES:
+            raise pytest.UsageError(f"--engines: {engine!r} is not one of {servers.ENGINES}")
+        if config.getoption("require_engines") and not servers.available(engine):
+            raise pytest.UsageError(f"{engine} comes from conda-forge, which needs micromamba")
+
+
+def pytest_generate_tests(metafunc):
+    marks = metafunc.definition.iter_markers("parametrize")
+    if "engine" in metafunc.fixturenames and not any("engine" in mark.args[0] for mark in marks):
+        metafunc.parametrize("engine", metafunc.config.engines)
+
+
+def pytest_collection_modifyitems(config, items):
+    config.stash[NOT_RUN] = collections.Counter()
+    items[:] = [item for item in items if applies(item)]
+    for item in items:
+        engine = engine_of(item)
+        if engine and not servers.available(engine):
+            item.add_marker(pytest.mark.skip(f"{engine} needs micromamba"))
+            config.stash[NOT_RUN][f"{item.location[0]} on {engine}"] += 1
+
+
+def engine_of(item):
+    return item.callspec.params.get("engine") if hasattr(item, "callspec") else None
+
+
+def applies(item):
+    engine = engine_of(item)
+    marks = item.iter_markers("engines")
+    return engine is None or all(servers.names_of(engine) & set(mark.args) for mark in marks)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if not_run := config.stash.get(NOT_RUN, None):
+        terminalreporter.section("not run: servers from conda-forge need micromamba", yellow=True)
+        for name, tests in not_run.items():
+            terminalreporter.line(f"{name}: {tests} tests")
+
+
+@pytest.fixture(scope="session")
+def build(pytestconfig):
+    """The folder with the programs under test."""
+    return (pytestconfig.rootpath / Path(os.environ.get("SEXTON_BUILD") or "build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def shared_server():
+    """Gives an engine's server, started on first use. A test that stops a server starts its own."""
+    with contextlib.ExitStack() as stack:
+        started = {}
+
+        def get(engine):
+            if engine not in started:
+                started[engine] = stack.enter_context(servers.start(engine))
+            return started[engine]
+
+        yield get
+
+
+@pytest.fixture
+def server(shared_server, engine):
+    return shared_server(engine)
+
+
+@pytest.fixture
+def db(server):
+    with server.create_database() as database:
+        yield database
+
+
+@pytest.fixture
+def sexton(build, tmp_path):
+    """The program, run in an empty folder."""
+    with Program(build / "sexton", tmp_path) as program:
+        yield program

@@ -1,0 +1,1 @@
+"""Reads and plays the text files under tests/scenarios. docs/development.md has their format."""
