@@ -84,6 +84,10 @@ class Player:
     def _step_config(self, step: Step) -> None:
         self._sexton.configure(self._db.url, step.text)
 
+    def _step_add_config(self, step: Step) -> None:
+        with (self._sexton.folder / "sexton.yaml").open("a") as config:
+            config.write(step.text + "\n")
+
     def _step_file(self, step: Step) -> None:
         (self._sexton.folder / step.argument).write_text(step.body + "\n")
 
