@@ -15,14 +15,14 @@ import servers
 from program import Program
 
 USUAL_ENGINES = "sqlite,postgres,mariadb,mysql"
-NOT_RUN = pytest.StashKey[collections.Counter]()
+NEEDS_CONDA = "comes from conda-forge, which needs micromamba"
 
 
 def pytest_addoption(parser):
     parser.addoption("--engines", default=USUAL_ENGINES, help=f"from {', '.join(servers.ENGINES)}")
     parser.addoption("--wide", action="store_true", help="run on every engine")
     parser.addoption("--require-engines", action="store_true", help="fail if one is unavailable")
-    parser.addoption("--seeds", type=int, default=60, help="cases for each property test")
+    parser.addoption("--shrink", action="store_true", help="cut down a random case that fails")
 
 
 def pytest_configure(config):
@@ -33,7 +33,7 @@ def pytest_configure(config):
         if engine not in servers.ENGINES:
             raise pytest.UsageError(f"--engines: {engine!r} is not one of {servers.ENGINES}")
         if config.getoption("require_engines") and not servers.available(engine):
-            raise pytest.UsageError(f"{engine} comes from conda-forge, which needs micromamba")
+            raise pytest.UsageError(f"{engine} {NEEDS_CONDA}")
 
 
 def pytest_generate_tests(metafunc):
@@ -42,14 +42,12 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("engine", metafunc.config.engines)
 
 
-def pytest_collection_modifyitems(config, items):
-    config.stash[NOT_RUN] = collections.Counter()
+def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if applies(item)]
     for item in items:
         engine = engine_of(item)
         if engine and not servers.available(engine):
-            item.add_marker(pytest.mark.skip(f"{engine} needs micromamba"))
-            config.stash[NOT_RUN][f"{item.location[0]} on {engine}"] += 1
+            item.add_marker(pytest.mark.skip(f"{engine} {NEEDS_CONDA}"))
 
 
 def engine_of(item):
@@ -62,11 +60,13 @@ def applies(item):
     return engine is None or all(servers.names_of(engine) & set(mark.args) for mark in marks)
 
 
-def pytest_terminal_summary(terminalreporter, config):
-    if not_run := config.stash.get(NOT_RUN, None):
-        terminalreporter.section("not run: servers from conda-forge need micromamba", yellow=True)
-        for name, tests in not_run.items():
-            terminalreporter.line(f"{name}: {tests} tests")
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    not_run = collections.Counter((test.location[0], test.longrepr[2]) for test in skipped)
+    if not_run:
+        terminalreporter.section("not run", yellow=True)
+    for (file, reason), tests in sorted(not_run.items()):
+        terminalreporter.line(f"{file}, {tests} tests: {reason.removeprefix('Skipped: ')}")
 
 
 @pytest.fixture(scope="session")
@@ -104,4 +104,11 @@ def db(server):
 def sexton(build, tmp_path):
     """The program, run in an empty folder."""
     with Program(build / "sexton", tmp_path) as program:
+        yield program
+
+
+@pytest.fixture
+def faulty(build, tmp_path):
+    """The program that a SteppedRun drives. Shares its folder with `sexton`."""
+    with Program(build / "tests/faulty-sexton", tmp_path) as program:
         yield program

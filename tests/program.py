@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +11,7 @@ from typing import Any, Self
 from servers import Database
 
 # Only there to end a run that hangs.
-_TIMEOUT_S = 180
+TIMEOUT_S = 180
 
 # Not UTC, and not the zone of any server, so that a mix-up shows.
 _TIME_ZONE = "America/Los_Angeles"
@@ -67,7 +67,7 @@ class Program:
         return finish(self.start(*arguments, env=env))
 
     def start(
-        self, *arguments: object, env: Mapping[str, str] | None = None
+        self, *arguments: object, env: Mapping[str, str] | None = None, pass_fds: Sequence[int] = ()
     ) -> subprocess.Popen[str]:
         """Its input is a pipe, never a terminal. Pass the process to `finish`."""
         basics = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "TZ": _TIME_ZONE}
@@ -75,6 +75,7 @@ class Program:
             [self.path, *map(str, arguments)],
             cwd=self.folder,
             env={**basics, **_SANITIZER_OPTIONS, **(env or {})},
+            pass_fds=pass_fds,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -94,7 +95,7 @@ class Program:
 
 
 def finish(process: subprocess.Popen[str]) -> Result:
-    stdout, stderr = process.communicate(timeout=_TIMEOUT_S)
+    stdout, stderr = process.communicate(timeout=TIMEOUT_S)
     return Result(process.returncode, stdout, stderr)
 
 

@@ -1,0 +1,1 @@
+"""Random schemas, rows and configs for the property tests, and two ways to tell their outcome."""

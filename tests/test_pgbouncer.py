@@ -1,0 +1,55 @@
+"""Commands through a real PgBouncer in transaction mode."""
+
+import pytest
+
+from servers import PgBouncer
+from workflows import POLICY, Workflows, difference, with_only
+
+pytestmark = pytest.mark.engines("postgres")
+
+SESSION_STATE = """
+    SELECT 'backend', pg_backend_pid()::text
+    UNION ALL SELECT name, setting FROM pg_settings
+    UNION ALL SELECT 'prepared', name FROM pg_prepared_statements
+    UNION ALL SELECT 'cursor', name FROM pg_cursors WHERE is_holdable
+    UNION ALL SELECT 'lock', objid::text FROM pg_locks WHERE locktype = 'advisory'
+    UNION ALL SELECT 'temporary', relname FROM pg_class WHERE relpersistence = 't'
+    UNION ALL SELECT 'channel', pg_listening_channels()
+"""
+
+# Enough rows for a VACUUM, which cannot run inside a transaction.
+EXPIRED = 6000
+
+
+def run_every_command(db, sexton, url, after_each=lambda: None):
+    flows = Workflows(db, sexton, foreign_keys=False, expired=EXPIRED)
+    db.execute("ANALYZE")
+    before = flows.state()
+
+    def run(*arguments):
+        result = sexton.run(*arguments, "--db", url, "--json").expect(0)
+        after_each()
+        return result
+
+    assert run("retain", POLICY, "--dry-run", "--estimate").json["estimated"]
+    dry = run("retain", POLICY, "--dry-run")
+    real = run("retain", POLICY, "--yes", "--workers", 2, "--batch-size", 999)
+    assert flows.state() == with_only({0}, before)
+    assert dry.changes == real.changes == difference(before, flows.state())
+    assert db.value("SELECT relallvisible FROM pg_class WHERE relname = 'step'") > 0, "no VACUUM"
+
+
+def test_no_session_state_is_left_behind(db, server, sexton):
+    with PgBouncer(server, pool_size=1) as bouncer, bouncer.connect(db.name) as next_client:
+        fresh = set(next_client.query(SESSION_STATE))
+
+        def assert_fresh():
+            assert set(next_client.query(SESSION_STATE)) ^ fresh == set()
+
+        run_every_command(db, sexton, bouncer.url(db.name), assert_fresh)
+
+
+def test_no_session_state_is_relied_on(db, server, sexton):
+    forgetful = {"server_reset_query_always": 1, "server_round_robin": 1}
+    with PgBouncer(server, forgetful) as bouncer:
+        run_every_command(db, sexton, bouncer.url(db.name))
