@@ -12,7 +12,8 @@ declare -A packages=(
   [servers]="postgresql mariadb-server pgbouncer util-linux"
   [test]="libgtest-dev openssl"
   [lint]="clang-format-19 clang-tidy-19 shellcheck git"
-  [bench]="percona-toolkit"
+  [bench]="percona-toolkit time"
+  [node]="nodejs npm"
 )
 
 # Installs whatever is missing from the named groups of packages.
@@ -53,6 +54,11 @@ install_python() {
   python3 -m venv --clear build/venv
   build/venv/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
   cp tests/requirements.txt build/venv/
+}
+
+# Debian's npm conflicts with a Node from anywhere else, so one that is there already is left alone.
+install_node() {
+  command -v npm >/dev/null || install_packages node
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -1,0 +1,19 @@
+"""The cases, by the names that scripts/bench takes."""
+
+from collections.abc import Callable
+
+from bench.cases import busy, mariadb, postgres, sqlite
+from bench.lab import Lab
+from bench.report import Result
+
+CASES: dict[str, Callable[[Lab], Result]] = {
+    "half": postgres.half,
+    "steady": postgres.steady,
+    "snapshot": postgres.snapshot,
+    "tenfold": postgres.tenfold,
+    "one-table": mariadb.one_table,
+    "random-keys": mariadb.random_keys,
+    "busy-postgres": busy.on_postgres,
+    "busy-mariadb": busy.on_mariadb,
+    "sqlite": sqlite.half,
+}

@@ -1,0 +1,29 @@
+"""A way to delete the expired rows, and what it reports of one run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from servers import Database
+
+
+@dataclass(frozen=True)
+class Work:
+    delete_seconds: float  # all of the run that was not VACUUM, start-up and pauses included
+    vacuum_seconds: float = 0
+    batch_seconds: Sequence[float] = ()
+    peak_bytes: int = 0
+    latency_seconds: Sequence[float] = ()  # of the application's transactions, if it ran
+    failed_transactions: int = 0
+
+    @property
+    def seconds(self) -> float:
+        return self.delete_seconds + self.vacuum_seconds
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    run: Callable[[Database], Work]
+    deletes: bool = True
+    drops_foreign_key: bool = False  # from its copy of the workflows, before the clock starts
+    config: str | None = None  # if it is Sexton

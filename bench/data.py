@@ -1,0 +1,92 @@
+"""The data sets. Each is the same on every run."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Protocol
+
+from dbos import Dbos
+from servers import Database
+
+_EPOCH_MS = 1_700_000_000_000
+_GAP_MS = 10
+_FINISHING_SHARE = 0.98
+_LOG_START = datetime(2024, 1, 1)
+
+
+class DataSet(Protocol):
+    """Hashable: equal data sets are loaded once a run."""
+
+    def load(self, db: Database) -> None: ...
+
+
+@dataclass(frozen=True)
+class Workflows:
+    """Workflows with random keys and five steps each, which a foreign key ties to them.
+
+    One starts every 10 ms, and runs for up to a quarter of the time that the data covers, so the
+    steps of many workflows are interleaved on disk. One in fifty never ends.
+    """
+
+    count: int
+
+    def load(self, db: Database) -> None:
+        if db.server.family == "postgres":
+            self._run(db, "runs")
+        if db.server.family == "sqlite":
+            db.driver.create_function("digest", 1, _digest)
+            db.driver.create_function("draw", 1, lambda text: int(_digest(text)[:8], 16))
+        self._run(db, "workflows")
+
+    def cutoff_ms(self, share: float) -> int:
+        """The time by which about this share of the workflows has ended."""
+        ended = share * self.count / _FINISHING_SHARE
+        # Until the longest of the first workflows ends, the rate of endings is still rising.
+        rising = ended < self._span / 2
+        starts = math.sqrt(2 * self._span * ended) if rising else ended + self._span / 2
+        return _EPOCH_MS + round(starts) * _GAP_MS
+
+    @property
+    def _span(self) -> int:
+        return self.count // 4
+
+    def _run(self, db: Database, script: str) -> None:
+        _run_script(db, script, count=self.count, span=self._span, epoch=_EPOCH_MS, gap=_GAP_MS)
+
+
+@dataclass(frozen=True)
+class DbosWorkflows(Workflows):
+    """The same workflows, in the schema that DBOS's own migrations make."""
+
+    dbos: Dbos
+
+    def load(self, db: Database) -> None:
+        self.dbos.run("migrate", db.url)
+        self._run(db, "runs")
+        self._run(db, "dbos")
+
+
+@dataclass(frozen=True)
+class Events:
+    """One table with a rising key, and nothing that refers to it."""
+
+    count: int
+
+    def load(self, db: Database) -> None:
+        _run_script(db, "events", count=self.count, start=_LOG_START)
+
+    def cutoff(self, share: float) -> datetime:
+        return _LOG_START + timedelta(seconds=round(share * self.count) + 1)
+
+
+def _digest(value: object) -> str:
+    return hashlib.md5(str(value).encode(), usedforsecurity=False).hexdigest()
+
+
+def _run_script(db: Database, name: str, **values: object) -> None:
+    script = (Path(__file__).parent / f"sql/{name}.{db.server.family}.sql").read_text()
+    for statement in script.format(**values).split(";\n"):
+        if statement.strip():
+            db.execute(statement)

@@ -1,0 +1,78 @@
+"""Sexton as a contender. It is charged for the whole life of its process."""
+
+import json
+import os
+import re
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from bench.contender import Contender, Work
+from servers import Database
+
+_HEADER = "version: 1\ndatabase: ${DATABASE_URL}\n"
+_LINK = "links: [{from: step_outputs(workflow_uuid), to: workflow_status}]\n"
+
+
+def policy(table: str, column: str, cutoff: int | datetime) -> str:
+    """A config with one policy. An integer cutoff, like its column, is in milliseconds."""
+    if isinstance(cutoff, int):
+        before = datetime.fromtimestamp(cutoff / 1000, UTC).isoformat(timespec="milliseconds")
+        rule = f"unit: ms, before: '{before}'"
+    else:
+        rule = f"before: '{cutoff.isoformat()}Z'"
+    return f"{_HEADER}retention: [{{name: old, table: {table}, time: {column}, {rule}}}]\n"
+
+
+@dataclass(frozen=True)
+class Sexton:
+    binary: Path
+    arguments: Sequence[str]  # added to every run
+
+    def contender(self, name: str, *configs: str) -> Contender:
+        """Runs once for each config."""
+
+        def run(db: Database) -> Work:
+            passes = [self._retain(db, config) for config in configs]
+            return Work(
+                sum(each.delete_seconds for each in passes),
+                sum(each.vacuum_seconds for each in passes),
+                [seconds for each in passes for seconds in each.batch_seconds],
+                max(each.peak_bytes for each in passes),
+            )
+
+        return Contender(name, run, config=configs[0])
+
+    def by_link(self, cutoff_ms: int, settings: str = "") -> Contender:
+        """On the workflows, with a link in the config in place of the foreign key."""
+        config = policy("workflow_status", "completed_at", cutoff_ms) + _LINK + settings
+        return replace(self.contender("Sexton", config), drops_foreign_key=True)
+
+    def by_foreign_key(self, cutoff_ms: int, settings: str = "") -> Contender:
+        config = policy("workflow_status", "completed_at", cutoff_ms) + settings
+        return self.contender("Sexton, foreign key in force", config)
+
+    def _retain(self, db: Database, config: str) -> Work:
+        file, memory = db.server.folder / "sexton.yaml", db.server.folder / "peak-kilobytes"
+        file.write_text(with_url(config, db.url))
+        # A child of this process would report our own peak memory as its starting point.
+        measured = ["time", "--format=%M", f"--output={memory}", str(self.binary)]
+        command = [*measured, "retain", "-c", str(file), "--yes", "--json", *self.arguments]
+        environment = {"PATH": os.environ["PATH"]}
+        start = time.perf_counter()
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        seconds = time.perf_counter() - start
+        if done.returncode != 0:
+            raise RuntimeError(f"Sexton exited with {done.returncode}:\n{done.stderr}")
+        report = json.loads(done.stdout)
+        vacuum = report["vacuum_seconds"]
+        return Work(
+            seconds - vacuum, vacuum, report["batch_seconds"], 1024 * int(memory.read_text())
+        )
+
+
+def with_url(config: str, url: str) -> str:
+    return re.sub(r"(?m)^database: .*$", lambda _: f"database: {json.dumps(url)}", config)
