@@ -90,6 +90,9 @@ struct Policy {
   std::optional<std::int64_t> rescue;
 };
 
+// A batch's keys are held in memory.
+constexpr std::int64_t max_batch_size = 1'000'000;
+
 // The `batch:` section.
 struct Batch {
   std::optional<std::int64_t> size;  // a fixed number of roots, in place of sizing by time

@@ -1,0 +1,113 @@
+#include "config/load.h"
+
+#include <set>
+
+#include "config/policy.h"
+#include "config/sections.h"
+
+namespace sexton::config {
+namespace {
+
+Policy read_policy(const Field& item) {
+  const auto name = item.find("name");
+  const Field field = item.about(name ? "retention " + quote_input(name->written()) : "retention");
+  field.allow({"name", "table", "time", "unit", "time_zone", "older_than", "before", "where",
+               "keep_newest", "per", "every", "ids_reused", "plan", "rescue"});
+  PolicyText text{.place = field.place(), .name = field.require("name").value().text()};
+  for (const Field& entry : field.entries()) {
+    if (entry.key() == "per") {
+      text.per = entry.values();
+    } else {
+      text.values.emplace(entry.key(), entry.value());
+    }
+  }
+  return make_policy(text);
+}
+
+std::vector<Policy> read_retention(const Field& section) {
+  std::vector<Policy> policies;
+  std::set<std::string> names;
+  for (const Field& item : section.items()) {
+    const Policy& policy = policies.emplace_back(read_policy(item));
+    if (!names.insert(policy.name).second) {
+      throw policy.place.error("an earlier policy has the same name");
+    }
+  }
+  return policies;
+}
+
+Stream read_stream(const Field& section) {
+  section.allow({"url", "topic"});
+  const Value url = section.require("url").value();
+  if (!url.text().starts_with("kafka://") && !url.text().starts_with("sqlite:")) {
+    throw url.error("must start with kafka:// or sqlite:");
+  }
+  Stream stream{.place = section.place(), .url = url.text()};
+  if (const auto topic = section["topic"]) stream.topic = topic->text();
+  return stream;
+}
+
+Orphans read_orphans(const Field& section) {
+  section.allow({"observe", "every", "max_share"});
+  Orphans orphans;
+  if (const auto observe = section["observe"]) orphans.observe = observe->duration();
+  if (const auto every = section["every"]) orphans.every = every->positive_duration();
+  if (const auto share = section["max_share"]) {
+    orphans.max_share = share->number();
+    if (orphans.max_share < 0 || orphans.max_share > 1) throw share->error("must be from 0 to 1");
+  }
+  return orphans;
+}
+
+// The version comes first: a later one's keys would all be unknown.
+void check_outline(const Field& root) {
+  if (const auto version = root["version"]; version && version->text() != "1") {
+    throw version->error("is not one that this Sexton reads", "it reads version 1");
+  }
+  root.allow({"version", "service", "database", "entities", "tables", "links", "retention", "batch",
+              "throttle", "vacuum", "stream", "guards", "tombstones", "orphans"});
+}
+
+void read_retention_sections(const Field& root, Config& config) {
+  if (const auto tables = root.find("tables")) config.tables = read_tables(*tables, config.folder);
+  if (const auto links = root.find("links")) config.links = read_links(*links);
+  if (const auto retention = root.find("retention")) config.retention = read_retention(*retention);
+  if (const auto batch = root.find("batch")) config.batch = read_batch(batch->about("batch"));
+  if (const auto throttle = root.find("throttle")) {
+    config.throttle = read_throttle(throttle->about("throttle"), config.folder);
+  }
+  if (const auto vacuum = root["vacuum"]) config.vacuum = vacuum->flag();
+}
+
+void read_erasure_sections(const Field& root, Config& config) {
+  if (const auto service = root["service"]) config.service = service->text();
+  if (const auto entities = root.find("entities")) config.entities = read_entities(*entities);
+  if (const auto stream = root.find("stream")) config.stream = read_stream(stream->about("stream"));
+  if (const auto guards = root["guards"]) config.guards = guards->flag();
+  if (const auto tombstones = root.find("tombstones")) {
+    tombstones->allow({"ttl"});
+    if (const auto ttl = (*tombstones)["ttl"]) config.tombstone_ttl = ttl->positive_duration();
+  }
+  if (const auto orphans = root.find("orphans")) {
+    config.orphans = read_orphans(orphans->about("orphans"));
+  }
+}
+
+}  // namespace
+
+Config load(const std::filesystem::path& file, Database database) {
+  const Field root(yaml::read(file), file.string());
+  if (root.is_null()) throw Place{file.string()}.error("the config is empty");
+  check_outline(root);
+  Config config{.folder = std::filesystem::absolute(file).parent_path(),
+                .database_place = {file.string()}};
+  if (const auto url = root.find("database"); url && database == Database::read) {
+    config.database = url->value().text();
+    config.database_place = url->about("database").place();
+  }
+  read_retention_sections(root, config);
+  read_erasure_sections(root, config);
+  return config;
+}
+
+}  // namespace sexton::config

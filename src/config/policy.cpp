@@ -1,0 +1,80 @@
+#include "config/policy.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace sexton::config {
+namespace {
+
+const Value* find(const PolicyText& text, const std::string& key) {
+  const auto found = text.values.find(key);
+  return found == text.values.end() ? nullptr : &found->second;
+}
+
+std::string spell(const PolicyText& text, const std::string& key) {
+  return text.from_options ? option_for(key) : key;
+}
+
+const Value& require(const PolicyText& text, const std::string& key, std::string hint) {
+  if (const Value* value = find(text, key)) return *value;
+  throw text.place.error(fmt::format("{} is missing", spell(text, key)), std::move(hint));
+}
+
+void read_expiry(const PolicyText& text, Policy& policy) {
+  if (const Value* unit = find(text, "unit")) policy.unit = unit->unit();
+  if (const Value* zone = find(text, "time_zone")) policy.time_zone = zone->time_zone();
+  if (const Value* age = find(text, "older_than")) policy.older_than = age->positive_duration();
+  if (const Value* before = find(text, "before")) policy.before = before->instant(policy.time_zone);
+  if (const Value* newest = find(text, "keep_newest")) policy.keep_newest = newest->count();
+  if (const Value* where = find(text, "where")) policy.where = where->text();
+  for (const Value& value : text.per) {
+    std::ranges::copy(value.columns(), std::back_inserter(policy.per));
+  }
+}
+
+void check_expiry(const PolicyText& text, const Policy& policy) {
+  const std::string older_than = spell(text, "older_than");
+  const std::string before = spell(text, "before");
+  const std::string keep_newest = spell(text, "keep_newest");
+  if (policy.older_than && policy.before) {
+    throw text.place.error(fmt::format("{} and {} both set the cutoff", older_than, before),
+                           "keep one of them");
+  }
+  if (!policy.older_than && !policy.before && !policy.keep_newest) {
+    throw text.place.error("nothing says when a row expires",
+                           fmt::format("add {}, {} or {}", older_than, before, keep_newest));
+  }
+  if (!policy.per.empty() && !policy.keep_newest) {
+    throw text.place.error(fmt::format("{} needs {}", spell(text, "per"), keep_newest));
+  }
+}
+
+void read_method(const PolicyText& text, Policy& policy) {
+  if (const Value* every = find(text, "every")) policy.every = every->positive_duration();
+  if (const Value* reused = find(text, "ids_reused")) policy.ids_reused = reused->flag();
+  if (const Value* plan = find(text, "plan")) policy.plan = plan->plan();
+  if (const Value* rescue = find(text, "rescue")) {
+    if (policy.plan != PlanName::partition) throw rescue->error("needs plan: partition");
+    policy.rescue = rescue->count(0);
+  }
+}
+
+}  // namespace
+
+Policy make_policy(const PolicyText& text) {
+  Policy policy{.place = text.place, .name = text.name};
+  policy.table = require(text, "table", "name the table whose rows expire").table();
+  policy.time = require(text, "time", "name the column that holds each row's time").column();
+  read_expiry(text, policy);
+  check_expiry(text, policy);
+  read_method(text, policy);
+  return policy;
+}
+
+std::string option_for(std::string key) {
+  std::ranges::replace(key, '_', '-');
+  return "--" + key;
+}
+
+}  // namespace sexton::config

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "config/value.h"
+
+namespace sexton::config {
+
+// A retention policy as it was given, in the config or as options.
+struct PolicyText {
+  Place place;
+  std::string name;
+  std::map<std::string, Value> values;  // by the config's keys
+  std::vector<Value> per;
+  bool from_options = false;  // then messages say `--older-than` for `older_than`
+};
+
+// Throws a usage error unless the values make a policy. Whether `before` has passed is for the
+// database's clock to say.
+Policy make_policy(const PolicyText& text);
+
+// `--older-than` for `older_than`.
+std::string option_for(std::string key);
+
+}  // namespace sexton::config

@@ -1,0 +1,129 @@
+// The sections that describe the user's schema: entities, tables and links.
+
+#include <fmt/core.h>
+
+#include "config/sections.h"
+
+namespace sexton::config {
+namespace {
+
+Entity read_entity(const Field& field) {
+  field.allow({"table", "grace", "capture", "require"});
+  Entity entity{.place = field.place(),
+                .name = field.key_as("the entity").text(),
+                .table = field.require("table").value().table()};
+  if (const auto grace = field["grace"]) entity.grace = grace->duration();
+  if (const auto capture = field["capture"]) entity.capture = capture->flag();
+  if (const auto services = field.find("require")) {
+    for (const Field& service : services->items()) entity.require.push_back(service.value().text());
+  }
+  return entity;
+}
+
+Archive read_archive(const Field& field, const std::filesystem::path& folder) {
+  field.allow({"dir", "table"});
+  Archive archive;
+  if (const auto dir = field["dir"]) archive.dir = read_path(*dir, folder);
+  if (const auto table = field["table"]) archive.table = table->table();
+  if (archive.dir.has_value() == archive.table.has_value()) {
+    throw field.place().error("archive takes either dir or table");
+  }
+  return archive;
+}
+
+TableOptions read_table(const Field& field, const std::filesystem::path& folder) {
+  field.allow({"key", "mark", "live_view", "archive"});
+  TableOptions table{.place = field.place(), .table = field.key_as("the name").table()};
+  if (const auto key = field.find("key")) {
+    for (const Value& column : key->values()) table.key.push_back(column.column());
+  }
+  if (const auto mark = field["mark"]) table.mark = mark->column();
+  if (const auto view = field["live_view"]) table.live_view = view->flag();
+  if (const auto archive = field.find("archive")) table.archive = read_archive(*archive, folder);
+  return table;
+}
+
+std::vector<Assignment> read_assignments(const Field& set) {
+  std::vector<Assignment> assignments;
+  for (const Field& field : set.entries()) {
+    Assignment assignment{.column = field.key_as("set").column(), .plain = field.is_plain()};
+    if (!field.is_null()) assignment.value = field.expanded();
+    assignments.push_back(std::move(assignment));
+  }
+  return assignments;
+}
+
+void read_ends(const Field& field, Link& link) {
+  const Value from = field.require("from").value();
+  link.from = from.table_and_columns();
+  if (link.from.columns.empty()) {
+    throw from.error("names no column", "write the referring column too, as in posts(user_id)");
+  }
+  if (const auto to = field["to"]) link.to = to->table_and_columns();
+  if (const auto entity = field["entity"]) link.entity = entity->text();
+  if (link.to.has_value() == link.entity.has_value()) {
+    throw link.place.error("a link takes either to or entity",
+                           "to names a table; entity, one that another service owns");
+  }
+  if (link.to && !link.to->columns.empty() && link.to->columns.size() != link.from.columns.size()) {
+    throw link.place.error(fmt::format("from and to differ in their number of columns: {} and {}",
+                                       link.from.columns.size(), link.to->columns.size()));
+  }
+}
+
+void check_action(const Link& link) {
+  if (link.on_delete == Action::redact && link.set.empty()) {
+    throw link.place.error("on_delete: redact needs set", "for example, set: {email: null}");
+  }
+  if (link.on_delete != Action::redact && !link.set.empty()) {
+    throw link.place.error("set needs on_delete: redact");
+  }
+  if (link.collect && !link.to) {
+    throw link.place.error("collect needs to", "only its owner deletes another service's entity");
+  }
+}
+
+Link read_link(const Field& field) {
+  field.allow({"from", "to", "entity", "on_delete", "when", "set", "collect"});
+  Link link{.place = field.place()};
+  read_ends(field, link);
+  if (const auto action = field["on_delete"]) link.on_delete = action->action();
+  if (const auto when = field["when"]) link.when = when->text();
+  if (const auto set = field.find("set")) link.set = read_assignments(*set);
+  if (const auto collect = field["collect"]) link.collect = collect->flag();
+  check_action(link);
+  return link;
+}
+
+}  // namespace
+
+std::vector<Entity> read_entities(const Field& section) {
+  std::vector<Entity> entities;
+  for (const Field& field : section.entries()) {
+    entities.push_back(read_entity(field.about("entity " + quote_input(field.key()))));
+  }
+  return entities;
+}
+
+std::vector<TableOptions> read_tables(const Field& section, const std::filesystem::path& folder) {
+  std::vector<TableOptions> tables;
+  for (const Field& field : section.entries()) {
+    tables.push_back(read_table(field.about("table " + quote_input(field.key())), folder));
+  }
+  return tables;
+}
+
+std::vector<Link> read_links(const Field& section) {
+  std::vector<Link> links;
+  for (const Field& field : section.items()) links.push_back(read_link(field.about("link")));
+  return links;
+}
+
+std::filesystem::path read_path(const Value& value, const std::filesystem::path& folder) {
+  if (value.text().starts_with('~')) {
+    throw value.error("starts with ~, which only a shell expands", "write ${HOME} in its place");
+  }
+  return folder / value.text();
+}
+
+}  // namespace sexton::config

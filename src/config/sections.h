@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "config/config.h"
+#include "config/field.h"
+
+// Readers of the larger sections. `folder` is what relative paths are relative to.
+namespace sexton::config {
+
+std::vector<Entity> read_entities(const Field& section);
+std::vector<TableOptions> read_tables(const Field& section, const std::filesystem::path& folder);
+std::vector<Link> read_links(const Field& section);
+
+Batch read_batch(const Field& section);
+Throttle read_throttle(const Field& section, const std::filesystem::path& folder);
+
+// An absolute path.
+std::filesystem::path read_path(const Value& value, const std::filesystem::path& folder);
+
+}  // namespace sexton::config
