@@ -38,6 +38,14 @@ target_include_directories(sexton_core PUBLIC src)
 target_link_libraries(sexton_core
   PUBLIC Threads::Threads fmt::fmt
   PRIVATE PkgConfig::clients yaml-cpp absl::time absl::strings absl::flat_hash_map)
+set_source_files_properties(src/cli/arguments.cpp
+  PROPERTIES COMPILE_DEFINITIONS SEXTON_VERSION="${PROJECT_VERSION}")
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/retention/job.cpp)
+add_executable(sexton src/cli/main.cpp)
+target_link_libraries(sexton PRIVATE sexton_core)
+install(TARGETS sexton)
+endif()
 
 if(SEXTON_TESTS)
   add_subdirectory(tests)

@@ -12,8 +12,10 @@ const Value* find(const PolicyText& text, const std::string& key) {
   return found == text.values.end() ? nullptr : &found->second;
 }
 
-std::string spell(const PolicyText& text, const std::string& key) {
-  return text.from_options ? option_for(key) : key;
+std::string spell(const PolicyText& text, std::string key) {
+  if (!text.from_options) return key;
+  std::ranges::replace(key, '_', '-');
+  return "--" + key;
 }
 
 const Value& require(const PolicyText& text, const std::string& key, std::string hint) {
@@ -72,9 +74,10 @@ Policy make_policy(const PolicyText& text) {
   return policy;
 }
 
-std::string option_for(std::string key) {
-  std::ranges::replace(key, '_', '-');
-  return "--" + key;
+std::string key_for(std::string_view option) {
+  std::string key(option.substr(2));
+  std::ranges::replace(key, '-', '_');
+  return key;
 }
 
 }  // namespace sexton::config

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "config/value.h"
@@ -21,7 +22,7 @@ struct PolicyText {
 // database's clock to say.
 Policy make_policy(const PolicyText& text);
 
-// `--older-than` for `older_than`.
-std::string option_for(std::string key);
+// `older_than` for `--older-than`.
+std::string key_for(std::string_view option);
 
 }  // namespace sexton::config

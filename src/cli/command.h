@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sexton::cli {
+
+class Context;
+
+struct Option {
+  std::string name;   // `--max-rows`
+  std::string value;  // what the help calls its value; empty for a flag
+  std::string help;
+  std::string group = "Options";
+};
+
+// The words after a command that are no options.
+struct Operands {
+  std::string name;  // `POLICY`
+  std::string help;
+  std::size_t least = 0;
+  std::optional<std::size_t> most;
+};
+
+// A command, as its help shows it. It has either `run` or `subcommands`.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::optional<Operands> operands;
+  std::vector<Option> options;
+  std::string footer;  // examples
+
+  // Throws an Error to fail; its kind decides the exit code.
+  std::function<void(Context&)> run;
+  std::vector<Command> subcommands;
+};
+
+// Each is defined in the file of its name, and listed in run.cpp.
+Command retain_command();
+Command demo_command();
+
+}  // namespace sexton::cli

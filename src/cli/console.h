@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "cli/text.h"
+
+namespace sexton::cli {
+
+// The program's standard streams. Every line is made printable on its way out. Colour goes only to
+// a terminal, and not under NO_COLOR.
+class Console {
+ public:
+  // To stdout. Throws if it cannot be written.
+  void print(const Page& page);
+
+  // To stderr, above the status line.
+  void log(const Page& page);
+
+  // Whether stderr can show a status line.
+  bool is_live() const;
+
+  // Replaces the status line, which the next output of any kind removes. Only where `is_live`.
+  void show_status(const std::string& text);
+
+  // Whether a person can both see a question and answer it.
+  bool can_ask() const;
+
+  // True only for "y" or "yes".
+  bool ask(const std::string& question);
+
+ private:
+  void clear_status();
+
+  bool status_shown_ = false;
+};
+
+}  // namespace sexton::cli

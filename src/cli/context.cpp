@@ -1,0 +1,73 @@
+#include "cli/context.h"
+
+#include "cli/signals.h"
+#include "config/load.h"
+
+namespace sexton::cli {
+
+Context::Context(Arguments arguments, const Environment& environment, Console& console,
+                 Json::Object& result)
+    : arguments_(std::move(arguments)),
+      environment_(environment),
+      console_(console),
+      result_(result),
+      progress_(console, environment.clock,
+                {.progress = !arguments_.has("--quiet"), .details = arguments_.has("--verbose")}) {}
+
+config::Config Context::load_config() const {
+  const auto file = arguments_["--config"];
+  return config::load(file ? file->text() : "sexton.yaml", arguments_.has("--db")
+                                                               ? config::Database::overridden
+                                                               : config::Database::read);
+}
+
+sql::Url Context::database(const config::Config& config) const {
+  if (const auto url = arguments_["--db"]) {
+    return {.text = url->text(), .base = std::filesystem::current_path(), .place = {"--db"}};
+  }
+  if (!config.database) {
+    throw config.database_place.error(
+        "no database is named",
+        "give --db URL, or `database: URL` in the config: postgres://..., mysql://... or "
+        "sqlite:PATH");
+  }
+  return {.text = *config.database, .base = config.folder, .place = config.database_place};
+}
+
+sql::Connector Context::connector(const sql::Url& url, bool read_only) const {
+  return [connect = environment_.connect, url, read_only] { return connect(url, read_only); };
+}
+
+cascade::Surroundings Context::surroundings(const sql::Url& url, bool read_only) {
+  return {.connect = connector(url, read_only),
+          .clock = environment_.clock,
+          .stop = stop_flag(),
+          .observer = progress_};
+}
+
+void Context::confirm(const Page& plan, const std::string& question) {
+  const bool agreed = arguments_.has("--yes");
+  if (!agreed || !arguments_.has("--quiet")) console_.log(plan);
+  if (agreed) return;
+  if (!console_.can_ask()) {
+    throw Error(ErrorKind::usage, "there is no terminal to ask on, so nothing was changed",
+                "add --yes to go ahead");
+  }
+  if (!console_.ask(question)) throw Error(ErrorKind::usage, "not confirmed; nothing was changed");
+}
+
+void Context::report(const Page& page) {
+  if (!arguments_.has("--json")) console_.print(page);
+}
+
+void Context::report(const Json::Object& members) {
+  result_.insert(result_.end(), members.begin(), members.end());
+}
+
+void Context::warn(const std::vector<std::string>& warnings) {
+  Page page;
+  for (const std::string& each : warnings) append_message(page, "warning: ", each, Style::warning);
+  console_.log(page);
+}
+
+}  // namespace sexton::cli

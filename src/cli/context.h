@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cascade/limits.h"
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "cli/json.h"
+#include "cli/progress.h"
+#include "cli/run.h"
+
+namespace sexton::cli {
+
+// What a command runs with: its arguments, and the meaning of the options that all commands take.
+class Context {
+ public:
+  // `result` receives what --json prints at the end, whether or not the command throws.
+  Context(Arguments arguments, const Environment& environment, Console& console,
+          Json::Object& result);
+
+  const Arguments& arguments() const { return arguments_; }
+
+  // The file that -c names, or sexton.yaml.
+  config::Config load_config() const;
+
+  // From --db, else from the config.
+  sql::Url database(const config::Config& config) const;
+
+  sql::Connector connector(const sql::Url& url, bool read_only) const;
+
+  // For a job on that database. Its progress is shown, and its flag is set by Ctrl-C once
+  // stop_cleanly_on_signals has been called.
+  cascade::Surroundings surroundings(const sql::Url& url, bool read_only);
+
+  // Shows the plan, and returns if --yes was given or the person at the terminal agrees. Throws a
+  // usage error otherwise.
+  void confirm(const Page& plan, const std::string& question);
+
+  // Adds to the result: for people, or for --json.
+  void report(const Page& page);
+  void report(const Json::Object& members);
+
+  void warn(const std::vector<std::string>& warnings);
+
+ private:
+  Arguments arguments_;
+  const Environment& environment_;
+  Console& console_;
+  Json::Object& result_;
+  ProgressDisplay progress_;
+};
+
+}  // namespace sexton::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/clock.h"
+#include "cascade/progress.h"
+#include "cli/console.h"
+
+namespace sexton::cli {
+
+// Shows how a run goes: as one live line on a terminal, and as log lines anywhere else.
+class ProgressDisplay final : public cascade::Observer {
+ public:
+  // Notices are always shown, and so are pauses.
+  struct Shown {
+    bool progress = true;
+    bool details = false;
+  };
+
+  ProgressDisplay(Console& console, Clock& clock, Shown shown)
+      : console_(console), clock_(clock), shown_(shown) {}
+
+  void progress(const cascade::Progress& progress) override;
+  void notice(const std::string& message) override;
+  void detail(const std::string& message) override;
+
+ private:
+  void log(const std::string& message, Style style);
+
+  Console& console_;
+  Clock& clock_;
+  Shown shown_;
+  cascade::Progress last_shown_;
+};
+
+}  // namespace sexton::cli

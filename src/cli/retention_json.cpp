@@ -1,0 +1,91 @@
+#include "cli/retention_view.h"
+
+namespace sexton::cli {
+namespace {
+
+using retention::Ending;
+
+template <typename Item>
+Json::Array array_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
+  Json::Array array;
+  array.reserve(items.size());
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json policy_json(const retention::PolicyOutline& policy) {
+  return Json::Object{{"name", policy.name},
+                      {"table", policy.table},
+                      {"cutoff", policy.cutoff ? Json(format_instant(*policy.cutoff)) : Json()},
+                      {"rule", policy.rule},
+                      {"plan", policy.plan},
+                      {"reason", policy.reason},
+                      {"estimated_roots", policy.estimated_roots},
+                      {"effects", policy.effects},
+                      {"statements", policy.statements}};
+}
+
+Json index_json(const retention::MissingIndex& index) {
+  return Json::Object{{"reason", index.reason}, {"statement", index.statement}};
+}
+
+Json blocked_json(const retention::Blocked& blocked) {
+  return Json::Object{{"table", blocked.table},
+                      {"cause", blocked.cause},
+                      {"roots", blocked.roots},
+                      {"examples", blocked.examples}};
+}
+
+Json seconds_json(const Duration& duration) {
+  return in_seconds(duration);
+}
+
+Json tables_json(const cascade::Counts& tables) {
+  Json::Object object;
+  for (const auto& [label, counts] : tables) {
+    object.emplace_back(label, Json::Object{{"deleted", counts.deleted},
+                                            {"nullified", counts.nullified},
+                                            {"redacted", counts.redacted},
+                                            {"marked", counts.marked},
+                                            {"restored", counts.restored}});
+  }
+  return object;
+}
+
+const char* name_of(Ending ending) {
+  switch (ending) {
+    case Ending::max_time:
+      return "max_time";
+    case Ending::interrupted:
+      return "interrupted";
+    case Ending::contended:
+      return "contended";
+    case Ending::complete:
+      break;
+  }
+  return "complete";
+}
+
+}  // namespace
+
+Json::Object to_json(const retention::Outline& outline, const retention::Report& report) {
+  std::vector<std::string> warnings = outline.warnings;
+  warnings.insert(warnings.end(), report.warnings.begin(), report.warnings.end());
+  return {{"dry_run", report.dry_run},
+          {"estimated", report.estimated},
+          {"complete", report.ending == Ending::complete},
+          {"ending", name_of(report.ending)},
+          {"blocked", report.blocked_roots()},
+          {"tables", tables_json(report.tables)},
+          {"blocked_causes", array_of(report.blocked, blocked_json)},
+          {"policies", array_of(outline.policies, policy_json)},
+          {"missing_indexes", array_of(outline.missing_indexes, index_json)},
+          {"warnings", warnings},
+          {"vacuum", report.vacuum},
+          {"batches", report.batches},
+          {"delete_seconds", in_seconds(report.delete_time)},
+          {"vacuum_seconds", in_seconds(report.vacuum_time)},
+          {"batch_seconds", array_of(report.batch_times, seconds_json)}};
+}
+
+}  // namespace sexton::cli

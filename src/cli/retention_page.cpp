@@ -1,0 +1,147 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cli/retention_view.h"
+
+namespace sexton::cli {
+namespace {
+
+using cascade::TableCounts;
+using retention::Ending;
+using retention::Report;
+
+struct CountColumn {
+  const char* done;
+  const char* foreseen;
+  std::int64_t TableCounts::* count;
+};
+
+constexpr std::array<CountColumn, 3> count_columns{{
+    {"deleted", "to delete", &TableCounts::deleted},
+    {"nullified", "to nullify", &TableCounts::nullified},
+    {"redacted", "to redact", &TableCounts::redacted},
+}};
+
+void add_item(Page& page, std::string_view label, const std::vector<std::string>& lines,
+              Style style = Style::plain) {
+  for (std::string line : lines) {
+    // A user's SQL may have been written on several lines.
+    std::ranges::replace(line, '\n', ' ');
+    page.push_back({fmt::format("  {:<9}{}", label, line), style});
+    label = "";
+  }
+}
+
+void add_policy(Page& page, const retention::PolicyOutline& policy, Statements statements) {
+  page.push_back({fmt::format("Policy \"{}\" on {}", policy.name, policy.table), Style::heading});
+  if (policy.cutoff) add_item(page, "cutoff", {format_instant(*policy.cutoff)});
+  add_item(page, "expired", {policy.rule});
+  add_item(page, "roots", {fmt::format("about {}", with_commas(policy.estimated_roots))});
+  add_item(page, "plan", {fmt::format("{}: {}", policy.plan, policy.reason)});
+  add_item(page, "effects", policy.effects);
+  if (statements == Statements::shown) add_item(page, "SQL", policy.statements, Style::faint);
+  page.emplace_back();
+}
+
+void add_missing_indexes(Page& page, const std::vector<retention::MissingIndex>& indexes) {
+  if (indexes.empty()) return;
+  page.push_back({"Missing indexes", Style::warning});
+  for (const auto& [reason, statement] : indexes) {
+    page.push_back({"  -- " + reason, Style::faint});
+    page.push_back({fmt::format("  {}{}", statement, statement.ends_with(';') ? "" : ";")});
+  }
+  page.emplace_back();
+}
+
+std::int64_t sum(const Report& report, const CountColumn& column) {
+  std::int64_t rows = 0;
+  for (const auto& [label, counts] : report.tables) rows += counts.*column.count;
+  return rows;
+}
+
+Page counts_table(const Report& report) {
+  std::vector<std::vector<std::string>> rows{{"table"}};
+  for (const auto& [label, counts] : report.tables) rows.push_back({label});
+  std::string alignment = "l";
+  for (const CountColumn& column : count_columns) {
+    if (column.count != &TableCounts::deleted && sum(report, column) == 0) continue;
+    alignment += 'r';
+    auto row = rows.begin();
+    row->emplace_back(report.dry_run ? column.foreseen : column.done);
+    for (const auto& [label, counts] : report.tables) {
+      (++row)->push_back((report.estimated ? "~" : "") + with_commas(counts.*column.count));
+    }
+  }
+  return tabulate(rows, alignment);
+}
+
+void add_blocked(Page& page, const Report& report) {
+  if (report.blocked.empty()) return;
+  const std::string roots =
+      counted(report.blocked_roots(), "expired root stays", "expired roots stay");
+  page.push_back({fmt::format("Blocked: {}, with every dependent", roots), Style::warning});
+  for (const retention::Blocked& each : report.blocked) {
+    page.push_back(
+        {fmt::format("  {} in {}: {}", with_commas(each.roots), each.table, each.cause)});
+    if (each.examples.empty()) continue;
+    page.push_back({fmt::format("    such as {}", fmt::join(each.examples, "; ")), Style::faint});
+  }
+  page.emplace_back();
+}
+
+void add_vacuum(Page& page, const Report& report) {
+  if (report.vacuum.empty()) return;
+  page.push_back({"Vacuum", Style::heading});
+  for (const std::string& note : report.vacuum) append_message(page, "  ", note, Style::plain);
+  page.emplace_back();
+}
+
+std::string_view why_incomplete(Ending ending) {
+  if (ending == Ending::max_time) return "Stopped at --max-time";
+  return ending == Ending::interrupted ? "Interrupted" : "Some roots stayed locked by others";
+}
+
+}  // namespace
+
+Page outline_page(const retention::Outline& outline, Statements statements) {
+  Page page;
+  for (const auto& policy : outline.policies) add_policy(page, policy, statements);
+  add_missing_indexes(page, outline.missing_indexes);
+  return page;
+}
+
+Page counts_page(const Report& report) {
+  Page page = counts_table(report);
+  page.emplace_back();
+  add_blocked(page, report);
+  add_vacuum(page, report);
+  return page;
+}
+
+Line ending_line(const Report& report) {
+  const bool complete = report.ending == Ending::complete;
+  const std::string rows = counted(cascade::total(report.tables), "row", "rows");
+  if (report.estimated) {
+    return {fmt::format("Estimate from statistics: about {}, blocked or not. Nothing was changed.",
+                        rows),
+            Style::heading};
+  }
+  if (report.dry_run && complete) {
+    return {fmt::format("Dry run: {} in all. Nothing was changed.", rows), Style::heading};
+  }
+  if (report.dry_run) {
+    return {fmt::format("{}: the dry run has counted only {}. Nothing was changed.",
+                        why_incomplete(report.ending), rows),
+            Style::warning};
+  }
+  const std::string work =
+      fmt::format("{} in {}, {}", rows, counted(report.batches, "batch", "batches"),
+                  rounded(report.delete_time + report.vacuum_time));
+  if (complete) return {fmt::format("Done: {}.", work), Style::good};
+  return {fmt::format("{}: {}. Run it again to go on.", why_incomplete(report.ending), work),
+          Style::warning};
+}
+
+}  // namespace sexton::cli

@@ -1,0 +1,126 @@
+#include "cli/run.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "cli/context.h"
+
+namespace sexton::cli {
+namespace {
+
+constexpr const char* footer = R"(Examples:
+  sexton demo
+  sexton retain --db postgres://app@db/shop --table events --time created_at --older-than 90d
+  sexton retain -c sexton.yaml --dry-run
+  sexton retain --help
+
+Exit codes: 0 done or stopped cleanly, 1 failed, 2 wrong usage or config, 3 refused by a rule.)";
+
+std::vector<Option> common_options() {
+  const std::string group = "Common options";
+  return {
+      {"-c,--config", "FILE", "the config; default sexton.yaml", group},
+      {"--db", "URL", "postgres://..., mysql://... or sqlite:PATH; overrides the config", group},
+      {"--json", "", "print the result, or the error, as one JSON object", group},
+      {"--yes", "", "do not ask before changing anything", group},
+      {"--quiet", "", "show neither the plan nor progress", group},
+      {"--verbose", "", "log each batch and each retry", group},
+  };
+}
+
+Command program() {
+  return {.name = "sexton",
+          .summary = "Sexton deletes data properly, on PostgreSQL, MySQL, MariaDB and SQLite.",
+          .options = common_options(),
+          .footer = footer,
+          .subcommands = {retain_command(), demo_command()}};
+}
+
+struct Verdict {
+  int exit_code = 0;
+  const char* kind = "";
+};
+
+Verdict verdict_on(const Error& error) {
+  if (error.kind() == ErrorKind::usage) return {2, "usage"};
+  if (error.kind() == ErrorKind::refused) return {3, "refused"};
+  return {1, "failed"};
+}
+
+Page page_of(const std::string& text) {
+  Page page;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    page.push_back({text.substr(start, end - start)});
+  }
+  return page;
+}
+
+// One run of the program. It ends with an exit code, whatever is thrown.
+class Invocation {
+ public:
+  Invocation(std::vector<std::string> words, const Environment& environment)
+      : words_(std::move(words)),
+        environment_(environment),
+        json_(std::ranges::count(words_, "--json") > 0) {}
+
+  int run() {
+    attempt([this] { dispatch(); });
+    if (json_) attempt([this] { console_.print(page_of(Json(result_).dump())); });
+    return exit_code_;
+  }
+
+ private:
+  void dispatch() {
+    const Command root = program();
+    const Arguments arguments = parse_arguments(root, words_);
+    if (arguments.command == nullptr) {
+      json_ = false;
+      console_.print(page_of(arguments.reply));
+      return;
+    }
+    json_ = arguments.has("--json");
+    Context context(arguments, environment_, console_, result_);
+    arguments.command->run(context);
+  }
+
+  void attempt(const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      fail(error);
+    } catch (const std::exception& error) {
+      fail(Error(ErrorKind::failed, error.what()));
+    }
+  }
+
+  void fail(const Error& error) {
+    const Verdict verdict = verdict_on(error);
+    exit_code_ = verdict.exit_code;
+    Page page;
+    append_message(page, "error: ", error.what(), Style::error);
+    append_message(page, "  ", error.hint(), Style::plain);
+    console_.log(page);
+    result_.emplace_back("complete", false);
+    result_.emplace_back(
+        "error",
+        Json::Object{{"kind", verdict.kind}, {"message", error.what()}, {"hint", error.hint()}});
+  }
+
+  std::vector<std::string> words_;
+  const Environment& environment_;
+  bool json_;
+  Console console_;
+  Json::Object result_;
+  int exit_code_ = 0;
+};
+
+}  // namespace
+
+int run(int argc, const char* const* argv, const Environment& environment) {
+  // A log reader that goes away must not end a run.
+  std::signal(SIGPIPE, SIG_IGN);
+  return Invocation({argv + std::min(argc, 1), argv + argc}, environment).run();
+}
+
+}  // namespace sexton::cli

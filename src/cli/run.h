@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/clock.h"
+#include "sql/connect.h"
+
+namespace sexton::cli {
+
+// What a test program may replace.
+struct Environment {
+  Clock& clock = system_clock();
+
+  // Opens every connection to the command's own database. Called from any thread.
+  std::function<std::unique_ptr<sql::Connection>(const sql::Url&, bool read_only)> connect =
+      sql::connect;
+};
+
+// The whole program. Reports every error itself, and returns the exit code.
+int run(int argc, const char* const* argv, const Environment& environment = {});
+
+}  // namespace sexton::cli
