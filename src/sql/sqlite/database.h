@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "base/time.h"
+#include "sql/sql.h"
+
+struct sqlite3;
+
+namespace sexton::sql::sqlite {
+
+// An open database file, with the functions that the dialect's SQL calls. Throws Failure.
+class Database {
+ public:
+  enum class Access { read, write, create };
+
+  // An empty path is a private temporary database.
+  Database(const std::string& path, Access access);
+
+  // Runs statements that hold no values, and drops their results.
+  void run(Pattern script);
+
+  Rows query(const Sql& statement);
+  std::int64_t execute(const Sql& statement);
+
+  // Compiles a statement without running it.
+  void check(const Sql& statement);
+
+  // The name of a column's collation, which no pragma reports.
+  std::string collation(const std::string& table, const std::string& column);
+
+  void wait_for_locks(Duration limit);
+  bool in_transaction() const;
+  void rollback() noexcept;
+
+ private:
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+};
+
+}  // namespace sexton::sql::sqlite
