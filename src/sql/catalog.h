@@ -99,7 +99,8 @@ struct Table {
   bool transactional = true;
   bool delete_triggers = false;  // or rules; enabled, and not Sexton's own (named `sexton_*`)
   bool update_triggers = false;
-  bool hides_rows = false;                 // row security applies to this role
+  bool hidden_referrers = false;  // tables that this role cannot see may have foreign keys to it
+  bool hides_rows = false;        // row security applies to this role
   std::optional<std::string> unsupported;  // why Sexton cannot delete from it safely
   std::int64_t estimated_rows = -1;        // of this member alone; -1 if unknown
 

@@ -67,6 +67,10 @@ class Dialect {
   // The relation, as FROM, UPDATE and DELETE FROM take it.
   virtual Sql relation(Relation relation) const = 0;
 
+  // The match's relation, as FROM takes it in a SELECT that locks the rows of `filter(match)`. An
+  // engine that waits for every row that it reads is kept from choosing a scan.
+  virtual Sql indexed(const Match& match) const { return relation(match.relation); }
+
   // Selects a column so that `value`, `filter` and `join` find the very same value again.
   virtual Sql read(const Column& column) const = 0;
 

@@ -1,0 +1,96 @@
+#include "sql/mysql/inspector.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sql/mysql/catalog.h"
+#include "sql/mysql/literals.h"
+
+namespace sexton::sql::mysql {
+namespace {
+
+// The server has no TABLESAMPLE, so a sample is this many short walks along the key.
+constexpr std::int64_t sample_walks = 100;
+constexpr std::int64_t sample_rows = 10'000;
+
+struct Sample {
+  std::int64_t rows = 0;
+  std::int64_t hits = 0;
+};
+
+class MySqlInspector final : public Inspector {
+ public:
+  MySqlInspector(Session& session, const Dialect& dialect) : session_(session), dialect_(dialect) {}
+
+  Catalog catalog() override { return read_catalog(session_); }
+
+  Instant now() override {
+    const Sql query("SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))");
+    return Instant(Duration(session_.query(query).at(0, 0).integer()));
+  }
+
+  void rehearse(const Sql& statement) override { session_.rehearse(statement); }
+
+  std::int64_t estimate(Relation relation, const Sql& condition) override {
+    const Table& table = *relation.table;
+    const Columns key = table.key();
+    const Sql select("SELECT ({}) IS TRUE AS hit FROM {}", condition, dialect_.relation(relation));
+    // In stored order: an index that covers the condition would give its lowest values first.
+    const Sql order = key.empty() ? Sql("USE INDEX ()") : Sql("ORDER BY {}", order_of(key));
+    Sample sample = take(Sql("{} {} LIMIT {}", select, order, Sql::number(sample_rows)));
+    if (sample.rows < sample_rows) return sample.hits;
+    if (!key.empty() && key.front()->type_class == TypeClass::integer) {
+      sample = take(spread_walks(table, select, order));
+    }
+    const double share = static_cast<double>(sample.hits) /
+                         static_cast<double>(std::max<std::int64_t>(sample.rows, 1));
+    return std::llround(share * static_cast<double>(std::max(table.estimated_rows, sample_rows)));
+  }
+
+  std::int64_t pages(const Table& table) override {
+    throw Failure(Cause::invalid, "MySQL does not address the pages of " + table.label);
+  }
+
+ private:
+  static Sql order_of(const Columns& key) {
+    std::vector<Sql> columns;
+    columns.reserve(key.size());
+    for (const Column* each : key) columns.push_back(column(*each));
+    return join(columns);
+  }
+
+  // Counted keys follow time, so the first rows alone would be the oldest.
+  Sql spread_walks(const Table& table, const Sql& select, const Sql& order) {
+    const Sql first = column(*table.key().front());
+    const Rows ends = session_.query(Sql("SELECT IFNULL(MIN({}), 0), IFNULL(MAX({}), 0) FROM {}",
+                                         first, first, qualified(table)));
+    const double low = ends.at(0, 0).real();
+    const double step = (ends.at(0, 1).real() - low) / sample_walks;
+    std::vector<Sql> walks;
+    for (int i = 0; i < sample_walks; ++i) {
+      walks.push_back(Sql("({} WHERE {} >= {} {} LIMIT {})", select, first,
+                          Sql::trusted(fmt::format("{:.0f}", low + step * (i + 0.5))), order,
+                          Sql::number(sample_rows / sample_walks)));
+    }
+    return join(walks, " UNION ALL ");
+  }
+
+  Sample take(const Sql& rows) {
+    const Rows sums =
+        session_.query(Sql("SELECT COUNT(*), IFNULL(SUM(hit), 0) FROM ({}) AS sample", rows));
+    return {.rows = sums.at(0, 0).integer(), .hits = sums.at(0, 1).integer()};
+  }
+
+  Session& session_;
+  const Dialect& dialect_;
+};
+
+}  // namespace
+
+std::unique_ptr<Inspector> make_inspector(Session& session, const Dialect& dialect) {
+  return std::make_unique<MySqlInspector>(session, dialect);
+}
+
+}  // namespace sexton::sql::mysql

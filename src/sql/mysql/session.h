@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "sql/connection.h"
+#include "sql/mysql/options.h"
+
+struct st_mysql;
+
+namespace sexton::sql::mysql {
+
+enum class Maker { mariadb, oracle };
+
+// One login to a server, set up as sql::Connection promises. Every method throws Failure.
+class Session {
+ public:
+  explicit Session(const Options& options);
+
+  Maker maker() const;
+
+  // As the server knows the user: `name@host`.
+  const std::string& account() const { return account_; }
+
+  void begin(const TransactionOptions& options);
+  void commit();
+  void rollback() noexcept;
+
+  Rows query(const Sql& statement);
+  std::int64_t execute(const Sql& statement);
+
+  // Has the server prepare the statement, and no more.
+  void rehearse(const Sql& statement);
+
+ private:
+  struct Close {
+    void operator()(st_mysql* handle) const;
+  };
+
+  void log_in(const Options& options);
+  void set_up();
+  void send(std::string_view text);
+  void check_size(std::string_view text) const;
+  [[noreturn]] void fail();
+
+  std::unique_ptr<st_mysql, Close> handle_;
+  std::string account_;
+  std::size_t max_packet_ = SIZE_MAX;
+  std::int64_t lock_wait_s_ = 0;
+  bool read_only_ = false;
+  bool rolled_back_ = false;
+  bool aborted_ = false;  // the server may have rolled the open transaction back
+};
+
+}  // namespace sexton::sql::mysql
