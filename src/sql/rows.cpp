@@ -40,6 +40,16 @@ void Rows::add(const Rows& from, std::size_t row, std::size_t first_column, std:
   for (std::size_t i = 0; i < count; ++i) add(from.at(row, first_column + i));
 }
 
+void Rows::append(const Rows& more) {
+  for (std::size_t row = 0; row < more.size(); ++row) add(more, row, 0, width_);
+}
+
+Rows Rows::columns(std::size_t first, std::size_t count) const {
+  Rows part(count);
+  for (std::size_t row = 0; row < size(); ++row) part.add(*this, row, first, count);
+  return part;
+}
+
 Rows Rows::pick(std::span<const std::uint32_t> rows) const {
   Rows picked(width_);
   for (const std::uint32_t row : rows) picked.add(*this, row, 0, width_);

@@ -69,6 +69,12 @@ class Rows {
   // Adds `count` neighbouring values from a row of another Rows.
   void add(const Rows& from, std::size_t row, std::size_t first_column, std::size_t count);
 
+  // Adds every row of another Rows of this width.
+  void append(const Rows& more);
+
+  // A copy of `count` neighbouring columns.
+  Rows columns(std::size_t first, std::size_t count) const;
+
   // A copy of the given rows, in the given order.
   Rows pick(std::span<const std::uint32_t> rows) const;
 

@@ -1,0 +1,125 @@
+#include "graph/declared.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/spelling.h"
+#include "graph/names.h"
+#include "sql/canonical.h"
+
+namespace sexton::graph {
+namespace {
+
+// The `key:` of each table in `tables:`; empty where it has none.
+using Keys = std::map<const sql::Table*, sql::Columns>;
+
+Keys declared_keys(const config::Config& config, const sql::Catalog& catalog) {
+  Keys keys;
+  for (const config::TableOptions& options : config.tables) {
+    const sql::Table& table = find_table(catalog, options.table, options.place);
+    if (options.mark) find_column(table, *options.mark, options.place);
+    if (!keys.emplace(&table, find_columns(table, options.key, options.place)).second) {
+      throw options.place.error(fmt::format("{} is listed twice", table.label));
+    }
+  }
+  return keys;
+}
+
+sql::Columns referred_columns(const sql::Table& table, const config::TableName& name,
+                              const Keys& keys, const Place& place) {
+  if (!name.columns.empty()) return find_columns(table, name.columns, place);
+  const auto declared = keys.find(&table);
+  if (declared != keys.end() && !declared->second.empty()) return declared->second;
+  if (!table.primary_key.empty()) return table.columns_named(table.primary_key);
+  throw place.error(fmt::format("{} has no primary key to refer to", table.label),
+                    fmt::format("name its columns, as in `to: {}(id)`", table.label));
+}
+
+const config::TableName* target_of(const config::Link& link, const config::Config& config) {
+  if (link.to) return &*link.to;
+  const auto entity = std::ranges::find(config.entities, *link.entity, &config::Entity::name);
+  return entity == config.entities.end() ? nullptr : &entity->table;
+}
+
+sql::Value redacted_value(const config::Assignment& assignment, const sql::Column& column) {
+  using sql::TypeClass;
+  const std::string& text = *assignment.value;
+  const TypeClass type = column.type_class;
+  const bool numeric =
+      type == TypeClass::integer || type == TypeClass::decimal || type == TypeClass::boolean;
+  if (numeric || (type == TypeClass::dynamic && assignment.plain)) {
+    if (equal_ignoring_case(text, "true")) return sql::Value::integer(1);
+    if (equal_ignoring_case(text, "false")) return sql::Value::integer(0);
+    if (sql::is_canonical_integer(text)) return sql::Value(sql::Cell{sql::Storage::integer, text});
+  }
+  return sql::Value::text(text);
+}
+
+Assignment clear(const sql::Column& column, const Link& link) {
+  if (!column.nullable) {
+    throw link.place.error(
+        fmt::format("{}.{} cannot be NULL", link.from.table().label, column.name),
+        "allow NULL in it, or choose another value or action");
+  }
+  return {&column, sql::Sql("NULL")};
+}
+
+void add_assignments(Link& link, const config::Link& declared, const sql::Dialect& dialect) {
+  if (link.action == Action::nullify) {
+    for (const sql::Column* column : link.from.columns) link.set.push_back(clear(*column, link));
+  }
+  for (const config::Assignment& each : declared.set) {
+    const sql::Column& column = find_column(link.from.table(), each.column, link.place);
+    link.sets_only_nulls &= !each.value;
+    link.set.push_back(
+        each.value ? Assignment{&column, dialect.value(column, redacted_value(each, column).cell())}
+                   : clear(column, link));
+  }
+  for (const Assignment& each : link.set) {
+    if (!each.column->generated) continue;
+    throw link.place.error(fmt::format("{}.{} is generated, so it cannot be written",
+                                       link.from.table().label, each.column->name));
+  }
+}
+
+void check_ends(const Link& link) {
+  if (link.from.columns.size() != link.to.columns.size()) {
+    throw link.place.error(fmt::format("{} and {} differ in their number of columns",
+                                       describe(link.from), describe(link.to)));
+  }
+}
+
+}  // namespace
+
+std::vector<Link> declared_links(const config::Config& config, const sql::Catalog& catalog,
+                                 const sql::Dialect& dialect) {
+  for (const config::Entity& each : config.entities) find_table(catalog, each.table, each.place);
+  const Keys keys = declared_keys(config, catalog);
+  std::vector<Link> links;
+  for (const config::Link& declared : config.links) {
+    const Place& place = declared.place;
+    const sql::Table& from = find_table(catalog, declared.from, place);
+    Link link{.place = place,
+              .from = {{&from}, find_columns(from, declared.from.columns, place)},
+              .action = declared.on_delete,
+              .collect = declared.collect};
+    add_assignments(link, declared, dialect);
+    if (declared.when) {
+      link.when = sql::Fragment{*declared.when};
+      link.when_has_query =
+          absl::AsciiStrToLower(*declared.when).find("select") != std::string::npos;
+    }
+    const config::TableName* target = target_of(declared, config);
+    if (target == nullptr) continue;
+    const sql::Table& to = find_table(catalog, *target, place);
+    link.to = {{&to}, referred_columns(to, *target, keys, place)};
+    check_ends(link);
+    links.push_back(std::move(link));
+  }
+  return links;
+}
+
+}  // namespace sexton::graph

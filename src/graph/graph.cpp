@@ -1,0 +1,132 @@
+#include "graph/graph.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "graph/declared.h"
+
+namespace sexton::graph {
+namespace {
+
+// A foreign key holds across partitions, but is not inherited.
+sql::Relation bound_by_key(const sql::Table& table) {
+  return {&table, !table.children.empty() && !table.partitioned};
+}
+
+void set_action(Link& link, const sql::ForeignKey& key) {
+  link.action = key.on_delete == sql::KeyAction::cascade ? Action::remove : Action::restrict;
+  const bool to_default = key.on_delete == sql::KeyAction::set_default;
+  if (!to_default && key.on_delete != sql::KeyAction::set_null) return;
+
+  const auto& names = key.set_columns.empty() ? key.columns : key.set_columns;
+  std::vector<Assignment> set;
+  for (const sql::Column* column : link.from.table().columns_named(names)) {
+    const bool has_default = to_default && column->default_value;
+    if (!has_default && !column->nullable) return;  // The database would refuse it.
+    set.push_back({column, has_default ? sql::Sql(*column->default_value) : sql::Sql("NULL")});
+  }
+  link.action = Action::nullify;
+  link.set = std::move(set);
+  link.sets_only_nulls = !to_default;
+}
+
+Link link_of(const sql::Table& table, const sql::ForeignKey& key) {
+  Link link{.place = {fmt::format("foreign key {}of {}", key.name.empty() ? "" : key.name + " ",
+                                  table.label)},
+            .from = {bound_by_key(table), table.columns_named(key.columns)},
+            .to = {bound_by_key(*key.to), key.to->columns_named(key.to_columns)}};
+  set_action(link, key);
+  return link;
+}
+
+std::vector<std::pair<std::string, std::string>> column_pairs(const Link& link) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  pairs.reserve(link.from.columns.size());
+  for (std::size_t i = 0; i < link.from.columns.size(); ++i) {
+    pairs.emplace_back(link.from.columns[i]->name, link.to.columns[i]->name);
+  }
+  std::ranges::sort(pairs);
+  return pairs;
+}
+
+bool overrides(const Link& declared, const Link& key) {
+  if (!overlaps(declared.from.relation, key.from.relation) ||
+      !overlaps(declared.to.relation, key.to.relation) ||
+      column_pairs(declared) != column_pairs(key)) {
+    return false;
+  }
+  if (!covers(declared.from.relation, key.from.relation) ||
+      !covers(declared.to.relation, key.to.relation)) {
+    throw declared.place.error(
+        fmt::format("this link would override {} for only some partitions", key.place.text),
+        fmt::format("link {} to {}", describe(key.from), describe(key.to)));
+  }
+  return true;
+}
+
+bool sets(const Link& link, const sql::Column& column) {
+  return std::ranges::any_of(
+      link.set, [&](const Assignment& each) { return each.column->name == column.name; });
+}
+
+// A row that `keep` or `redact` leaves referring to a deleted one would break the foreign key.
+void reconcile(Link& declared, const Link& key) {
+  if (declared.action != Action::keep && declared.action != Action::redact) return;
+  if (std::ranges::any_of(key.from.columns, [&](auto* each) { return sets(declared, *each); })) {
+    return;
+  }
+  if (declared.action == Action::redact && key.action == Action::nullify) {
+    declared.set.insert(declared.set.end(), key.set.begin(), key.set.end());
+  } else {
+    declared.conflict = key.place.text;
+  }
+}
+
+// Rows that no overriding link selects still follow the foreign key. Returns whether any can.
+bool narrow(Link& key, std::vector<Link>& declared) {
+  bool applies = true;
+  std::vector<sql::Sql> outside;
+  for (Link& link : declared) {
+    if (!overrides(link, key)) continue;
+    reconcile(link, key);
+    if (link.when.empty()) applies = false;
+    const sql::Sql unselected("{} IS NOT TRUE", link.when);
+    outside.push_back(unselected);
+    key.when_has_query |= link.when_has_query;
+  }
+  key.when = sql::join(outside, " AND ");
+  return applies;
+}
+
+}  // namespace
+
+Graph build(const config::Config& config, const sql::Catalog& catalog,
+            const sql::Dialect& dialect) {
+  Graph graph{.links = declared_links(config, catalog, dialect)};
+  std::vector<Link> keys;
+  for (const sql::Table& table : catalog.tables) {
+    for (const sql::ForeignKey& key : table.foreign_keys) {
+      Link link = link_of(table, key);
+      graph.constraints.push_back({link.from, link.to});
+      if (narrow(link, graph.links)) keys.push_back(std::move(link));
+    }
+  }
+  std::ranges::move(keys, std::back_inserter(graph.links));
+  return graph;
+}
+
+bool covers(sql::Relation outer, sql::Relation inner) {
+  if (!outer.only) return outer.table->includes(*inner.table);
+  return outer.table == inner.table && inner.only;
+}
+
+bool overlaps(sql::Relation a, sql::Relation b) {
+  return covers(a, {b.table, true}) || covers(b, {a.table, true});
+}
+
+std::string describe(const End& end) {
+  return fmt::format("{}({})", end.table().label, fmt::join(sql::names_of(end.columns), ", "));
+}
+
+}  // namespace sexton::graph

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "config/config.h"
+#include "sql/catalog.h"
+#include "sql/dialect.h"
+
+namespace sexton::graph {
+
+using config::Action;
+
+struct End {
+  sql::Relation relation;
+  sql::Columns columns;
+
+  const sql::Table& table() const { return *relation.table; }
+};
+
+struct Assignment {
+  const sql::Column* column = nullptr;
+  sql::Sql value;
+};
+
+// From referring rows to the rows that they refer to: a link of the config, or a foreign key.
+struct Link {
+  Place place;
+  End from;
+  End to;
+  Action action = Action::remove;  // SET DEFAULT is `nullify`, with the defaults in `set`
+  sql::Sql when;                   // on the referring row; empty for every row
+  bool when_has_query = false;     // so its answer may change as other rows go
+  std::vector<Assignment> set;     // what `nullify` or `redact` writes
+  bool sets_only_nulls = true;
+  bool collect = false;
+  std::optional<std::string> conflict;  // a foreign key that would not let this action stand
+};
+
+// A foreign key, which binds the order of deletes whatever link overrides its action.
+struct Constraint {
+  End from;
+  End to;
+};
+
+// Points into the catalog that it was built from.
+struct Graph {
+  std::vector<Link> links;
+  std::vector<Constraint> constraints;
+};
+
+// Resolves every name in the config's entities, tables and links. Does no I/O.
+Graph build(const config::Config& config, const sql::Catalog& catalog, const sql::Dialect& dialect);
+
+// Whether every row of `inner` is a row of `outer`.
+bool covers(sql::Relation outer, sql::Relation inner);
+
+// Whether a row can belong to both.
+bool overlaps(sql::Relation a, sql::Relation b);
+
+// `steps(workflow_id)`
+std::string describe(const End& end);
+
+}  // namespace sexton::graph
