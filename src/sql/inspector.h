@@ -2,11 +2,25 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "base/time.h"
 #include "sql/catalog.h"
 
 namespace sexton::sql {
+
+// How far a server has got with its primary's changes.
+struct Replication {
+  // A place in the log that a primary and its replicas share.
+  struct Position {
+    std::string cluster;  // which log
+    std::int64_t offset = 0;
+  };
+
+  std::optional<std::string> fault;  // why it follows no primary now: "has paused its replay"
+  std::optional<Duration> lag;       // by its own account, which may be too high beside a position
+  std::optional<Position> position;  // what a primary has written, or a replica has applied
+};
 
 // Asks the server about itself. Called inside a transaction of its connection; only reads.
 class Inspector {
@@ -26,6 +40,9 @@ class Inspector {
 
   // The pages of the table's largest member. Only where Traits::address_ranges.
   virtual std::int64_t pages(const Table& table) = 0;
+
+  // The default is for an engine that has no replicas.
+  virtual Replication replication() { return {.fault = "is not a replica"}; }
 };
 
 }  // namespace sexton::sql

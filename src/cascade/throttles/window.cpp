@@ -1,0 +1,37 @@
+#include <fmt/core.h>
+
+#include "cascade/throttles/signals.h"
+
+namespace sexton::cascade::throttles {
+namespace {
+
+std::string clock_face(Duration since_midnight) {
+  const std::chrono::hh_mm_ss time(since_midnight);
+  return fmt::format("{:02}:{:02}", time.hours().count(), time.minutes().count());
+}
+
+class Window final : public Throttle {
+ public:
+  Window(config::Window window, Clock& clock) : window_(std::move(window)), clock_(clock) {}
+
+  std::optional<std::string> check() override {
+    const auto& [from, to, zone] = window_;
+    const Instant now = zone.civil(clock_.now());
+    const Duration time = now - std::chrono::floor<std::chrono::days>(now);
+    if (from < to ? time >= from && time < to : time >= from || time < to) return std::nullopt;
+    return fmt::format("outside the window from {} to {} {}", clock_face(from), clock_face(to),
+                       zone.name());
+  }
+
+ private:
+  config::Window window_;
+  Clock& clock_;
+};
+
+}  // namespace
+
+std::unique_ptr<Throttle> window(config::Window window, Clock& clock) {
+  return std::make_unique<Window>(std::move(window), clock);
+}
+
+}  // namespace sexton::cascade::throttles
