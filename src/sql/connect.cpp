@@ -1,6 +1,7 @@
 #include "sql/connect.h"
 
 #include "sql/mysql/connect.h"
+#include "sql/postgres/connect.h"
 #include "sql/sqlite/connect.h"
 
 namespace sexton::sql {
@@ -15,6 +16,9 @@ struct Engine {
 Engine engine_of(const Url& url) {
   const std::string& text = url.text;
   if (text.find('\0') != std::string::npos) throw url.place.error("the URL holds a zero byte");
+  if (text.starts_with("postgres://") || text.starts_with("postgresql://")) {
+    return {postgres::describe, [](const Url& to, bool) { return postgres::connect(to); }};
+  }
   if (text.starts_with("sqlite:")) return {sqlite::describe, sqlite::connect};
   if (text.starts_with("mysql://") || text.starts_with("mariadb://")) {
     return {mysql::describe, mysql::connect};

@@ -1,0 +1,79 @@
+#include "sql/postgres/inspector.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "sql/postgres/catalog.h"
+
+namespace sexton::sql::postgres {
+namespace {
+
+// Enough for an error of a few percent, and a fraction of a second even when none is cached.
+constexpr double sampled_pages = 1000;
+
+class PostgresInspector final : public Inspector {
+ public:
+  PostgresInspector(Session& session, const Dialect& dialect)
+      : session_(session), dialect_(dialect) {}
+
+  Catalog catalog() override { return read_catalog(session_); }
+
+  Instant now() override {
+    const Sql clock("SELECT (date_part('epoch', clock_timestamp()) * 1000000)::bigint");
+    return Instant(Duration(session_.query(clock).at(0, 0).integer()));
+  }
+
+  // The savepoint lets the caller go on to rehearse other statements after a failure.
+  void rehearse(const Sql& statement) override {
+    session_.run("SAVEPOINT sexton_rehearsal");
+    try {
+      session_.query(Sql("EXPLAIN {}", statement));
+    } catch (const Failure& failure) {
+      if (failure.cause() != Cause::disconnected) end_rehearsal();
+      throw;
+    }
+    end_rehearsal();
+  }
+
+  // A sample, unlike the planner's statistics, is never stale and knows any condition.
+  std::int64_t estimate(Relation relation, const Sql& condition) override {
+    const double pages = sizes(*relation.table).at(0, 0).real();
+    const double share = pages > sampled_pages ? sampled_pages / pages : 1;
+    const Rows hits = session_.query(
+        Sql("SELECT count(*) FROM {} TABLESAMPLE SYSTEM ({}) REPEATABLE (0) WHERE {}",
+            dialect_.relation(relation), Sql::trusted(fmt::format("{}", 100 * share)), condition));
+    return std::llround(hits.at(0, 0).real() / share);
+  }
+
+  std::int64_t pages(const Table& table) override { return sizes(table).at(0, 1).integer(); }
+
+ private:
+  void end_rehearsal() { session_.run("ROLLBACK TO sexton_rehearsal; RELEASE sexton_rehearsal"); }
+
+  // The pages of all members, and of the largest.
+  Rows sizes(const Table& table) {
+    return session_.query(
+        Sql("SELECT coalesce(sum(pages), 0), coalesce(max(pages), 0) FROM ("
+            "SELECT pg_relation_size(id) / current_setting('block_size')::int AS pages"
+            " FROM unnest({}) id) members",
+            member_ids(table)));
+  }
+
+  Session& session_;
+  const Dialect& dialect_;
+};
+
+}  // namespace
+
+std::unique_ptr<Inspector> make_inspector(Session& session, const Dialect& dialect) {
+  return std::make_unique<PostgresInspector>(session, dialect);
+}
+
+Sql member_ids(const Table& table) {
+  std::string ids;
+  for (const Table* member : table.members()) ids += (ids.empty() ? "" : ",") + member->member_id;
+  return Sql("{}::oid[]", Value::text("{" + ids + "}"));
+}
+
+}  // namespace sexton::sql::postgres

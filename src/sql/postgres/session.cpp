@@ -1,0 +1,233 @@
+#include "sql/postgres/session.h"
+
+#include <absl/strings/escaping.h>
+#include <libpq-fe.h>
+#include <poll.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "sql/postgres/failure.h"
+#include "sql/postgres/url.h"
+
+namespace sexton::sql::postgres {
+namespace {
+
+using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
+
+// The built-in types' numbers never change.
+constexpr Oid inferred_type = 0;
+constexpr Oid bytea_type = 17;
+constexpr Oid int8_type = 20;
+constexpr Oid int2_type = 21;
+constexpr Oid int4_type = 23;
+
+constexpr std::size_t max_warnings = 8;
+constexpr int stop_check_ms = 100;
+
+// libpq's parameters, in rising order of precedence.
+class Settings {
+ public:
+  explicit Settings(const std::string& url) {
+    add("fallback_application_name", "sexton");
+    if (std::getenv("PGCONNECT_TIMEOUT") == nullptr) add("connect_timeout", "10");
+    // A server that vanishes without a word is noticed within a minute.
+    add("keepalives_idle", "30");
+    add("keepalives_interval", "10");
+    add("keepalives_count", "3");
+    add("tcp_user_timeout", "60000");
+    add("dbname", url.c_str());
+    add("client_encoding", "UTF8");
+  }
+
+  void add(const char* name, const char* value) {
+    names_.insert(names_.end() - 1, name);
+    values_.insert(values_.end() - 1, value);
+  }
+
+  PGconn* connect() const { return PQconnectdbParams(names_.data(), values_.data(), 1); }
+  PGPing ping() const { return PQpingParams(names_.data(), values_.data(), 1); }
+
+ private:
+  std::vector<const char*> names_{nullptr};
+  std::vector<const char*> values_{nullptr};
+};
+
+// A statement's text and parameters, as libpq takes them.
+class Request final : public Renderer {
+ public:
+  explicit Request(const Sql& statement) { text_ = statement.render(*this); }
+
+  void identifier(std::string_view name, std::string& out) override {
+    append_quoted(name, '"', out);
+  }
+
+  void value(Cell cell, std::string& out) override {
+    const bool binary = cell.storage == Storage::blob;
+    if (!binary && cell.bytes.find('\0') != std::string_view::npos) {
+      throw Failure(Cause::invalid, "PostgreSQL's text cannot hold a zero byte");
+    }
+    const Oid plain_type = cell.storage == Storage::integer ? int8_type : inferred_type;
+    types_.push_back(binary ? bytea_type : plain_type);
+    // A Value is a std::string, so its bytes end with the zero that libpq looks for.
+    values_.push_back(cell.is_null() ? nullptr : cell.bytes.data());
+    lengths_.push_back(static_cast<int>(cell.bytes.size()));
+    formats_.push_back(binary ? 1 : 0);
+    out += '$' + std::to_string(values_.size());
+  }
+
+  template <typename Function>
+  auto send(Function function, PGconn* connection) const {
+    return function(connection, text_.c_str(), static_cast<int>(values_.size()), types_.data(),
+                    values_.data(), lengths_.data(), formats_.data(), 0);
+  }
+
+ private:
+  std::vector<Oid> types_;
+  std::vector<const char*> values_;
+  std::vector<int> lengths_;
+  std::vector<int> formats_;
+  std::string text_;
+};
+
+Result checked(const PGconn* connection, PGresult* raw) {
+  Result result(raw, PQclear);
+  const ExecStatusType status = PQresultStatus(raw);
+  if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) throw failure_of(connection, raw);
+  return result;
+}
+
+Storage storage_of(Oid type) {
+  if (type == int2_type || type == int4_type || type == int8_type) return Storage::integer;
+  return type == bytea_type ? Storage::blob : Storage::text;
+}
+
+Rows rows_of(const PGresult* result) {
+  const int width = PQnfields(result);
+  std::vector<Storage> storages;
+  storages.reserve(width);
+  for (int i = 0; i < width; ++i) storages.push_back(storage_of(PQftype(result, i)));
+  Rows rows(storages.size());
+  for (int row = 0, count = PQntuples(result); row < count; ++row) {
+    for (int i = 0; i < width; ++i) {
+      const char* text = PQgetvalue(result, row, i);
+      const auto size = static_cast<std::size_t>(PQgetlength(result, row, i));
+      if (size == 0 && PQgetisnull(result, row, i) != 0) {
+        rows.add({});
+      } else if (storages[i] == Storage::blob) {
+        rows.add({Storage::blob, absl::HexStringToBytes({text + 2, size - 2})});  // after the `\x`
+      } else {
+        rows.add({storages[i], {text, size}});
+      }
+    }
+  }
+  return rows;
+}
+
+void keep_warning(void* list, const PGresult* notice) {
+  auto& warnings = *static_cast<std::vector<std::string>*>(list);
+  const char* severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+  const char* message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+  const bool is_warning = severity != nullptr && std::string_view(severity) == "WARNING";
+  if (is_warning && message != nullptr && warnings.size() < max_warnings)
+    warnings.emplace_back(message);
+}
+
+void cancel(PGconn* connection) {
+  const std::unique_ptr<PGcancel, void (*)(PGcancel*)> request(PQgetCancel(connection),
+                                                               PQfreeCancel);
+  std::array<char, 256> error{};
+  PQcancel(request.get(), error.data(), error.size());
+}
+
+}  // namespace
+
+Session::Session(const Url& url)
+    : url_(url.text), description_(postgres::describe(url)), handle_(nullptr, PQfinish) {
+  if (try_connect()) return;
+  // A failed login carries no SQLSTATE, but a ping tells it from a server that is not up.
+  Settings settings(url_);
+  settings.add("connect_timeout", "2");
+  const PGPing answer = settings.ping();
+  if (answer == PQPING_NO_ATTEMPT) throw url.place.error(client_message(handle_.get()));
+  throw not_connected(answer == PQPING_OK ? Cause::denied : Cause::disconnected);
+}
+
+void Session::reconnect() {
+  if (!try_connect()) throw not_connected(Cause::disconnected);
+}
+
+bool Session::try_connect() {
+  handle_.reset();
+  handle_.reset(Settings(url_).connect());
+  if (PQstatus(handle_.get()) != CONNECTION_OK) return false;
+  PQsetNoticeReceiver(handle_.get(), keep_warning, &warnings_);
+  return true;
+}
+
+Failure Session::not_connected(Cause cause) const {
+  return {cause, "cannot connect to " + description_ + ": " + client_message(handle_.get()),
+          cause == Cause::denied ? "check the user, password, database and sslmode"
+                                 : "check the host and port, and that the server is up"};
+}
+
+int Session::version() const {
+  return PQserverVersion(handle_.get());
+}
+
+std::string Session::role() const {
+  return PQuser(handle_.get());
+}
+
+Session::State Session::state() const {
+  switch (PQtransactionStatus(handle_.get())) {
+    case PQTRANS_IDLE:
+      return State::idle;
+    case PQTRANS_INTRANS:
+      return State::in_transaction;
+    case PQTRANS_INERROR:
+      return State::failed_transaction;
+    default:
+      return State::lost;
+  }
+}
+
+void Session::run(const std::string& script) {
+  checked(handle_.get(), PQexec(handle_.get(), script.c_str()));
+}
+
+Rows Session::query(const Sql& statement) {
+  PGconn* connection = handle_.get();
+  return rows_of(checked(connection, Request(statement).send(PQexecParams, connection)).get());
+}
+
+std::int64_t Session::execute(const Sql& statement) {
+  PGconn* connection = handle_.get();
+  const Result result = checked(connection, Request(statement).send(PQexecParams, connection));
+  const Cell count{Storage::integer, PQcmdTuples(result.get())};
+  return count.bytes.empty() ? 0 : count.integer();
+}
+
+std::vector<std::string> Session::run_unless_stopped(const Sql& statement, const StopFlag& stop) {
+  PGconn* connection = handle_.get();
+  warnings_.clear();
+  if (Request(statement).send(PQsendQueryParams, connection) == 0)
+    throw failure_of(connection, nullptr);
+  while (PQisBusy(connection) != 0) {
+    pollfd socket{.fd = PQsocket(connection), .events = POLLIN};
+    // Asked again each time, since the server drops a request that overtakes the statement.
+    if (poll(&socket, 1, stop_check_ms) == 0 && stop) cancel(connection);
+    if (PQconsumeInput(connection) == 0) break;
+  }
+  PGresult* result = PQgetResult(connection);
+  while (PGresult* extra = PQgetResult(connection)) PQclear(extra);
+  checked(connection, result);
+  return warnings_;
+}
+
+void Session::rollback() noexcept {
+  if (state() == State::idle || state() == State::lost) return;
+  PQclear(PQexec(handle_.get(), "ROLLBACK"));
+}
+
+}  // namespace sexton::sql::postgres

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "sql/connect.h"
+
+struct pg_conn;
+
+namespace sexton::sql::postgres {
+
+// One libpq connection. It names no prepared statement and changes no setting of the session, so it
+// can go through a pooler. Throws Failure.
+class Session {
+ public:
+  explicit Session(const Url& url);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  void reconnect();
+
+  // 150004 for 15.4.
+  int version() const;
+
+  // The role that logged in.
+  std::string role() const;
+
+  enum class State { lost, idle, in_transaction, failed_transaction };
+  State state() const;
+
+  // Runs statements that hold no values and nothing a user wrote, in one round trip.
+  void run(const std::string& script);
+
+  // Each takes exactly one statement.
+  Rows query(const Sql& statement);
+  std::int64_t execute(const Sql& statement);
+
+  // Runs one statement, and cancels it soon after `stop` is set. Returns the server's warnings.
+  std::vector<std::string> run_unless_stopped(const Sql& statement, const StopFlag& stop);
+
+  void rollback() noexcept;
+
+ private:
+  bool try_connect();
+  Failure not_connected(Cause cause) const;
+
+  std::string url_;
+  std::string description_;
+  std::vector<std::string> warnings_;  // of the current statement; the first few only
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> handle_;
+};
+
+}  // namespace sexton::sql::postgres
