@@ -7,6 +7,7 @@
 
 #include "sql/mysql/catalog.h"
 #include "sql/mysql/literals.h"
+#include "sql/mysql/replication.h"
 
 namespace sexton::sql::mysql {
 namespace {
@@ -52,6 +53,8 @@ class MySqlInspector final : public Inspector {
   std::int64_t pages(const Table& table) override {
     throw Failure(Cause::invalid, "MySQL does not address the pages of " + table.label);
   }
+
+  Replication replication() override { return read_replication(session_); }
 
  private:
   static Sql order_of(const Columns& key) {

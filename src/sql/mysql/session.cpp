@@ -221,6 +221,23 @@ std::int64_t Session::execute(const Sql& statement) {
   return static_cast<std::int64_t>(mysql_affected_rows(handle_.get()));
 }
 
+Rows Session::show(const Sql& statement, const std::vector<std::string_view>& columns) {
+  send(render(statement));
+  const Result result(mysql_store_result(handle_.get()), mysql_free_result);
+  if (!result) fail();
+  const Rows all = fetch_all(result.get());
+  const std::span fields(mysql_fetch_fields(result.get()), all.width());
+  Rows rows(columns.size());
+  for (std::size_t row = 0; row < all.size(); ++row) {
+    for (const std::string_view name : columns) {
+      const auto field = std::ranges::find(fields, name, &MYSQL_FIELD::name);
+      if (field == fields.end()) throw Failure(Cause::other, fmt::format("no column {}", name));
+      rows.add(all.at(row, static_cast<std::size_t>(field - fields.begin())));
+    }
+  }
+  return rows;
+}
+
 void Session::rehearse(const Sql& statement) {
   const std::string text = render(statement);
   check_size(text);

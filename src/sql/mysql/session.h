@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sql/connection.h"
 #include "sql/mysql/options.h"
@@ -30,6 +31,9 @@ class Session {
 
   Rows query(const Sql& statement);
   std::int64_t execute(const Sql& statement);
+
+  // The named columns of a SHOW statement, whose layout changes from version to version.
+  Rows show(const Sql& statement, const std::vector<std::string_view>& columns);
 
   // Has the server prepare the statement, and no more.
   void rehearse(const Sql& statement);
