@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "sql/postgres/catalog.h"
+#include "sql/postgres/replication.h"
 
 namespace sexton::sql::postgres {
 namespace {
@@ -47,6 +48,8 @@ class PostgresInspector final : public Inspector {
   }
 
   std::int64_t pages(const Table& table) override { return sizes(table).at(0, 1).integer(); }
+
+  Replication replication() override { return read_replication(session_); }
 
  private:
   void end_rehearsal() { session_.run("ROLLBACK TO sexton_rehearsal; RELEASE sexton_rehearsal"); }
