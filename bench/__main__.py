@@ -65,11 +65,10 @@ def setting(lab: Lab) -> str:
 
 def main() -> None:
     arguments = parse_arguments()
-    folder = Path("build/bench").resolve()
-    folder.mkdir(parents=True, exist_ok=True)
+    build = Path("build").resolve()
     sexton = Sexton(arguments.binary.resolve(), arguments.arguments)
     options = Options(
-        sexton, folder, arguments.scale, arguments.repeat, arguments.only, arguments.keep
+        sexton, build, arguments.scale, arguments.repeat, arguments.only, arguments.keep
     )
     # Exit by unwinding, so that the servers' files are removed.
     for each in (signal.SIGINT, signal.SIGTERM):

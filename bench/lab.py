@@ -23,7 +23,7 @@ _FEWEST_ROWS = 1000
 @dataclass(frozen=True)
 class Options:
     sexton: Sexton
-    folder: Path  # for the DBOS client and the files of `keep`
+    build: Path  # the folder for the DBOS client and the files of `keep`
     scale: float
     repeat: int
     only: re.Pattern[str]
@@ -97,7 +97,9 @@ class Lab:
 
     def _keep(self, rig: Rig, contender: Contender) -> NoReturn:
         """Serves a copy until interrupted, and a new one each time that `fresh` is read."""
-        config, fresh = self.options.folder / "sexton.yaml", self.options.folder / "fresh"
+        folder = self.options.build / "bench"
+        folder.mkdir(parents=True, exist_ok=True)
+        config, fresh = folder / "sexton.yaml", folder / "fresh"
         fresh.unlink(missing_ok=True)
         os.mkfifo(fresh)
         say(f"Process {os.getpid()} keeps a server up. For each new copy, run: cat {fresh}")

@@ -12,7 +12,6 @@ from bench.lab import Lab, Trial
 from bench.report import TIMES, Columns, Figure, Result
 from bench.rigs import MariaDbRig, PostgresRig, Rig
 
-_EXPIRING_SHARE = 0.1
 _IDLE_S = 10
 _WARM_UP_S = 1
 _REST = 4
@@ -28,19 +27,17 @@ _LATENCIES: Columns = {
 
 
 def on_postgres(lab: Lab) -> Result:
-    return _busy(lab, PostgresRig, Workflows(lab.scaled(postgres.WORKFLOWS)), [])
+    return _busy(lab, PostgresRig, Workflows(lab.scaled(postgres.WORKFLOWS)), 0.1, [])
 
 
 def on_mariadb(lab: Lab) -> Result:
-    data = Workflows(lab.scaled(mariadb.WORKFLOWS))
-    cutoff = data.cutoff_ms(_EXPIRING_SHARE)
-    return _busy(
-        lab, MariaDbRig, data, [rivals.pt_archiver("workflow_status", "completed_at", cutoff)]
-    )
+    data, share = Workflows(lab.scaled(mariadb.WORKFLOWS)), 0.03
+    archiver = rivals.pt_archiver("workflow_status", "completed_at", data.cutoff_ms(share))
+    return _busy(lab, MariaDbRig, data, share, [archiver])
 
 
-def _busy(lab: Lab, rig: type[Rig], data: Workflows, others: list[Contender]) -> Result:
-    cutoff = data.cutoff_ms(_EXPIRING_SHARE)
+def _busy(lab: Lab, rig: type[Rig], data: Workflows, share: float, more: list[Contender]) -> Result:
+    cutoff = data.cutoff_ms(share)
     shortened = min(1, lab.options.scale)
     baseline = idle(max(0.1, _IDLE_S * shortened))
     gentle = replace(lab.sexton.by_foreign_key(cutoff, _GENTLE), name="Sexton, throttled")
@@ -48,7 +45,7 @@ def _busy(lab: Lab, rig: type[Rig], data: Workflows, others: list[Contender]) ->
         baseline,
         rivals.cascade(cutoff, 10_000),
         rivals.cascade(cutoff, 200, _REST),
-        *others,
+        *more,
         replace(lab.sexton.by_foreign_key(cutoff), name="Sexton"),
         gentle,
     ]
@@ -65,7 +62,7 @@ def _busy(lab: Lab, rig: type[Rig], data: Workflows, others: list[Contender]) ->
         ]
 
     title = (
-        f"a tenth of {data.count:,} workflows expire,"
+        f"{share:.0%} of {data.count:,} workflows expire,"
         f" beside {TRANSACTIONS_PER_S} transactions a second"
     )
     return Result(title, {**TIMES, **_LATENCIES}, trials.values(), figures)

@@ -2,14 +2,16 @@
 
 from bench import rivals
 from bench.data import Events, Workflows
-from bench.lab import Lab, fastest
+from bench.lab import Lab
 from bench.report import COUNTERS, TIMES, Figure, Result
 from bench.rigs import MariaDbRig
 from bench.sexton import policy
 
-WORKFLOWS = 100_000
+WORKFLOWS = 200_000
 _EVENTS = 1_000_000
-_CASCADE_BATCHES = (1000, 10_000)
+
+# Smaller is slower. Much larger, and the server reads the table in key order: the second rival.
+_CASCADE_BATCH = 10_000
 
 
 def one_table(lab: Lab) -> Result:
@@ -29,16 +31,16 @@ def one_table(lab: Lab) -> Result:
 def random_keys(lab: Lab) -> Result:
     data = Workflows(lab.scaled(WORKFLOWS))
     cutoff = data.cutoff_ms(0.5)
-    cascades = [rivals.cascade(cutoff, batch) for batch in _CASCADE_BATCHES]
-    by_key = rivals.cascade_in_key_order(cutoff, max(_CASCADE_BATCHES))
+    by_time = rivals.cascade(cutoff, _CASCADE_BATCH)
+    by_key = rivals.cascade_in_key_order(cutoff, _CASCADE_BATCH)
     sexton, keyed = lab.sexton.by_link(cutoff), lab.sexton.by_foreign_key(cutoff)
-    trials = lab.compare(MariaDbRig, data, [*cascades, by_key, sexton, keyed])
+    trials = lab.compare(MariaDbRig, data, [by_time, by_key, sexton, keyed])
 
     def figures() -> list[Figure]:
-        best, ours = fastest(trials, cascades), trials[sexton.name].work.seconds
+        theirs, ours = trials[by_time.name].work.seconds, trials[sexton.name].work.seconds
         return [
-            Figure("speed against the best cascade in time order", best / ours, at_least=3),
-            Figure("the same, foreign key in force", best / trials[keyed.name].work.seconds),
+            Figure("speed against a cascade in time order", theirs / ours, at_least=3),
+            Figure("the same, foreign key in force", theirs / trials[keyed.name].work.seconds),
             Figure("speed against a cascade in key order", trials[by_key.name].work.seconds / ours),
         ]
 

@@ -45,7 +45,7 @@ def half(lab: Lab) -> Result:
 
 
 def steady(lab: Lab) -> Result:
-    dbos = Dbos(lab.options.folder / "dbos")
+    dbos = Dbos(lab.options.build / "dbos")
     data = DbosWorkflows(lab.scaled(_DBOS_WORKFLOWS), dbos)
     cutoffs = [data.cutoff_ms(0.02 * number) for number in range(1, 11)]
     collector = rivals.dbos_collector(dbos, cutoffs)
