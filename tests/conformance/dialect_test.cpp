@@ -150,6 +150,12 @@ TEST_F(Keys, MayRepeatOrBeNone) {
 
 TEST_F(Keys, CompareUnderTheReferredCollation) {
   if (on_postgres()) {
+    // Without ICU, no collation calls two different texts equal.
+    if (lines(Sql("SELECT 1 FROM pg_collation WHERE collprovider = 'i' LIMIT 1")).empty()) {
+      expect_links({"TEXT COLLATE \"POSIX\"", {"'a'"}}, {"TEXT COLLATE \"C\"", {"'A'", "'a'"}},
+                   {"0|1"});
+      return;
+    }
     setup(
         {"CREATE COLLATION blind (provider = icu, locale = '@colStrength=secondary', deterministic "
          "= false)"});
@@ -193,6 +199,12 @@ TEST_F(Keys, AnAddressFindsItsRow) {
       read(*db, Sql("SELECT {} FROM keyless WHERE id > 0 ORDER BY id", reads(address)));
   const Match match = match_own({&keyless}, address, keys);
   EXPECT_EQ(pairs(match), (Lines{"0|1", "1|2"}));
+  {
+    Transaction tx(*db);
+    const Rows locked = tx.query(Sql("SELECT {} FROM {} ORDER BY id {}", reads(address),
+                                     dialect.join(match), dialect.lock(keyless, Lock::wait)));
+    EXPECT_EQ(locked.at(1, 0), keys.at(1, 0));
+  }
   expect_walks(keyless, address);
   EXPECT_EQ(commit(dialect.remove({&keyless}, dialect.filter(match), 0)), 2);
   EXPECT_EQ(lines(Sql("SELECT id FROM keyless")), Lines{"0"});

@@ -106,13 +106,14 @@ class PostgresDialect final : public Dialect {
                within_pages(match));
   }
 
+  // JOIN would hide the bare names `ctid` and `tableoid`. The planner makes this the same join.
   Sql join(const Match& match) const override {
     const KeyTable keys = key_table(key_arrays(match));
     const Sql list(
-        "SELECT {}, sexton_place - 1 AS sexton_n FROM {} WITH ORDINALITY AS sexton_keys ({}, "
+        "SELECT sexton_place - 1 AS sexton_n FROM {} WITH ORDINALITY AS sexton_keys ({}, "
         "sexton_place)",
-        keys.names, keys.function, keys.names);
-    return Sql("{} JOIN ({}) AS sexton_keys ON ({}) = ({}){}", relation(match.relation),
+        keys.function, keys.names);
+    return Sql("{}, LATERAL ({} WHERE ({}) = ({}){}) AS sexton_keys", relation(match.relation),
                Sql::abridged("...", list), sql::join(keys.columns), sql::join(keys.values),
                within_pages(match));
   }
