@@ -1,0 +1,249 @@
+#include "cascade/apply.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <ranges>
+
+#include "cascade/statements.h"
+
+namespace sexton::cascade {
+namespace {
+
+using Links = std::vector<const graph::Link*>;
+
+// Locked rows of one relation, by their handles.
+struct Target {
+  sql::Relation relation;
+  std::size_t family = 0;
+  sql::Sql filter;
+  std::int64_t count = 0;
+};
+
+sql::Failure kept_by_database(const Family& family) {
+  return {sql::Cause::rejected,
+          fmt::format("a trigger or rule kept a row of {} as it was", family.table->label)};
+}
+
+class Applier {
+ public:
+  Applier(const Batch& batch, const Scope& scope, const Fates& fates, Outcome& outcome)
+      : batch_(batch),
+        plan_(batch.plan),
+        scope_(scope),
+        fates_(fates),
+        outcome_(outcome),
+        room_(scope.room()) {}
+
+  void run() {
+    for (std::size_t node = 0; node < plan_.nodes.size(); ++node) doomed_.push_back(gather(node));
+    if (batch_.archiver != nullptr && !batch_.dry_run) archive();
+    for (std::size_t family = 0; family < plan_.families.size(); ++family) update(family);
+    for (std::size_t node = 0; node < plan_.nodes.size(); ++node) remove_leaves(node);
+    for (const Group& group : plan_.order) remove(group);
+  }
+
+ private:
+  TableCounts& counts(std::size_t family) {
+    return outcome_.counts[plan_.families[family].table->label];
+  }
+
+  void note(std::size_t family, std::string fingerprint, std::uint8_t changes) {
+    outcome_.entries.push_back({family, std::move(fingerprint), changes});
+  }
+
+  std::int64_t count_rows(const Target& target) const {
+    const sql::Sql count = statements::count(batch_.dialect(), target.relation, target.filter,
+                                             std::numeric_limits<std::int32_t>::max());
+    return batch_.tx.query(count).at(0, 0).integer();
+  }
+
+  Target target(sql::Relation relation, std::size_t index, const sql::Rows& handles) const {
+    const Family& family = plan_.families[index];
+    Target rows{relation, index};
+    if (handles.empty()) return rows;
+    rows.filter = statements::among(batch_.dialect(), relation, family.handle, handles);
+    // Identical rows share an address of this kind.
+    const bool twins = family.address == sql::Address::Kind::content;
+    rows.count = twins ? count_rows(rows) : std::ssize(handles);
+    return rows;
+  }
+
+  Target gather(std::size_t index) {
+    const Node& node = plan_.nodes[index];
+    const Family& family = plan_.family_of(node);
+    const sql::Rows& rows = scope_.rows(index);
+    const bool noted = batch_.ledger.follows(node.family);
+    sql::Rows handles(family.handle.size());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (!fates_.doomed[scope_.ids(index)[row]]) continue;
+      handles.add(rows, row, family.handle_at(), handles.width());
+      if (noted) note(node.family, rows.fingerprint(row, 0, family.identity.size()), deleted);
+    }
+    return target(node.relation, node.family, handles);
+  }
+
+  void archive() {
+    std::vector<Doomed> copies;
+    for (const Group& group : std::views::reverse(plan_.order)) {
+      for (const std::size_t node : std::views::reverse(group.nodes)) {
+        const Target& rows = doomed_[node];
+        if (rows.count == 0 || !plan_.families[rows.family].archived) continue;
+        copies.push_back({rows.relation, rows.filter, rows.count});
+      }
+    }
+    if (!copies.empty()) batch_.archiver->store(batch_.tx, copies);
+  }
+
+  // The surviving rows of a family that refer to doomed ones, grouped by the links that they do so
+  // by. Each row is then updated once, which its handle depends on.
+  std::map<Links, sql::Rows> rows_to_update(std::size_t index) {
+    const Family& family = plan_.families[index];
+    struct Hit {
+      const sql::Rows* rows;
+      std::size_t row;
+      Links links;
+    };
+    std::map<std::string, Hit> hits;
+    for (const Found& found : scope_.updates) {
+      for (std::size_t row = 0; found.step->family == index && row < found.rows.size(); ++row) {
+        std::string fingerprint = found.rows.fingerprint(row, 1, family.identity.size());
+        const auto self = scope_.find(index, fingerprint);
+        if (!fates_.doomed[found.owner(row)] || (self && fates_.doomed[*self])) continue;
+        hits.try_emplace(std::move(fingerprint), Hit{&found.rows, row})
+            .first->second.links.push_back(found.step->link);
+      }
+    }
+    std::map<Links, sql::Rows> groups;
+    for (auto& [fingerprint, hit] : hits) {
+      std::ranges::sort(hit.links);
+      sql::Rows& handles = groups.try_emplace(hit.links, family.handle.size()).first->second;
+      handles.add(*hit.rows, hit.row, 1 + family.handle_at(), handles.width());
+      if (batch_.ledger.follows(index)) note(index, fingerprint, changes_by(hit.links));
+    }
+    return groups;
+  }
+
+  static std::uint8_t changes_by(const Links& links) {
+    std::uint8_t changes = 0;
+    for (const graph::Link* link : links) {
+      changes |= link->action == graph::Action::redact ? redacted : nullified;
+    }
+    return changes;
+  }
+
+  void update(std::size_t index) {
+    const Family& family = plan_.families[index];
+    if (!family.updated) return;
+    std::vector<std::pair<sql::Sql, std::int64_t>> updates;
+    for (const auto& [links, handles] : rows_to_update(index)) {
+      const std::int64_t count = target(links.front()->from.relation, index, handles).count;
+      if ((room_ -= count) < 0) throw Overflow();
+      if ((changes_by(links) & nullified) != 0) counts(index).nullified += count;
+      if ((changes_by(links) & redacted) != 0) counts(index).redacted += count;
+      updates.emplace_back(statements::update(batch_.dialect(), links, family.handle, handles),
+                           count);
+    }
+    for (const auto& [statement, count] : updates) {
+      if (!batch_.dry_run && batch_.tx.execute(statement) < count) throw kept_by_database(family);
+    }
+  }
+
+  void remove_leaves(std::size_t index) {
+    const Node& node = plan_.nodes[index];
+    for (const Step& step : node.steps) {
+      if (!batch_.leaves_unread(step)) continue;
+      const Keys keys = keys_of(node, step, scope_.rows(index), scope_.ids(index), 0,
+                                [&](RowId row) { return fates_.doomed[row]; });
+      const std::int64_t rows = delete_leaves(batch_, step, keys.values, room_);
+      counts(step.family).deleted += rows;
+      room_ -= rows;
+    }
+  }
+
+  void remove(const Group& group) {
+    std::vector<const Target*> targets;
+    for (const std::size_t node : group.nodes) {
+      if (doomed_[node].count == 0) continue;
+      targets.push_back(&doomed_[node]);
+      counts(doomed_[node].family).deleted += doomed_[node].count;
+    }
+    if (batch_.dry_run || targets.empty()) return;
+    if (!group.cyclic) {
+      for (const Target* rows : targets) {
+        verify(*rows, batch_.tx.execute(batch_.dialect().remove(rows->relation, rows->filter, 0)));
+      }
+      return;
+    }
+    std::vector<sql::CycleMember> members;
+    members.reserve(targets.size());
+    for (const Target* rows : targets) {
+      members.push_back({rows->relation, rows->filter, cyclic_keys(rows->relation, group)});
+    }
+    const std::vector<std::int64_t> removed = batch_.dialect().remove_cycle(batch_.tx, members);
+    for (std::size_t i = 0; i < targets.size(); ++i) verify(*targets[i], removed[i]);
+  }
+
+  std::vector<sql::Columns> cyclic_keys(sql::Relation relation, const Group& group) const {
+    std::vector<sql::Columns> keys;
+    for (const graph::Constraint& key : plan_.graph->constraints) {
+      const auto leads_to = [&](std::size_t node) {
+        return graph::overlaps(key.to.relation, plan_.nodes[node].relation);
+      };
+      if (graph::overlaps(key.from.relation, relation) &&
+          std::ranges::any_of(group.nodes, leads_to)) {
+        keys.push_back(key.from.columns);
+      }
+    }
+    return keys;
+  }
+
+  // A short count is fine if a trigger or a native cascade took the rest. A row that is known only
+  // by its place or its content may instead have been updated, so it is not given that benefit.
+  void verify(const Target& rows, std::int64_t removed) const {
+    const Family& family = plan_.families[rows.family];
+    ensure(removed <= rows.count || family.address == sql::Address::Kind::content,
+           "a DELETE takes only the rows that were locked for it");
+    if (removed >= rows.count && !family.has_triggers) return;
+    const bool can_look_again =
+        family.handle == family.identity && (family.address == sql::Address::Kind::none ||
+                                             family.address == sql::Address::Kind::stable);
+    if (can_look_again ? count_rows(rows) > 0 : removed < rows.count)
+      throw kept_by_database(family);
+  }
+
+  const Batch& batch_;
+  const Plan& plan_;
+  const Scope& scope_;
+  const Fates& fates_;
+  Outcome& outcome_;
+  std::int64_t room_;
+  std::vector<Target> doomed_;  // for each node
+};
+
+}  // namespace
+
+void apply(const Batch& batch, const Scope& scope, const Fates& fates, Outcome& outcome) {
+  Applier(batch, scope, fates, outcome).run();
+}
+
+std::int64_t delete_leaves(const Batch& batch, const Step& step, const sql::Rows& keys,
+                           std::int64_t room) {
+  if (keys.empty()) return 0;
+  const sql::Dialect& dialect = batch.dialect();
+  const sql::Relation relation = step.far().relation;
+  const sql::Sql filter = statements::linked(dialect, step, keys);
+  const std::int64_t limit = std::max<std::int64_t>(room, 0) + 1;
+  std::int64_t rows = 0;
+  if (batch.dry_run || batch.care != Care::quick) {
+    rows = batch.tx.query(statements::count(dialect, relation, filter, limit)).at(0, 0).integer();
+  }
+  if (!batch.dry_run && rows < limit)
+    rows = batch.tx.execute(dialect.remove(relation, filter, limit));
+  if (rows >= limit) throw Overflow();
+  return rows;
+}
+
+}  // namespace sexton::cascade

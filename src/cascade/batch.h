@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "cascade/archiver.h"
+#include "cascade/counts.h"
+#include "cascade/ledger.h"
+#include "cascade/plan.h"
+
+namespace sexton::cascade {
+
+// Why a root stays.
+struct Cause {
+  std::string text;
+  bool locked = false;    // by another transaction, so a later try may succeed
+  bool may_lift = false;  // once other roots have gone
+};
+
+Cause locked_by_others();
+
+// The batch would change more rows than one transaction may.
+class Overflow : public std::exception {};
+
+// How much a batch finds out before it deletes. Each level is slower than the last.
+enum class Care {
+  quick,     // deletes leaves unseen, and trusts a limit on the statement to bound them
+  measured,  // counts leaves first
+  wary,      // locks every row first, and passes over the roots of rows that others have locked
+};
+
+// One transaction, and what it works with.
+struct Batch {
+  sql::Transaction& tx;
+  const Plan& plan;
+  Ledger& ledger;
+  Archiver* archiver = nullptr;
+  std::int64_t max_rows = 0;
+  Care care = Care::quick;
+  bool dry_run = false;
+
+  const sql::Dialect& dialect() const { return tx.dialect(); }
+
+  // Whether the rows that a step leads to are deleted by the link, without being read.
+  bool leaves_unread(const Step& step) const;
+};
+
+struct Staying {
+  Cause cause;
+  sql::Rows roots;  // references
+};
+
+struct Outcome {
+  Counts counts;
+  std::int64_t roots = 0;  // deleted
+  std::vector<Staying> staying;
+  std::vector<Entry> entries;  // for the ledger, once committed
+  sql::Rows witnesses;         // identities of which, after the commit, none is a root any more
+};
+
+// Deletes those of `candidates`, which are references, that still are roots and can go whole. The
+// caller commits, unless it throws: Overflow, or a Failure of cause `rejected` if the database
+// kept a row.
+Outcome delete_roots(const Batch& batch, const Roots& roots, const sql::Rows& candidates);
+
+}  // namespace sexton::cascade

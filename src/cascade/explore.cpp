@@ -1,0 +1,202 @@
+#include "cascade/explore.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "cascade/locking.h"
+#include "cascade/sharing.h"
+#include "cascade/statements.h"
+
+namespace sexton::cascade {
+namespace {
+
+using graph::Action;
+
+// How far a batch follows a chain of roots that restrict each other. The rest of a longer chain is
+// left to the run's next round.
+constexpr int max_recruiting_depth = 32;
+
+class Explorer {
+ public:
+  Explorer(const Batch& batch, Scope& scope)
+      : batch_(batch),
+        plan_(batch.plan),
+        scope_(scope),
+        sharing_(batch, scope),
+        explored_(plan_.nodes.size()) {}
+
+  void run() {
+    int depth = 0;
+    while (explore_new_rows() || sharing_.collect() ||
+           (++depth <= max_recruiting_depth && recruit())) {
+    }
+    tie_restrictions();
+  }
+
+ private:
+  bool explore_new_rows() {
+    bool any = false;
+    for (std::size_t node = 0; node < plan_.nodes.size(); ++node) {
+      const std::size_t end = scope_.rows(node).size();
+      if (explored_[node] == end) continue;
+      explore_rows(node, std::exchange(explored_[node], end));
+      any = true;
+    }
+    return any;
+  }
+
+  // What stops a row is looked for first, since a stopped row's tree need not be read.
+  void explore_rows(std::size_t index, std::size_t first) {
+    const Node& node = plan_.nodes[index];
+    const auto keys = [&](const Step& step) {
+      return keys_of(node, step, scope_.rows(index), scope_.ids(index).first(explored_[index]),
+                     first, [&](RowId row) { return !scope_.is_stopped(row); });
+    };
+    ask_keepers(index, first);
+    for (const Step& step : node.steps) {
+      if (step.link->action == Action::restrict) find_restrictions(step, keys(step));
+    }
+    for (const Step& step : node.steps) {
+      if (step.node && !batch_.leaves_unread(step)) add_dependents(step, keys(step));
+      if (!step.link->set.empty()) add_updates(step, keys(step));
+    }
+    for (const Step& step : node.collects) sharing_.offer(step, keys(step));
+  }
+
+  void ask_keepers(std::size_t index, std::size_t first) {
+    const Node& node = plan_.nodes[index];
+    const sql::Columns& identity = plan_.family_of(node).identity;
+    const auto ids = scope_.ids(index);
+    std::vector<RowId> asked;
+    sql::Rows keys(identity.size());
+    is_root_.resize(scope_.size());
+    for (; roots_seen_ < scope_.ties.roots.size(); ++roots_seen_) {
+      is_root_[scope_.ties.roots[roots_seen_]] = true;
+    }
+    for (std::size_t row = first; row < ids.size() && !node.keepers.empty(); ++row) {
+      if (is_root_[ids[row]]) continue;
+      asked.push_back(ids[row]);
+      keys.add(scope_.rows(index), row, 0, identity.size());
+    }
+    if (asked.empty()) return;
+    for (const Keeper* keeper : node.keepers) {
+      const std::vector<bool> kept = keeper->keeps(batch_.tx, identity, keys);
+      const CauseId cause = scope_.intern({keeper->cause()});
+      for (std::size_t i = 0; i < asked.size(); ++i) {
+        if (kept[i]) scope_.stop(asked[i], cause);
+      }
+    }
+  }
+
+  void add_dependents(const Step& step, Keys keys) {
+    const Found found =
+        lock_linked(batch_, scope_, step, std::move(keys), plan_.nodes[*step.node].columns);
+    for (std::size_t row = 0; row < found.rows.size(); ++row) {
+      scope_.ties.takes.push_back({found.owner(row), scope_.add(*step.node, found.rows, row, 1)});
+    }
+  }
+
+  void add_updates(const Step& step, Keys keys) {
+    Found found =
+        lock_linked(batch_, scope_, step, std::move(keys), plan_.families[step.family].reference());
+    hold_in_memory(found);
+    scope_.updates.push_back(std::move(found));
+  }
+
+  CauseId restriction_by(const Step& step) {
+    const Family& family = plan_.families[step.family];
+    return scope_.intern(
+        {.text = fmt::format("rows of {} still refer to {} (restrict)", graph::describe(step.far()),
+                             step.near().table().label),
+         .may_lift = family.deleted || family.updated});
+  }
+
+  void find_restrictions(const Step& step, Keys keys) {
+    if (keys.values.empty()) return;
+    const Family& family = plan_.families[step.family];
+    Found found{&step, sql::Rows(), std::move(keys.owners)};
+    if (!family.deleted) {
+      found.rows = batch_.tx.query(statements::tally(batch_.dialect(), step, keys.values));
+      const CauseId cause = restriction_by(step);
+      for (std::size_t row = 0; row < found.rows.size(); ++row)
+        scope_.stop(found.owner(row), cause);
+      return;
+    }
+    found.rows =
+        batch_.tx.query(statements::follow(batch_.dialect(), step, keys.values, family.reference(),
+                                           batch_.max_rows + 1, sql::Lock::none));
+    hold_in_memory(found);
+    found.rows = batch_.ledger.present(step.family, std::move(found.rows), 1);
+    restrictions_.push_back(std::move(found));
+  }
+
+  void hold_in_memory(const Found& found) {
+    referrers_held_ += std::ssize(found.rows);
+    if (referrers_held_ > batch_.max_rows) throw Overflow();
+  }
+
+  std::optional<RowId> in_scope(const Found& found, std::size_t row) const {
+    const std::size_t family = found.step->family;
+    return scope_.find(family,
+                       found.rows.fingerprint(row, 1, plan_.families[family].identity.size()));
+  }
+
+  // A restricting row that is a root in its own right joins the batch. Without that, roots that
+  // restrict each other could never go.
+  bool recruit() {
+    const std::size_t size = scope_.size();
+    for (; recruited_ < restrictions_.size(); ++recruited_) {
+      const Found& found = restrictions_[recruited_];
+      sql::Rows outside(found.rows.width() - 1);
+      for (std::size_t row = 0; row < found.rows.size(); ++row) {
+        if (!in_scope(found, row)) outside.add(found.rows, row, 1, outside.width());
+      }
+      for (const Roots& roots : plan_.roots) {
+        if (outside.empty() || !graph::overlaps(roots.relation, found.step->far().relation))
+          continue;
+        add_roots(scope_, roots, lock_roots(batch_, roots, outside).rows);
+      }
+    }
+    return scope_.size() > size;
+  }
+
+  void tie_restrictions() {
+    for (const Found& found : restrictions_) {
+      const CauseId cause = restriction_by(*found.step);
+      for (std::size_t row = 0; row < found.rows.size(); ++row) {
+        if (const auto referrer = in_scope(found, row)) {
+          scope_.ties.restricts.push_back({*referrer, found.owner(row), cause});
+        } else {
+          scope_.stop(found.owner(row), cause);
+        }
+      }
+    }
+  }
+
+  const Batch& batch_;
+  const Plan& plan_;
+  Scope& scope_;
+  Sharing sharing_;
+  std::vector<std::size_t> explored_;  // for each node, how many of its rows
+  std::vector<bool> is_root_;
+  std::size_t roots_seen_ = 0;
+  std::vector<Found> restrictions_;  // by rows that the plan can delete
+  std::size_t recruited_ = 0;
+  std::int64_t referrers_held_ = 0;
+};
+
+}  // namespace
+
+void add_roots(Scope& scope, const Roots& roots, const sql::Rows& rows) {
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::size_t size = scope.size();
+    if (scope.add(roots.node, rows, row, 0) == size) scope.ties.roots.push_back(RowId(size));
+  }
+}
+
+void explore(const Batch& batch, Scope& scope) {
+  Explorer(batch, scope).run();
+}
+
+}  // namespace sexton::cascade

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cascade/batch.h"
+#include "cascade/scope.h"
+
+namespace sexton::cascade {
+
+// Adds locked rows, which have their node's columns, as roots.
+void add_roots(Scope& scope, const Roots& roots, const sql::Rows& rows);
+
+// Follows every link from the scope's roots, locking what it finds, until the scope holds all that
+// they would take along and all that stands in their way. Changes nothing in the database.
+void explore(const Batch& batch, Scope& scope);
+
+}  // namespace sexton::cascade

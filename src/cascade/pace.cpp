@@ -1,0 +1,160 @@
+#include "cascade/pace.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace sexton::cascade {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration slice = 1s;  // between two looks at a throttle, and two reports of a wait
+constexpr Duration first_retry_delay = 20ms;
+constexpr Duration longest_retry_delay = 2s;
+
+// Long enough for a failover or a crash recovery, and for a schema change to release its table.
+constexpr Duration patience_with_server = 5min;
+constexpr Duration patience_with_locks = 1min;
+
+Duration scaled(Duration duration, double factor) {
+  constexpr double longest = 1e15;  // microseconds; far from overflow
+  return Duration(std::int64_t(std::min(double(duration.count()) * factor, longest)));
+}
+
+}  // namespace
+
+Pace::Pace(const Surroundings& surroundings, const Rules& rules)
+    : clock_(surroundings.clock),
+      stop_(surroundings.stop),
+      observer_(surroundings.observer),
+      rules_(rules),
+      start_(now()) {}
+
+bool Pace::admit() {
+  const std::scoped_lock gate(gate_);
+  std::unique_lock lock(mutex_);
+  const Duration pause = not_before_ - now();
+  lock.unlock();
+  wait(pause, pause < slice ? "" : rules_.max_rate ? "keeping to the rate limit" : "resting");
+  while (!must_end() && rules_.throttle != nullptr) {
+    const std::optional<std::string> reason = rules_.throttle->check();
+    if (!reason) break;
+    wait(slice, *reason);
+    lock.lock();
+    failing_since_.reset();
+    lock.unlock();
+  }
+  if (must_end()) return false;
+  lock.lock();
+  if (progress_.paused) show(std::nullopt);
+  return true;
+}
+
+void Pace::finished(Duration started, std::int64_t rows, std::int64_t roots) {
+  const std::scoped_lock lock(mutex_);
+  if (rules_.max_rate) {
+    not_before_ = std::max(not_before_, started) + scaled(1s, double(rows) / *rules_.max_rate);
+  }
+  not_before_ = std::max(not_before_, now() + scaled(now() - started, rules_.rest));
+  failing_since_.reset();
+  progress_.rows += rows;
+  progress_.roots += roots;
+  show(std::nullopt);
+}
+
+void Pace::back_off(const sql::Failure& failure) {
+  const bool lost = failure.cause() == sql::Cause::disconnected;
+  std::unique_lock lock(mutex_);
+  if (!failing_since_) {
+    failing_since_ = now();
+    retry_delay_ = first_retry_delay;
+    if (lost) observer_.notice(fmt::format("lost the connection: {}", failure.what()));
+  }
+  const bool too_long =
+      now() - *failing_since_ > (lost ? patience_with_server : patience_with_locks);
+  const Duration delay =
+      std::exchange(retry_delay_, std::min(retry_delay_ * 2, longest_retry_delay));
+  observer_.detail(fmt::format("trying again after: {}", failure.what()));
+  lock.unlock();
+  if (too_long && lost) throw sql::Failure(failure);
+  if (too_long) {
+    notice(fmt::format("nothing has got through for a minute: {}", failure.what()));
+    halt(Halt::contended);
+  }
+  wait(delay, lost ? "connecting again" : delay < slice ? "" : "waiting for a lock");
+}
+
+bool Pace::persist(const std::function<void()>& work) {
+  while (admit()) {
+    const Duration started = now();
+    try {
+      work();
+      finished(started, 0, 0);
+      return true;
+    } catch (const sql::Failure& failure) {
+      if (failure.kind() != ErrorKind::transient) throw;
+      back_off(failure);
+    }
+  }
+  return false;
+}
+
+// An empty reason is for a wait too short to be worth a word.
+void Pace::wait(Duration duration, const std::string& reason) {
+  Duration end = now() + duration;
+  if (rules_.max_time) end = std::min(end, start_ + *rules_.max_time);
+  while (now() < end && !must_end()) {
+    if (!reason.empty()) {
+      const std::scoped_lock lock(mutex_);
+      show(reason);
+    }
+    sleep_unless_stopped(clock_, std::min(end - now(), slice), stop_);
+  }
+}
+
+bool Pace::must_end() {
+  if (stop_) halt(Halt::interrupted);
+  if (rules_.max_time && now() - start_ >= *rules_.max_time) halt(Halt::max_time);
+  return halted().has_value();
+}
+
+void Pace::halt(Halt why) {
+  const std::scoped_lock lock(mutex_);
+  if (!halt_) halt_ = why;
+}
+
+std::optional<Halt> Pace::halted() const {
+  const std::scoped_lock lock(mutex_);
+  return halt_;
+}
+
+void Pace::set_activity(std::string activity) {
+  const std::scoped_lock lock(mutex_);
+  progress_.activity = std::move(activity);
+  show(std::nullopt);
+}
+
+void Pace::expect_roots(std::int64_t roots) {
+  const std::scoped_lock lock(mutex_);
+  progress_.expected_roots = roots;
+}
+
+void Pace::notice(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
+  observer_.notice(message);
+}
+
+void Pace::detail(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
+  observer_.detail(message);
+}
+
+void Pace::show(std::optional<std::string> paused) {
+  progress_.paused = std::move(paused);
+  progress_.elapsed = now() - start_;
+  observer_.progress(progress_);
+}
+
+}  // namespace sexton::cascade

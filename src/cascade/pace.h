@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "cascade/limits.h"
+#include "cascade/throttle.h"
+#include "sql/connection.h"
+
+namespace sexton::cascade {
+
+// Why a run ends before its work is done.
+enum class Halt { max_time, interrupted, contended, failed };
+
+// Decides when the next transaction may start, and tells the observer how the run goes. Every wait
+// of a run happens here, outside any transaction. Thread-safe.
+class Pace {
+ public:
+  struct Rules {
+    std::optional<Duration> max_time;
+    std::optional<double> max_rate;
+    double rest = 0;
+    Throttle* throttle = nullptr;
+  };
+
+  Pace(const Surroundings& surroundings, const Rules& rules);
+
+  Duration now() const { return clock_.elapsed(); }
+
+  // Waits for the rate, the rest and the throttle. Returns false if the run must end instead.
+  bool admit();
+
+  // Accounts for a transaction that began at `started` and has just succeeded.
+  void finished(Duration started, std::int64_t rows, std::int64_t roots);
+
+  // Waits before another try at what failed. If nothing has succeeded for too long, it rethrows a
+  // lost connection, and halts the run for any other failure.
+  void back_off(const sql::Failure& failure);
+
+  // Runs `work` until it meets no passing failure. Returns false if the run must end first.
+  bool persist(const std::function<void()>& work);
+
+  void wait(Duration duration, const std::string& reason);
+
+  void halt(Halt why);
+  std::optional<Halt> halted() const;
+
+  void set_activity(std::string activity);
+  void expect_roots(std::int64_t roots);
+  void notice(const std::string& message);
+  void detail(const std::string& message);
+
+ private:
+  bool must_end();
+  void show(std::optional<std::string> paused);
+
+  Clock& clock_;
+  const StopFlag& stop_;
+  Observer& observer_;
+  Rules rules_;
+  Duration start_;
+
+  std::mutex gate_;           // held by the one thread that waits in admit
+  mutable std::mutex mutex_;  // for all below, and for the observer
+  Progress progress_;
+  Duration not_before_{};
+  std::optional<Duration> failing_since_;
+  Duration retry_delay_{};
+  std::optional<Halt> halt_;
+};
+
+}  // namespace sexton::cascade

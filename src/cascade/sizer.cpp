@@ -1,0 +1,35 @@
+#include "cascade/sizer.h"
+
+#include <algorithm>
+
+namespace sexton::cascade {
+namespace {
+
+// The first batch is a guess, so it is small enough to be harmless with a hundred rows a root.
+constexpr std::int64_t first_size = 250;
+
+// One quick batch says little about a much larger one.
+constexpr double max_growth = 8;
+
+}  // namespace
+
+Sizer::Sizer(const Aims& aims)
+    : aims_(aims),
+      size_(aims.fixed_size.value_or(std::clamp<std::int64_t>(aims.rows / 10, 1, first_size))) {}
+
+void Sizer::finished(std::int64_t roots, std::int64_t rows, Duration took) {
+  if (aims_.fixed_size) return;
+  quickest_ = std::min(quickest_.value_or(took), took);
+  const Duration aim = aims_.has_fixed_cost ? std::max(aims_.time, *quickest_ * 3) : aims_.time;
+  const double factor = std::min({double(aim.count()) / double(std::max(took, Duration(1)).count()),
+                                  double(aims_.rows) / double(std::max(rows, roots)), max_growth});
+  const auto size = std::max<std::int64_t>(std::int64_t(double(roots) * factor), 1);
+  // The short batch that ends a wave is no reason to shrink, unless even that was too much.
+  size_ = factor >= 1 ? std::max(size_, size) : size;
+}
+
+void Sizer::failed(std::int64_t roots) {
+  if (!aims_.fixed_size) size_ = std::clamp<std::int64_t>(roots / 4, 1, size_);
+}
+
+}  // namespace sexton::cascade

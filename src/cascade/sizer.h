@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/time.h"
+
+namespace sexton::cascade {
+
+// Chooses how many roots the next batch takes, from how the last one went.
+class Sizer {
+ public:
+  struct Aims {
+    std::optional<std::int64_t> fixed_size;
+    Duration time{};
+    std::int64_t rows = 0;  // changed by one batch, in all tables
+
+    // A batch reads a whole table however few its roots, so smaller is no quicker past a point.
+    bool has_fixed_cost = false;
+  };
+
+  explicit Sizer(const Aims& aims);
+
+  std::int64_t size() const { return size_; }
+
+  void finished(std::int64_t roots, std::int64_t rows, Duration took);
+
+  // A batch of this many roots was given up as too large.
+  void failed(std::int64_t roots);
+
+ private:
+  Aims aims_;
+  std::int64_t size_;
+  std::optional<Duration> quickest_;
+};
+
+}  // namespace sexton::cascade

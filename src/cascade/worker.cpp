@@ -1,0 +1,143 @@
+#include "cascade/worker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cascade/locking.h"
+
+namespace sexton::cascade {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A quick batch that runs this much too long has probably met a tree far above the ceiling.
+Duration statement_limit(Duration batch_time) {
+  return std::max<Duration>(batch_time * 10, 10s);
+}
+
+// If it happens this often, statements are just slow here.
+constexpr int timeouts_borne = 2;
+
+Cause too_large(const Work& work) {
+  return {.text = fmt::format("its tree has more than {} rows: raise batch.max_tree, or give its "
+                              "largest dependent table a policy that thins it first",
+                              work.settings.max_tree),
+          .may_lift = work.plan.blocks_can_lift};
+}
+
+}  // namespace
+
+std::optional<Worker::Sample> Worker::run(const Roots& roots, sql::Rows candidates) {
+  todo_.clear();
+  todo_.push_back(
+      {std::move(candidates), timeouts_ < timeouts_borne ? Care::quick : Care::measured});
+  std::optional<Sample> sample;
+  for (bool first = true; !todo_.empty() && work_.pace.admit(); first = false) {
+    Attempt attempt = std::move(todo_.back());
+    todo_.pop_back();
+    try {
+      const Sample whole = transact(roots, attempt);
+      if (first) sample = whole;
+    } catch (const Overflow&) {
+      if (attempt.candidates.size() > 1) sample = {.too_large = true};
+      attempt.care = std::max(attempt.care, Care::measured);
+      narrow(std::move(attempt), too_large(work_));
+    } catch (const sql::Failure& failure) {
+      if (failure.cause() == sql::Cause::timed_out) sample = {.too_large = true};
+      recover(std::move(attempt), failure);
+    }
+  }
+  return sample;
+}
+
+Worker::Sample Worker::transact(const Roots& roots, const Attempt& attempt) {
+  const Duration started = work_.pace.now();
+  const bool needs_limit = attempt.care == Care::quick && !work_.dry_run &&
+                           std::ranges::any_of(work_.plan.families, &Family::leaf);
+  std::optional<sql::Transaction> tx;
+  tx.emplace(db_, sql::TransactionOptions{
+                      .read_only = work_.dry_run,
+                      .lock_wait = work_.settings.lock_wait,
+                      .statement_limit = needs_limit ? statement_limit(*work_.settings.time) : 0s,
+                      .keys_handled = work_.plan.keys_handled});
+  const Batch batch{
+      *tx,          work_.plan,   work_.ledger, work_.archiver, work_.settings.max_tree,
+      attempt.care, work_.dry_run};
+  Outcome outcome = delete_roots(batch, roots, attempt.candidates);
+  try {
+    tx->commit();
+  } catch (const sql::Failure& failure) {
+    tx.reset();
+    if (failure.cause() != sql::Cause::disconnected || !took_effect(roots, outcome, failure)) throw;
+  }
+  const Sample sample{total(outcome.counts), work_.pace.now() - started};
+  work_.ledger.record(std::move(outcome.entries), outcome.counts);
+  work_.pace.detail(fmt::format("batch of {} candidates: {} rows in {} ms",
+                                attempt.candidates.size(), sample.rows, sample.took / 1ms));
+  work_.pace.finished(started, total(outcome.counts), outcome.roots);
+  work_.tally.add(std::move(outcome), sample.took);
+  return sample;
+}
+
+// The answer to a commit was lost. Locking its roots waits out the transaction, if it still runs.
+bool Worker::took_effect(const Roots& roots, const Outcome& outcome, const sql::Failure& failure) {
+  if (work_.dry_run || outcome.roots == 0) return false;
+  work_.pace.back_off(failure);
+  const Family& family = work_.plan.family_of(work_.plan.nodes[roots.node]);
+  bool gone = false;
+  const bool known = work_.pace.persist([&] {
+    sql::Transaction tx(db_, {.lock_wait = work_.settings.lock_wait});
+    gone =
+        tx.query(select_roots(db_.dialect(), work_.plan, roots, family.identity, outcome.witnesses,
+                              family.lockable ? sql::Lock::wait : sql::Lock::none))
+            .empty();
+  });
+  if (!known) work_.pace.notice("the last batch may have committed, but is not counted");
+  return gone;
+}
+
+void Worker::recover(Attempt attempt, const sql::Failure& failure) {
+  switch (failure.cause()) {
+    case sql::Cause::rejected:
+    case sql::Cause::duplicate:
+      if (work_.dry_run) throw sql::Failure(failure);
+      narrow(std::move(attempt), {fmt::format("the database refused: {}", failure.what())});
+      return;
+    case sql::Cause::timed_out:
+      if (attempt.care != Care::quick && attempt.candidates.size() == 1)
+        throw sql::Failure(failure);
+      ++timeouts_;
+      if (std::exchange(attempt.care, std::max(attempt.care, Care::measured)) == Care::quick) break;
+      narrow(std::move(attempt), {});
+      return;
+    case sql::Cause::contended:
+      work_.pace.back_off(failure);
+      // Where writers exclude each other, no row is at fault.
+      if (db_.dialect().traits().single_writer || work_.dry_run) break;
+      if (std::exchange(attempt.care, Care::wary) != Care::wary) break;
+      narrow(std::move(attempt), locked_by_others());
+      return;
+    case sql::Cause::disconnected:
+      work_.pace.back_off(failure);
+      break;
+    default:
+      throw sql::Failure(failure);
+  }
+  todo_.push_back(std::move(attempt));
+}
+
+// Tries each half on its own. A lone root stays, for `cause`.
+void Worker::narrow(Attempt attempt, Cause cause) {
+  const sql::Rows& rows = attempt.candidates;
+  if (rows.size() == 1) {
+    work_.tally.add(Staying{std::move(cause), std::move(attempt.candidates)});
+    return;
+  }
+  const std::size_t half = rows.size() / 2;
+  todo_.push_back({rows.slice(half, rows.size() - half), attempt.care});
+  todo_.push_back({rows.slice(0, half), attempt.care});
+}
+
+}  // namespace sexton::cascade

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "cascade/batch.h"
+#include "cascade/pace.h"
+#include "cascade/tally.h"
+
+namespace sexton::cascade {
+
+// What all workers of a run share.
+struct Work {
+  const Plan& plan;
+  Pace& pace;
+  Ledger& ledger;
+  Tally& tally;
+  Archiver* archiver = nullptr;
+  config::Batch settings;  // with `time` set
+  bool dry_run = false;
+};
+
+// Sees batches through on one connection: tries again what may pass, and narrows what will not
+// down to the roots at fault, so that they never stop the others.
+class Worker {
+ public:
+  // How a batch went that was taken whole at the first try, or was too large.
+  struct Sample {
+    std::int64_t rows = 0;
+    Duration took{};
+    bool too_large = false;
+  };
+
+  Worker(const Work& work, sql::Connection& db) : work_(work), db_(db) {}
+
+  // Returns when each candidate is settled, or the pace has halted the run.
+  std::optional<Sample> run(const Roots& roots, sql::Rows candidates);
+
+ private:
+  struct Attempt {
+    sql::Rows candidates;
+    Care care = Care::quick;
+  };
+
+  Sample transact(const Roots& roots, const Attempt& attempt);
+  bool took_effect(const Roots& roots, const Outcome& outcome, const sql::Failure& failure);
+  void recover(Attempt attempt, const sql::Failure& failure);
+  void narrow(Attempt attempt, Cause cause);
+
+  const Work& work_;
+  sql::Connection& db_;
+  std::vector<Attempt> todo_;
+  int timeouts_ = 0;
+};
+
+}  // namespace sexton::cascade

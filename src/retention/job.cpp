@@ -1,0 +1,220 @@
+#include "retention/job.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "cascade/script.h"
+#include "cascade/throttles/throttles.h"
+#include "graph/conditions.h"
+#include "graph/names.h"
+#include "retention/advice.h"
+#include "retention/outline.h"
+#include "retention/run.h"
+#include "retention/upkeep.h"
+#include "sql/inspector.h"
+
+namespace sexton::retention {
+namespace {
+
+// Where one writer locks out all others, the application needs gaps to get its own writes in.
+constexpr double rest_for_single_writer = 0.2;
+
+void check_plan_name(const config::Policy& policy, const Request& request) {
+  const config::PlanName name = request.plan.value_or(policy.plan);
+  if (name == config::PlanName::automatic || name == config::PlanName::atomic) return;
+  throw(request.plan ? Place{"--plan"} : policy.place)
+      .error(fmt::format("this version of Sexton has no {} plan",
+                         name == config::PlanName::sweep ? "sweep" : "partition"),
+             "use atomic or auto");
+}
+
+// Other services would keep their rows for ever, since nothing would tell them.
+void check_unannounced(const config::Config& config, const sql::Catalog& catalog,
+                       const cascade::Plan& plan) {
+  if (!config.stream) return;
+  for (const config::Entity& entity : config.entities) {
+    const sql::Table& table = graph::find_table(catalog, entity.table, entity.place);
+    for (const cascade::Node& node : plan.nodes) {
+      if (!graph::overlaps(node.relation, {&table})) continue;
+      throw config.stream->place.error(
+          fmt::format("retention would delete entity \"{}\", and this version of Sexton cannot "
+                      "announce that on the stream",
+                      entity.name),
+          "remove `stream` to delete it without telling other services");
+    }
+  }
+}
+
+}  // namespace
+
+struct Job::State {
+  const config::Config& config;
+  Request request;
+  cascade::Surroundings surroundings;
+  std::unique_ptr<sql::Connection> db;
+  sql::Catalog catalog;
+  graph::Graph graph;
+  std::deque<Policy> policies;
+  cascade::Plan plan;
+  std::vector<Task> tasks;
+  Outline outline;
+  std::unique_ptr<cascade::Throttle> throttle;
+  std::unique_ptr<cascade::Archiver> archiver;
+  Report so_far;
+
+  std::vector<const Policy*> bind_policies();
+  void plan_tasks(const std::vector<const Policy*>& running);
+  Run::Options options(bool dry_run) const;
+  cascade::Pace::Rules rules(bool dry_run, Duration spent) const;
+  Report pass(const Run::Options& options, Duration spent);
+};
+
+std::vector<const Policy*> Job::State::bind_policies() {
+  Instant now;
+  {
+    sql::Transaction tx(*db, {.read_only = true});
+    catalog = tx.inspector().catalog();
+    now = tx.inspector().now();
+  }
+  graph = graph::build(config, catalog, db->dialect());
+  graph::check_conditions(*db, config, catalog);
+  std::vector<const Policy*> running;
+  for (const config::Policy& each : config.retention) {
+    const Policy& policy = policies.emplace_back(*db, catalog, each, now);
+    if (!request.policies.empty() && std::ranges::count(request.policies, each.name) == 0) continue;
+    check_plan_name(each, request);
+    running.push_back(&policy);
+  }
+  return running;
+}
+
+void Job::State::plan_tasks(const std::vector<const Policy*>& running) {
+  sql::Transaction tx(*db, {.read_only = true});
+  for (std::size_t i = 0; i < running.size(); ++i) {
+    const Policy& policy = *running[i];
+    const cascade::Roots& roots = plan.roots[i];
+    const cascade::Family& family = plan.family_of(plan.nodes[roots.node]);
+    const std::int64_t all = tx.inspector().estimate(roots.relation, sql::all_of({}));
+    std::int64_t expired = tx.inspector().estimate(roots.relation, roots.condition);
+    expired =
+        std::max<std::int64_t>(std::min(expired, all - policy.config().keep_newest.value_or(0)), 0);
+    const double share = double(expired) / double(std::max<std::int64_t>(all, 1));
+    const bool scans =
+        family.address == sql::Address::Kind::content || !roots.keepers.empty() ||
+        std::ranges::any_of(missing_indexes(plan, policy, roots), &Need::for_each_batch);
+    tasks.push_back({&policy, &roots, &family, expired,
+                     choose_walk(policy, family, tx.dialect().traits(), share), scans});
+  }
+}
+
+Run::Options Job::State::options(bool dry_run) const {
+  const sql::Traits& traits = db->dialect().traits();
+  Run::Options options{.batch = config.batch, .dry_run = dry_run};
+  if (request.limits.batch_size) options.batch.size = request.limits.batch_size;
+  if (!options.batch.time) options.batch.time = traits.batch_time;
+  if (dry_run) return options;
+  options.max_rate = request.limits.max_rate ? request.limits.max_rate : config.throttle.max_rate;
+  options.workers = traits.single_writer ? 1 : request.limits.workers;
+  return options;
+}
+
+// Throttles are for writes, so a count goes at full speed.
+cascade::Pace::Rules Job::State::rules(bool dry_run, Duration spent) const {
+  cascade::Pace::Rules rules;
+  if (request.limits.max_time) rules.max_time = *request.limits.max_time - spent;
+  if (dry_run) return rules;
+  rules.max_rate = options(false).max_rate;
+  rules.rest = config.throttle.rest.value_or(
+      db->dialect().traits().single_writer ? rest_for_single_writer : 0);
+  rules.throttle = throttle.get();
+  return rules;
+}
+
+Report Job::State::pass(const Run::Options& options, Duration spent) {
+  cascade::Pace pace(surroundings, rules(options.dry_run, spent));
+  std::int64_t expected = 0;
+  for (const Task& task : tasks) expected += task.estimated_roots;
+  pace.expect_roots(expected);
+  Run run(plan, tasks, *db, surroundings.connect, pace, archiver.get(), options);
+  std::optional<Upkeep> upkeep;
+  if (!options.dry_run && config.vacuum && db->vacuum() != nullptr) {
+    upkeep.emplace(*db->vacuum(), plan, pace, surroundings.stop).before();
+  }
+  const Duration started = pace.now();
+  try {
+    run.go();
+  } catch (const Error& error) {
+    if (!options.dry_run) so_far = run.report();
+    // Wrong usage promises that nothing was changed.
+    if (error.kind() != ErrorKind::usage || total(so_far.tables) == 0) throw;
+    throw Error(ErrorKind::failed, error.what(), error.hint());
+  }
+  Report report = run.report();
+  report.delete_time = pace.now() - started;
+  if (!upkeep) return report;
+  upkeep->after(report.tables);
+  report.vacuum = upkeep->lines();
+  report.vacuum_time = upkeep->time();
+  return report;
+}
+
+Job::Job(const config::Config& config, Request request, cascade::Surroundings surroundings)
+    : state_(new State{config, std::move(request), std::move(surroundings)}) {
+  State& job = *state_;
+  job.db = job.surroundings.connect();
+  const std::vector<const Policy*> running = job.bind_policies();
+  std::vector<const cascade::Keeper*> keepers;
+  for (const Policy& policy : job.policies) keepers.push_back(&policy);
+  job.plan = cascade::make_plan(job.graph, roots_of(running, job.policies), keepers,
+                                job.db->dialect().traits());
+  check_unannounced(config, job.catalog, job.plan);
+  // ARCHIVER: make job.archiver here, then call cascade::archive_families(job.plan, covered).
+  job.throttle = cascade::make_throttle(config.throttle, config.folder, job.surroundings);
+  cascade::rehearse(*job.db, job.plan, job.request.dry_run);
+  job.plan_tasks(running);
+  job.outline = outline_of(job.plan, job.tasks, job.db->dialect());
+  job.so_far = {.dry_run = job.request.dry_run, .tables = no_counts(job.plan)};
+}
+
+Job::~Job() = default;
+
+const Outline& Job::outline() const {
+  return state_->outline;
+}
+
+Report Job::estimate() {
+  sql::Transaction tx(*state_->db, {.read_only = true});
+  return {.dry_run = true,
+          .estimated = true,
+          .tables = estimate_counts(tx, state_->plan, state_->tasks)};
+}
+
+Report Job::run() {
+  State& job = *state_;
+  const std::optional<std::int64_t> max_rows = job.request.limits.max_rows;
+  if (!max_rows) return job.pass(job.options(job.request.dry_run), {});
+
+  const Duration started = job.surroundings.clock.elapsed();
+  Run::Options counting = job.options(true);
+  counting.enough_rows = max_rows;
+  Report counted = job.pass(counting, {});
+  if (total(counted.tables) > *max_rows) {
+    throw Error(ErrorKind::refused,
+                fmt::format("this job would change at least {} rows, more than --max-rows {}",
+                            total(counted.tables), *max_rows),
+                "nothing was deleted; check the policy with --dry-run, or raise the limit");
+  }
+  if (job.request.dry_run) return counted;
+  if (counted.ending != Ending::complete) {
+    return {.ending = counted.ending, .tables = no_counts(job.plan)};
+  }
+  return job.pass(job.options(false), job.surroundings.clock.elapsed() - started);
+}
+
+Report Job::so_far() const {
+  return state_->so_far;
+}
+
+}  // namespace sexton::retention

@@ -1,0 +1,118 @@
+#include "retention/outline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cascade/script.h"
+#include "retention/advice.h"
+#include "sql/inspector.h"
+
+namespace sexton::retention {
+namespace {
+
+std::string rule_of(const Policy& policy) {
+  const std::string& time = policy.time().column().name;
+  std::vector<std::string> parts;
+  if (policy.cutoff()) {
+    parts.push_back(fmt::format("{} is before {}", time, format_instant(*policy.cutoff())));
+  }
+  if (policy.config().where) parts.push_back(*policy.config().where);
+  if (const auto keep = policy.config().keep_newest) {
+    parts.push_back(fmt::format("it is not among the newest {} by {}{}{}", *keep, time,
+                                policy.per().empty() ? "" : " for its ",
+                                fmt::join(sql::names_of(policy.per()), ", ")));
+  }
+  return fmt::format("{}", fmt::join(parts, " and "));
+}
+
+std::string search_of(const Task& task) {
+  switch (task.walk) {
+    case Walk::by_time:
+      return fmt::format("along the index on {}", task.policy->time().column().name);
+    case Walk::by_key:
+      return "by reading the table once, in key order";
+    case Walk::by_page:
+      return "by reading the table once, in page order";
+    case Walk::by_address:
+      return "by reading the table for each wave, as it has no key";
+  }
+  return {};
+}
+
+PolicyOutline outline_of(const cascade::Plan& plan, const Task& task, const sql::Dialect& dialect) {
+  const Policy& policy = *task.policy;
+  PolicyOutline outline{
+      .name = policy.config().name,
+      .table = policy.table().label,
+      .cutoff = policy.cutoff(),
+      .rule = rule_of(policy),
+      .plan = "atomic",
+      .reason = fmt::format("exact and stateless: each root goes with its dependents in one "
+                            "transaction; roots are found {}",
+                            search_of(task)),
+      .effects = cascade::show_effects(dialect, plan, *task.roots),
+      .statements = cascade::show_statements(dialect, plan, *task.roots),
+      .estimated_roots = task.estimated_roots};
+  const sql::Sql search = Scan(policy, *task.roots, *task.family, task.walk, false).show(dialect);
+  outline.statements.insert(outline.statements.begin(), search.show(dialect.traits().quote));
+  return outline;
+}
+
+}  // namespace
+
+Outline outline_of(const cascade::Plan& plan, const std::vector<Task>& tasks,
+                   const sql::Dialect& dialect) {
+  Outline outline{.warnings = warnings_about(plan, dialect.traits())};
+  for (const Task& task : tasks) {
+    outline.policies.push_back(outline_of(plan, task, dialect));
+    for (const Need& need : missing_indexes(plan, *task.policy, *task.roots)) {
+      std::string statement = dialect.create_index(need.index.table(), need.index.columns);
+      if (std::ranges::count(outline.missing_indexes, statement, &MissingIndex::statement) == 0) {
+        outline.missing_indexes.push_back({need.reason, std::move(statement)});
+      }
+    }
+  }
+  return outline;
+}
+
+cascade::Counts no_counts(const cascade::Plan& plan) {
+  cascade::Counts counts;
+  for (const cascade::Family& family : plan.families) {
+    if (family.deleted || family.updated) counts[family.table->label];
+  }
+  return counts;
+}
+
+cascade::Counts estimate_counts(sql::Transaction& tx, const cascade::Plan& plan,
+                                const std::vector<Task>& tasks) {
+  cascade::Counts counts = no_counts(plan);
+  for (const Task& task : tasks) {
+    const std::int64_t all = tx.inspector().estimate(task.roots->relation, sql::all_of({}));
+    const double share = std::min(double(task.estimated_roots) / double(std::max(all, {1})), 1.0);
+    counts[task.family->table->label].deleted += task.estimated_roots;
+    std::vector<bool> counted(plan.families.size());
+    counted[plan.nodes[task.roots->node].family] = true;
+    for (const std::size_t index : cascade::reach(plan, task.roots->node)) {
+      for (const auto* steps : {&plan.nodes[index].steps, &plan.nodes[index].collects}) {
+        for (const cascade::Step& step : *steps) {
+          if (counted[step.family] || (!step.node && step.link->set.empty())) continue;
+          counted[step.family] = step.node.has_value();
+          const sql::Sql linked =
+              sql::all_of({sql::Sql("{} IS NOT NULL", sql::column(*step.far().columns.front())),
+                           step.upward ? sql::Sql() : step.link->when});
+          cascade::TableCounts& table = counts[plan.families[step.family].table->label];
+          const bool redacts = step.link->action == graph::Action::redact;
+          (step.node ? table.deleted
+           : redacts ? table.redacted
+                     : table.nullified) +=
+              std::llround(share * double(tx.inspector().estimate(step.far().relation, linked)));
+        }
+      }
+    }
+  }
+  return counts;
+}
+
+}  // namespace sexton::retention

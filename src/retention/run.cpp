@@ -1,0 +1,182 @@
+#include "retention/run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "cascade/statements.h"
+#include "retention/outline.h"
+
+namespace sexton::retention {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::int64_t smallest_wave = 10'000;
+constexpr std::int64_t largest_wave = 100'000;
+constexpr std::int64_t largest_sorted_wave = 250'000;
+
+// More locked roots than this are not worth remembering: the next run will find them.
+constexpr std::size_t locked_roots_kept = 100'000;
+
+// Together these outlast a batch of another run, and most transactions of an application.
+constexpr std::array<Duration, 4> waits_for_locked_roots{100ms, 300ms, 700ms, 1500ms};
+
+Ending ending_of(std::optional<cascade::Halt> halt) {
+  if (halt == cascade::Halt::max_time) return Ending::max_time;
+  return halt == cascade::Halt::contended ? Ending::contended : Ending::interrupted;
+}
+
+}  // namespace
+
+Run::Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connection& db,
+         const sql::Connector& connect, cascade::Pace& pace, cascade::Archiver* archiver,
+         const Options& options)
+    : tasks_(tasks),
+      db_(db),
+      pace_(pace),
+      options_(options),
+      ledger_(plan, options.dry_run),
+      work_{plan, pace, ledger_, tally_, archiver, options.batch, options.dry_run},
+      crew_(work_, db, connect, options.workers),
+      left_(tasks.size()) {}
+
+void Run::go() {
+  // A chain of roots that each restrict the one before goes only from its far end.
+  for (bool backwards = false, any = true; any; backwards = !backwards) {
+    any = false;
+    for (std::size_t task = 0; task < tasks_.size(); ++task) {
+      if (!is_due(task)) continue;
+      any = true;
+      pass(tasks_[task], backwards, left_[task]);
+      if (!left_[task].finished) return;
+    }
+  }
+  finished_ = true;
+}
+
+bool Run::is_due(std::size_t task) const {
+  const Left& left = left_[task];
+  const auto may_lift = [](const auto& entry) { return entry.second.may_lift; };
+  return !left.finished ||
+         (total(tally_.counts) != left.rows_then && std::ranges::any_of(left.blocked, may_lift));
+}
+
+bool Run::must_end() const {
+  return pace_.halted() || (options_.enough_rows && total(tally_.counts) > *options_.enough_rows);
+}
+
+void Run::pass(const Task& task, bool backwards, Left& left) {
+  const std::string& name = task.policy->config().name;
+  pace_.set_activity(fmt::format("{}policy \"{}\"", options_.dry_run ? "counting for " : "", name));
+  left = {.rows_then = total(tally_.counts)};
+  Scan scan(*task.policy, *task.roots, *task.family, task.walk, backwards);
+  cascade::Sizer sizer(aims_for(task));
+  while (!scan.done() && !must_end()) {
+    sql::Rows wave;
+    if (!pace_.persist([&] { wave = scan.next(db_, wave_size(task, sizer)); })) break;
+    retry_locked(task, sizer);
+    if (tally_.locked && tally_.locked->size() > locked_roots_kept) {
+      left.locked += std::ssize(*std::exchange(tally_.locked, {}));
+    }
+    crew_.run(*task.roots, wave, sizer);
+  }
+  for (const Duration wait : waits_for_locked_roots) {
+    if (!tally_.locked) break;
+    pace_.wait(wait, "");
+    retry_locked(task, sizer);
+  }
+  if (tally_.locked) left.locked += std::ssize(*std::exchange(tally_.locked, {}));
+  left.finished = scan.done() && !pace_.halted();
+  left.unreadable = scan.unreadable();
+  left.blocked = std::exchange(tally_.blocked, {});
+  for (const auto& [cause, held] : left.blocked)
+    left.examples[cause] = describe(task, held.examples);
+}
+
+void Run::retry_locked(const Task& task, cascade::Sizer& sizer) {
+  if (!tally_.locked || pace_.halted()) return;
+  // These batches say nothing about how long a real one takes.
+  cascade::Sizer own = sizer;
+  crew_.run(*task.roots, *std::exchange(tally_.locked, {}), own);
+}
+
+cascade::Sizer::Aims Run::aims_for(const Task& task) const {
+  // Half the ceiling leaves room for a batch whose trees are larger than the last one's.
+  std::int64_t rows = std::max<std::int64_t>(options_.batch.max_tree / 2, 1);
+  if (options_.max_rate) {
+    const std::chrono::duration<double> burst = std::min<Duration>(*options_.batch.time, 250ms);
+    rows = std::int64_t(std::clamp(*options_.max_rate * burst.count(), 1.0, double(rows)));
+  }
+  return {options_.batch.size, *options_.batch.time, rows, task.scans_for_each_batch};
+}
+
+// The scan is work for the server too, so it shrinks with the batches.
+std::int64_t Run::wave_size(const Task& task, const cascade::Sizer& sizer) const {
+  const bool sorted = task.walk == Walk::by_time && db_.dialect().traits().clustered_by_key;
+  if (sorted || task.walk == Walk::by_address) return std::max(largest_sorted_wave, sizer.size());
+  return std::max(std::clamp(sizer.size() * 8, smallest_wave, largest_wave), sizer.size());
+}
+
+std::vector<std::string> Run::describe(const Task& task, const sql::Rows& references) {
+  const sql::Table& table = task.policy->table();
+  sql::Columns columns = table.key();
+  if (columns.empty()) columns = table.columns_named(table.primary_key);
+  if (columns.empty()) columns = {&task.policy->time().column()};
+  const sql::Dialect& dialect = db_.dialect();
+  const sql::Columns& identity = task.family->identity;
+  const sql::Rows keys = references.columns(0, identity.size());
+  sql::Rows rows;
+  try {
+    rows = sql::read(
+        db_, cascade::statements::select(dialect, sql::match_own({&table}, identity, keys), columns,
+                                         {}, sql::Lock::none));
+  } catch (const sql::Failure& failure) {
+    pace_.detail(fmt::format("no examples of blocked roots: {}", failure.what()));
+  }
+  std::vector<std::string> examples;
+  for (std::size_t row = 0; row < std::min(rows.size(), references.size()); ++row) {
+    std::vector<std::string> parts;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      sql::Cell cell = rows.at(row, i);
+      const bool is_number = columns[i]->type_class == sql::TypeClass::integer;
+      if (is_number && cell.storage == sql::Storage::text) cell.storage = sql::Storage::integer;
+      parts.push_back(fmt::format("{} = {}", columns[i]->name, sql::show(cell)));
+    }
+    examples.push_back(fmt::format("{}", fmt::join(parts, " and ")));
+  }
+  return examples;
+}
+
+Report Run::report() const {
+  Report report{.dry_run = options_.dry_run,
+                .ending = finished_ ? Ending::complete : ending_of(pace_.halted()),
+                .tables = no_counts(work_.plan),
+                .batches = tally_.batches,
+                .batch_times = tally_.first_times};
+  cascade::add(report.tables, tally_.counts);
+  std::ranges::copy(tally_.last_times, std::back_inserter(report.batch_times));
+  for (std::size_t i = 0; i < tasks_.size(); ++i) {
+    const Policy& policy = *tasks_[i].policy;
+    const std::string& label = policy.table().label;
+    const Left& left = left_[i];
+    for (const auto& [cause, held] : left.blocked) {
+      report.blocked.push_back({label, cause, held.roots, left.examples.at(cause)});
+    }
+    if (left.unreadable > 0) {
+      report.warnings.push_back(
+          fmt::format("{} {} of {} will never expire: {} is zero or unreadable", left.unreadable,
+                      left.unreadable == 1 ? "row" : "rows", label, policy.time().column().name));
+    }
+    if (left.locked == 0) continue;
+    if (finished_) report.ending = Ending::contended;
+    report.warnings.push_back(fmt::format(
+        "{} of the roots in {} stayed locked by other transactions: the next run will take them",
+        left.locked, label));
+  }
+  return report;
+}
+
+}  // namespace sexton::retention

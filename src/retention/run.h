@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "cascade/crew.h"
+#include "retention/report.h"
+#include "retention/task.h"
+
+namespace sexton::retention {
+
+// Takes each task through its table, and again while what went may have freed blocked roots.
+class Run {
+ public:
+  struct Options {
+    config::Batch batch;  // with `time` set
+    std::optional<double> max_rate;
+    int workers = 1;
+    bool dry_run = false;
+    std::optional<std::int64_t> enough_rows;  // stop once more than this have been counted
+  };
+
+  Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connection& db,
+      const sql::Connector& connect, cascade::Pace& pace, cascade::Archiver* archiver,
+      const Options& options);
+
+  // Returns early if the pace halts it.
+  void go();
+
+  // What has been committed, whether or not `go` has thrown.
+  Report report() const;
+
+ private:
+  // What the last pass of one task left.
+  struct Left {
+    std::map<std::string, cascade::Held> blocked;
+    std::map<std::string, std::vector<std::string>> examples;  // by cause
+    std::int64_t locked = 0;
+    std::int64_t unreadable = 0;
+    std::int64_t rows_then = 0;  // changed by the whole run when the pass began
+    bool finished = false;
+  };
+
+  bool is_due(std::size_t task) const;
+  void pass(const Task& task, bool backwards, Left& left);
+  void retry_locked(const Task& task, cascade::Sizer& sizer);
+  cascade::Sizer::Aims aims_for(const Task& task) const;
+  std::int64_t wave_size(const Task& task, const cascade::Sizer& sizer) const;
+  std::vector<std::string> describe(const Task& task, const sql::Rows& references);
+  bool must_end() const;
+
+  const std::vector<Task>& tasks_;
+  sql::Connection& db_;
+  cascade::Pace& pace_;
+  Options options_;
+  cascade::Ledger ledger_;
+  cascade::Tally tally_;
+  cascade::Work work_;
+  cascade::Crew crew_;
+  std::vector<Left> left_;  // for each task
+  bool finished_ = false;
+};
+
+}  // namespace sexton::retention

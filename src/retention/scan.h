@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "cascade/plan.h"
+#include "retention/policy.h"
+
+namespace sexton::retention {
+
+// How a policy's table is searched for roots.
+enum class Walk {
+  by_time,     // along an index on the time column
+  by_key,      // the whole table, a range of its key at a time
+  by_page,     // the whole table, a range of its pages at a time
+  by_address,  // the whole table for each wave, as it has no usable order
+};
+
+// `expired_share` is an estimate, from 0 to 1.
+Walk choose_walk(const Policy& policy, const cascade::Family& family, const sql::Traits& traits,
+                 double expired_share);
+
+// Finds a policy's candidates in waves. It takes no lock, and each wave starts where the last one
+// ended, so what earlier batches left dead in an index is never read again.
+class Scan {
+ public:
+  Scan(const Policy& policy, const cascade::Roots& roots, const cascade::Family& family, Walk walk,
+       bool backwards);
+
+  bool done() const { return done_; }
+
+  // References to the next roots: about `size` or fewer, perhaps none. A failure leaves the scan
+  // where it was.
+  sql::Rows next(sql::Connection& db, std::int64_t size);
+
+  // Rows seen so far whose time is neither a time nor NULL.
+  std::int64_t unreadable() const { return unreadable_; }
+
+  // The query for the first wave.
+  sql::Sql show(const sql::Dialect& dialect) const;
+
+ private:
+  struct Window {
+    sql::Sql condition;
+    std::optional<sql::Rows> end;  // where the next one starts; nothing after the last
+  };
+
+  sql::Sql query(const sql::Dialect& dialect, const sql::Sql& window, std::int64_t limit) const;
+  sql::Sql past_cursor(const sql::Dialect& dialect) const;
+  sql::Sql positions(const sql::Dialect& dialect) const;
+  sql::Sql order_by() const;
+  Window key_window(sql::Transaction& tx, std::int64_t size) const;
+  Window page_window(sql::Transaction& tx, std::int64_t size) const;
+  std::int64_t unreadable_past_every_number(sql::Transaction& tx) const;
+  bool is_limited() const { return walk_ == Walk::by_time || walk_ == Walk::by_address; }
+
+  const Policy& policy_;
+  const cascade::Roots& roots_;
+  const cascade::Family& family_;
+  Walk walk_;
+  bool backwards_;
+  sql::Columns order_;
+  std::optional<sql::Rows> cursor_;
+  bool done_ = false;
+  std::int64_t unreadable_ = 0;
+};
+
+}  // namespace sexton::retention

@@ -1,0 +1,171 @@
+#include "retention/time_column.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+#include "graph/names.h"
+
+namespace sexton::retention {
+namespace {
+
+using config::Unit;
+using sql::Sql;
+using sql::TypeClass;
+
+struct Scale {
+  std::string_view name;
+  std::int64_t per_second;
+};
+
+constexpr std::array<Scale, 4> scales{
+    {{"s", 1}, {"ms", 1'000}, {"us", 1'000'000}, {"ns", 1'000'000'000}}};
+
+// Seconds at the start of 1980 and the end of 2200. No number is plausible in two units.
+constexpr std::int64_t earliest_plausible = 315'532'800;
+constexpr std::int64_t latest_plausible = 7'289'654'400;
+
+const Scale& scale_of(Unit unit) {
+  return scales.at(static_cast<std::size_t>(unit));
+}
+
+// The instant as a count of units, exactly: with a fraction where it has one.
+Sql in_units(Instant instant, Unit unit, bool whole) {
+  constexpr std::int64_t micros_per_second = 1'000'000;
+  constexpr std::int64_t micros_in_range = 9'000'000'000'000'000;  // as nanoseconds in 64 bits
+  const std::int64_t micros = instant.time_since_epoch().count();
+  if (unit == Unit::ns) return Sql::number(std::max(micros, -micros_in_range) * 1000);
+  const std::int64_t step = micros_per_second / scale_of(unit).per_second;
+  const std::int64_t rest = micros % step;
+  if (whole || rest <= 0) return Sql::number(micros / step + (rest > 0 ? 1 : 0));
+  return Sql::trusted(fmt::format("{}.{:06}", micros / step, rest * (micros_per_second / step)));
+}
+
+// How the user writes a policy's option: in the config, or for the one-liner.
+std::string option(const config::Policy& policy, std::string_view name, std::string_view value) {
+  return policy.place.text.empty() ? fmt::format("`--{} {}`", name, value)
+                                   : fmt::format("`{}: {}`", name, value);
+}
+
+}  // namespace
+
+TimeColumn::TimeColumn(sql::Connection& db, const sql::Table& table, const config::Policy& policy,
+                       Instant around)
+    : dialect_(db.dialect()),
+      policy_(policy),
+      column_(&graph::find_column(table, policy.time, policy.place)),
+      offset_(policy.time_zone.civil_cutoff(around) - around),
+      kind_(kind_of(db, table)) {
+  if (kind_ == Kind::number) check_unit(db, table);
+  if (kind_ != Kind::number && policy.unit) {
+    throw policy.place.error(
+        fmt::format("{} is of type {}, which takes no unit", column_->name, column_->type),
+        "a unit is for a column of numbers; remove it");
+  }
+}
+
+TimeColumn::Kind TimeColumn::kind_of(sql::Connection& db, const sql::Table& table) const {
+  switch (column_->type_class) {
+    case TypeClass::date:
+    case TypeClass::civil_time:
+    case TypeClass::instant:
+      return Kind::native;
+    case TypeClass::integer:
+    case TypeClass::decimal:
+    case TypeClass::real:
+      return Kind::number;
+    case TypeClass::text:
+      return Kind::text;
+    case TypeClass::dynamic:
+      break;
+    default:
+      throw policy_.place.error(
+          fmt::format("{} is of type {}, which holds no times", column_->name, column_->type),
+          "name a timestamp, a date, ISO 8601 text, or a number with a unit");
+  }
+  const Sql name = sql::column(*column_);
+  const sql::Rows sample = sql::read(db, Sql("SELECT {} FROM {} WHERE {} IS NOT NULL LIMIT 1000",
+                                             name, dialect_.relation({&table}), name));
+  std::size_t texts = 0;
+  for (std::size_t row = 0; row < sample.size(); ++row) {
+    const sql::Cell cell = sample.at(row, 0);
+    texts += cell.storage == sql::Storage::text && parse_iso_time(cell.bytes) ? 1 : 0;
+  }
+  if (policy_.unit) return sample.empty() || texts < sample.size() ? Kind::number : Kind::text;
+  return sample.empty() || texts > 0 ? Kind::text : Kind::number;
+}
+
+// A wrong unit puts every row in 1970, so one plausible value must be found before any goes.
+void TimeColumn::check_unit(sql::Connection& db, const sql::Table& table) const {
+  if (!policy_.unit) throw unit_error(db, table, "holds numbers, so it needs a unit");
+  const Scale& scale = scale_of(*policy_.unit);
+  const auto any_row = [&](const Sql& condition) {
+    return !sql::read(db, Sql("SELECT 1 FROM {} WHERE {} LIMIT 1", dialect_.relation({&table}),
+                              condition))
+                .empty();
+  };
+  if (any_row(Sql("{} BETWEEN {} AND {}", sql::column(*column_),
+                  Sql::number(earliest_plausible * scale.per_second),
+                  Sql::number(latest_plausible * scale.per_second))) ||
+      !any_row(readable())) {
+    return;
+  }
+  throw unit_error(db, table,
+                   fmt::format("holds no time from 1980 to 2200 if its unit is {}", scale.name));
+}
+
+Error TimeColumn::unit_error(sql::Connection& db, const sql::Table& table,
+                             std::string_view problem) const {
+  const std::string message = fmt::format("{} {}", column_->name, problem);
+  const sql::Rows sample =
+      sql::read(db, Sql("SELECT {} FROM {} WHERE {} LIMIT 1", sql::column(*column_),
+                        dialect_.relation({&table}), readable()));
+  for (const Scale& scale : scales) {
+    const double seconds = sample.empty() ? 0 : sample.at(0, 0).real() / double(scale.per_second);
+    if (!(seconds >= earliest_plausible && seconds <= latest_plausible)) continue;
+    const Instant time{std::chrono::seconds(std::llround(seconds))};
+    return policy_.place.error(
+        message, fmt::format("one of its values, {}, is {} in {}; write {}", sample.at(0, 0).bytes,
+                             format_instant(time).substr(0, 10), scale.name,
+                             option(policy_, "unit", scale.name)));
+  }
+  return policy_.place.error(message,
+                             fmt::format("a number counts from 1970; write {} if that is so",
+                                         option(policy_, "unit", "s|ms|us|ns")));
+}
+
+Sql TimeColumn::order() const {
+  return kind_ == Kind::text ? dialect_.text_time(*column_, offset_) : sql::column(*column_);
+}
+
+Sql TimeColumn::readable() const {
+  if (kind_ == Kind::text) return Sql("{} IS NOT NULL", order());
+  const Sql odd = dialect_.not_a_time(*column_);
+  return sql::all_of(
+      {kind_ == Kind::number ? Sql("{} <> 0", order()) : Sql("{} IS NOT NULL", order()),
+       odd.empty() ? Sql() : Sql("NOT ({})", odd)});
+}
+
+Sql TimeColumn::unreadable() const {
+  if (kind_ == Kind::text) {
+    return Sql("{} IS NOT NULL AND {} IS NULL", sql::column(*column_), order());
+  }
+  const Sql odd = dialect_.not_a_time(*column_);
+  return kind_ == Kind::number ? sql::any_of({Sql("{} = 0", order()), odd}) : odd;
+}
+
+Sql TimeColumn::before(Instant cutoff) const {
+  Sql bound;
+  if (kind_ == Kind::text) {
+    bound = Sql::number(cutoff.time_since_epoch().count());
+  } else if (kind_ == Kind::number) {
+    bound = in_units(cutoff, *policy_.unit, column_->type_class == TypeClass::integer);
+  } else {
+    const bool has_zone = column_->type_class == TypeClass::instant;
+    bound = dialect_.time(*column_, has_zone ? cutoff : policy_.time_zone.civil_cutoff(cutoff));
+  }
+  return Sql("{} < {}", order(), bound);
+}
+
+}  // namespace sexton::retention

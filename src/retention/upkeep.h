@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "cascade/counts.h"
+#include "cascade/pace.h"
+#include "cascade/plan.h"
+#include "sql/vacuum.h"
+
+namespace sexton::retention {
+
+// Runs VACUUM on the tables that a plan changes, where it pays, and says why where it cannot help.
+class Upkeep {
+ public:
+  Upkeep(sql::Vacuum& vacuum, const cascade::Plan& plan, cascade::Pace& pace, const StopFlag& stop)
+      : vacuum_(vacuum), plan_(plan), pace_(pace), stop_(stop) {}
+
+  // For dead rows that have piled up, which every batch would have to step over.
+  void before();
+
+  // For those that the run has made.
+  void after(const cascade::Counts& counts);
+
+  const std::vector<std::string>& lines() const { return lines_; }
+  Duration time() const { return time_; }
+
+ private:
+  void clean(const std::vector<sql::DeadRows>& members, const std::vector<std::string>& holders);
+  void say(const std::string& line);
+
+  sql::Vacuum& vacuum_;
+  const cascade::Plan& plan_;
+  cascade::Pace& pace_;
+  const StopFlag& stop_;
+  std::map<const sql::Table*, std::vector<sql::DeadRows>> at_start_;  // by family
+  std::vector<std::string> holders_at_start_;
+  std::vector<std::string> lines_;
+  Duration time_{};
+};
+
+}  // namespace sexton::retention
