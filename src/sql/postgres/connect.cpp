@@ -33,6 +33,11 @@ constexpr std::string_view common_settings =
     // The application keeps its other cores.
     "SET LOCAL max_parallel_workers_per_gather = 0;";
 
+// If Sexton's machine freezes or vanishes in the middle of a batch, the server frees its row locks.
+constexpr std::string_view abandonment_limit =
+    "SELECT set_config('idle_in_transaction_session_timeout', '60s', true)"
+    " WHERE current_setting('idle_in_transaction_session_timeout') = '0';";
+
 // Never zero, which would mean no limit.
 std::string set_limit(const std::string& name, Duration limit) {
   const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(limit).count();
@@ -45,6 +50,7 @@ std::string opening(const TransactionOptions& options) {
   std::string script = "BEGIN ISOLATION LEVEL READ COMMITTED";
   script += options.read_only ? " READ ONLY;" : ";";
   script += common_settings;
+  if (!options.read_only) script += abandonment_limit;
   script += set_limit("lock_timeout", options.read_only ? std::max(options.lock_wait, reader_wait)
                                                         : options.lock_wait);
   if (options.statement_limit > Duration::zero()) {
