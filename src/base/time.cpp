@@ -128,8 +128,9 @@ absl::TimeZone::TimeInfo look_up(const std::string& zone, Instant civil) {
 std::optional<Duration> parse_duration(std::string_view text) {
   const std::size_t digits = std::min(text.find_first_not_of(decimal_digits), text.size());
   const auto* unit = std::ranges::find(duration_units, text.substr(digits), &DurationUnit::suffix);
+  const std::string number(text.substr(0, digits));
   std::int64_t count = 0;
-  if (unit == duration_units.end() || !absl::SimpleAtoi({text.data(), digits}, &count) ||
+  if (unit == duration_units.end() || !absl::SimpleAtoi(number, &count) ||
       count > longest_duration / unit->length) {
     return std::nullopt;
   }

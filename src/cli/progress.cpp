@@ -51,7 +51,8 @@ std::optional<std::string> cause_of_pause(const Progress& progress) {
 
 void ProgressDisplay::progress(const Progress& progress) {
   const bool pause_changed = cause_of_pause(progress) != cause_of_pause(last_shown_);
-  const Duration waited = progress.elapsed - last_shown_.elapsed;
+  if (!last_shown_at_) last_shown_at_ = clock_.elapsed();
+  const Duration waited = clock_.elapsed() - *last_shown_at_;
   if (shown_.progress && console_.is_live()) {
     if (!pause_changed && progress.activity == last_shown_.activity && waited < live_interval)
       return;
@@ -62,6 +63,7 @@ void ProgressDisplay::progress(const Progress& progress) {
     log((pause_changed && !progress.paused ? "resumed " : "") + describe(progress), Style::plain);
   }
   last_shown_ = progress;
+  last_shown_at_ = clock_.elapsed();
 }
 
 void ProgressDisplay::notice(const std::string& message) {

@@ -43,7 +43,7 @@ std::vector<Option> all_options() {
   std::vector<Option> options{
       {"--dry-run", "", "show the plan, its SQL and exact counts; change nothing"},
       {"--estimate", "", "with --dry-run: count from statistics, at once"},
-      {"--plan", "NAME", "auto, atomic, sweep or partition"},
+      {"--plan", "NAME", "force a plan: atomic; default auto"},
       {"--max-rows", "N", "refuse a larger job, before deleting anything", group},
       {"--max-time", "DURATION", "stop between batches after this long", group},
       {"--max-rate", "ROWS_PER_S", "change no more rows a second", group},

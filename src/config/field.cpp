@@ -10,7 +10,7 @@
 namespace sexton::config {
 namespace {
 
-using Kind = yaml::Node::Kind;
+using Kind = yaml::Element::Kind;
 
 constexpr std::string_view variable_letters =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789";
@@ -45,7 +45,7 @@ std::string expand(std::string_view text, const Place& place) {
 }
 
 // In `{from: lines(region, no), to: orders}`, YAML ends the value at the comma.
-bool was_cut_at_comma(const yaml::Node& value) {
+bool was_cut_at_comma(const yaml::Element& value) {
   return value.plain && std::ranges::count(value.text, '(') > std::ranges::count(value.text, ')');
 }
 
@@ -56,13 +56,13 @@ std::string unknown_key_hint(const std::string& key, const std::vector<std::stri
 
 }  // namespace
 
-Field::Field(yaml::NodePtr root, std::string file)
-    : node_(std::move(root)), file_(std::move(file)), line_(node_->line) {}
+Field::Field(yaml::ElementPtr root, std::string file)
+    : element_(std::move(root)), file_(std::move(file)), line_(element_->line) {}
 
-Field Field::child(std::string key, yaml::NodePtr node, int line) const {
+Field Field::child(std::string key, yaml::ElementPtr element, int line) const {
   Field field = *this;
   field.key_ = std::move(key);
-  field.node_ = std::move(node);
+  field.element_ = std::move(element);
   field.line_ = line;
   return field;
 }
@@ -78,15 +78,15 @@ Field Field::about(std::string subject) const {
 }
 
 std::string Field::expanded() const {
-  if (node_->kind == Kind::sequence || node_->kind == Kind::mapping) {
+  if (element_->kind == Kind::sequence || element_->kind == Kind::mapping) {
     throw place().error(fmt::format("{} must be a single value", key_),
                         "a value that starts with a bracket or holds \": \" needs quotes");
   }
-  return expand(node_->text, place());
+  return expand(element_->text, place());
 }
 
 Value Field::value() const {
-  return {place(), key_, node_->text, expanded()};
+  return {place(), key_, element_->text, expanded()};
 }
 
 Value Field::key_as(std::string what) const {
@@ -94,8 +94,8 @@ Value Field::key_as(std::string what) const {
 }
 
 std::vector<Value> Field::values() const {
-  if (node_->kind != Kind::sequence) return {value()};
-  if (node_->items.empty()) {
+  if (element_->kind != Kind::sequence) return {value()};
+  if (element_->items.empty()) {
     throw place().error(fmt::format("{} is an empty list", key_), "fill it, or leave it out");
   }
   std::vector<Value> values;
@@ -104,25 +104,25 @@ std::vector<Value> Field::values() const {
 }
 
 std::vector<Field> Field::items() const {
-  if (!is_null() && node_->kind != Kind::sequence) {
+  if (!is_null() && element_->kind != Kind::sequence) {
     throw place().error(fmt::format("{} must be a list", key_), "start each item with \"- \"");
   }
   std::vector<Field> items;
-  items.reserve(node_->items.size());
-  for (const yaml::NodePtr& item : node_->items) {
+  items.reserve(element_->items.size());
+  for (const yaml::ElementPtr& item : element_->items) {
     items.push_back(child(fmt::format("an item of {}", key_), item, item->line));
   }
   return items;
 }
 
 std::vector<Field> Field::entries() const {
-  if (!is_null() && node_->kind != Kind::mapping) {
+  if (!is_null() && element_->kind != Kind::mapping) {
     throw place().error(fmt::format("{} must be a mapping", key_),
                         "write `key: value`, with a space after the colon");
   }
   std::vector<Field> entries;
-  entries.reserve(node_->entries.size());
-  for (const auto& [key, value] : node_->entries) {
+  entries.reserve(element_->entries.size());
+  for (const auto& [key, value] : element_->entries) {
     entries.push_back(child(key->text, value, key->line));
   }
   return entries;
@@ -133,7 +133,7 @@ void Field::allow(const std::vector<std::string>& keys) const {
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const Field& field = fields[i];
     if (std::ranges::count(keys, field.key_) > 0) continue;
-    if (i > 0 && field.is_null() && was_cut_at_comma(*fields[i - 1].node_)) {
+    if (i > 0 && field.is_null() && was_cut_at_comma(*fields[i - 1].element_)) {
       throw fields[i - 1].value().error(
           "ends at a comma, as an unquoted value does inside { }",
           "put the whole value in quotes, as in from: \"lines(region, order_no)\"");

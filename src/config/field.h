@@ -15,7 +15,7 @@ namespace sexton::config {
 class Field {
  public:
   // The whole file.
-  Field(yaml::NodePtr root, std::string file);
+  Field(yaml::ElementPtr root, std::string file);
 
   const std::string& key() const { return key_; }
   Place place() const;
@@ -25,11 +25,11 @@ class Field {
 
   // As a single value, with each `${NAME}` replaced from the environment.
   Value value() const;
-  bool is_null() const { return node_->kind == yaml::Node::Kind::null; }
-  bool is_plain() const { return node_->plain; }
+  bool is_null() const { return element_->kind == yaml::Element::Kind::null; }
+  bool is_plain() const { return element_->plain; }
 
   // As a single value, exactly as written. Empty if it is none.
-  const std::string& written() const { return node_->text; }
+  const std::string& written() const { return element_->text; }
 
   // As a single value that may be blank.
   std::string expanded() const;
@@ -53,9 +53,9 @@ class Field {
   std::optional<Value> operator[](std::string_view key) const;
 
  private:
-  Field child(std::string key, yaml::NodePtr node, int line) const;
+  Field child(std::string key, yaml::ElementPtr element, int line) const;
 
-  yaml::NodePtr node_;
+  yaml::ElementPtr element_;
   std::string file_;
   int line_;
   std::string key_ = "the config";

@@ -40,7 +40,7 @@ class Builder final : public YAML::EventHandler {
  public:
   Builder(std::string file, std::string_view source) : file_(std::move(file)), source_(source) {}
 
-  NodePtr root() const { return root_ ? root_ : std::make_shared<Node>(); }
+  ElementPtr root() const { return root_ ? root_ : std::make_shared<Element>(); }
 
   // Where the last key or value began.
   int last_line() const { return last_line_; }
@@ -53,21 +53,21 @@ class Builder final : public YAML::EventHandler {
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    open(Node::Kind::null, mark, anchor);
+    open(Element::Kind::null, mark, anchor);
     close();
   }
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     refuse_tag(mark, tag);
-    Node& node = open(Node::Kind::scalar, mark, anchor);
+    Element& element = open(Element::Kind::scalar, mark, anchor);
     if (!is_clean_text(value)) {
-      throw error(node.line, "between double quotes, YAML reads a backslash as an escape",
+      throw error(element.line, "between double quotes, YAML reads a backslash as an escape",
                   "write each backslash twice");
     }
-    node.text = value;
-    node.plain = tag == "?";
-    grow(value.size(), node.line);
+    element.text = value;
+    element.plain = tag == "?";
+    grow(value.size(), element.line);
     close();
   }
 
@@ -75,20 +75,20 @@ class Builder final : public YAML::EventHandler {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) throw error(mark.line + 1, "an alias lies inside its own anchor");
     grow(found->second.bytes, mark.line + 1);
-    attach(found->second.node);
+    attach(found->second.element);
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
     refuse_tag(mark, tag);
-    open(Node::Kind::sequence, mark, anchor);
+    open(Element::Kind::sequence, mark, anchor);
   }
   void OnSequenceEnd() override { close(); }
 
   void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
     refuse_tag(mark, tag);
-    open(Node::Kind::mapping, mark, anchor);
+    open(Element::Kind::mapping, mark, anchor);
   }
   void OnMapEnd() override {
     merge(open_.back());
@@ -97,16 +97,16 @@ class Builder final : public YAML::EventHandler {
 
  private:
   struct Open {
-    Node node;
+    Element element;
     YAML::anchor_t anchor = YAML::NullAnchor;
     std::size_t bytes_before = 0;
-    NodePtr key;  // waits for its value
+    ElementPtr key;  // waits for its value
     std::map<std::string, int> key_lines;
-    NodePtr merged;
+    ElementPtr merged;
   };
 
   struct Anchored {
-    NodePtr node;
+    ElementPtr element;
     std::size_t bytes = 0;
   };
 
@@ -130,42 +130,44 @@ class Builder final : public YAML::EventHandler {
     if (bytes_ > max_expanded_bytes) throw error(line, "aliases make the config larger than 4 MiB");
   }
 
-  Node& open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
+  Element& open(Element::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
     last_line_ = mark.line + 1;
     if (open_.size() == max_depth) {
       throw error(last_line_, fmt::format("the config is nested over {} levels deep", max_depth));
     }
     open_.push_back(
-        {.node = {.kind = kind, .line = last_line_}, .anchor = anchor, .bytes_before = bytes_});
+        {.element = {.kind = kind, .line = last_line_}, .anchor = anchor, .bytes_before = bytes_});
     grow(1, last_line_);
-    return open_.back().node;
+    return open_.back().element;
   }
 
   void close() {
     Open done = std::move(open_.back());
     open_.pop_back();
-    NodePtr node = std::make_shared<Node>(std::move(done.node));
-    if (done.anchor != YAML::NullAnchor) anchors_[done.anchor] = {node, bytes_ - done.bytes_before};
-    attach(std::move(node));
+    ElementPtr element = std::make_shared<Element>(std::move(done.element));
+    if (done.anchor != YAML::NullAnchor)
+      anchors_[done.anchor] = {element, bytes_ - done.bytes_before};
+    attach(std::move(element));
   }
 
-  void attach(NodePtr node) {
+  void attach(ElementPtr element) {
     if (open_.empty()) {
-      root_ = std::move(node);
-    } else if (Open& parent = open_.back(); parent.node.kind == Node::Kind::sequence) {
-      parent.node.items.push_back(std::move(node));
+      root_ = std::move(element);
+    } else if (Open& parent = open_.back(); parent.element.kind == Element::Kind::sequence) {
+      parent.element.items.push_back(std::move(element));
     } else if (!parent.key) {
-      check_key(parent, *node);
-      parent.key = std::move(node);
-    } else if (NodePtr key = std::move(parent.key); key->plain && key->text == "<<") {
-      parent.merged = std::move(node);
+      check_key(parent, *element);
+      parent.key = std::move(element);
+    } else if (ElementPtr key = std::move(parent.key); key->plain && key->text == "<<") {
+      parent.merged = std::move(element);
     } else {
-      parent.node.entries.push_back({std::move(key), std::move(node)});
+      parent.element.entries.push_back({std::move(key), std::move(element)});
     }
   }
 
-  void check_key(Open& mapping, const Node& key) const {
-    if (key.kind != Node::Kind::scalar) throw error(key.line, "expected a key here", quoting_hint);
+  void check_key(Open& mapping, const Element& key) const {
+    if (key.kind != Element::Kind::scalar)
+      throw error(key.line, "expected a key here", quoting_hint);
     const auto [first, is_new] = mapping.key_lines.emplace(key.text, key.line);
     if (is_new) return;
     throw error(key.line, fmt::format("the key {} is repeated", quote_input(key.text)),
@@ -174,11 +176,11 @@ class Builder final : public YAML::EventHandler {
 
   void merge(Open& mapping) const {
     if (!mapping.merged) return;
-    if (mapping.merged->kind != Node::Kind::mapping) {
+    if (mapping.merged->kind != Element::Kind::mapping) {
       throw error(mapping.key_lines.at("<<"), "<< takes the alias of one mapping");
     }
     for (const Entry& entry : mapping.merged->entries) {
-      if (!mapping.key_lines.contains(entry.key->text)) mapping.node.entries.push_back(entry);
+      if (!mapping.key_lines.contains(entry.key->text)) mapping.element.entries.push_back(entry);
     }
   }
 
@@ -186,7 +188,7 @@ class Builder final : public YAML::EventHandler {
   std::string_view source_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Anchored> anchors_;
-  NodePtr root_;
+  ElementPtr root_;
   std::size_t bytes_ = 0;
   int last_line_ = 1;
 };
@@ -232,7 +234,7 @@ Error syntax_error(const std::string& file, const std::vector<std::string>& line
 
 }  // namespace
 
-NodePtr read(const std::filesystem::path& file) {
+ElementPtr read(const std::filesystem::path& file) {
   const std::string source = read_source(file);
   const std::vector<std::string> lines = lines_of(source);
   refuse_tab_indents(file.string(), lines);
