@@ -41,11 +41,9 @@ target_link_libraries(sexton_core
 set_source_files_properties(src/cli/arguments.cpp
   PROPERTIES COMPILE_DEFINITIONS SEXTON_VERSION="${PROJECT_VERSION}")
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/retention/job.cpp)
 add_executable(sexton src/cli/main.cpp)
 target_link_libraries(sexton PRIVATE sexton_core)
 install(TARGETS sexton)
-endif()
 
 if(SEXTON_TESTS)
   add_subdirectory(tests)
