@@ -94,7 +94,7 @@ class Applier {
         copies.push_back({rows.relation, rows.filter, rows.count});
       }
     }
-    if (!copies.empty()) batch_.archiver->store(batch_.tx, copies);
+    if (!copies.empty()) outcome_.copy = batch_.archiver->store(batch_.tx, copies);
   }
 
   // The surviving rows of a family that refer to doomed ones, grouped by the links that they do so

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "sql/catalog.h"
@@ -10,11 +11,23 @@ namespace sexton::cascade {
 // Locked rows of one family that a transaction is about to delete.
 struct Doomed {
   sql::Relation relation;
-  sql::Sql filter;
+  sql::Sql filter;  // qualifies no column, so it serves for each member of the relation
   std::int64_t count = 0;
 };
 
+// The copy of what one transaction deletes. Unless it is committed, it leaves nothing behind.
+class Copy {
+ public:
+  virtual ~Copy() = default;
+
+  // Makes the copy durable, and then commits the transaction that it was made in.
+  virtual void commit(sql::Transaction& tx) = 0;
+};
+
 // Keeps a copy of rows before they go. Thread-safe.
+//
+// Where no faithful copy can be made, it and its copies throw an Error that is no sql::Failure of
+// cause `rejected` or `duplicate`; nothing is then deleted.
 class Archiver {
  public:
   virtual ~Archiver() = default;
@@ -22,10 +35,10 @@ class Archiver {
   // Whether rows of this family are copied.
   virtual bool covers(const sql::Table& family) const = 0;
 
-  // Copies all that one transaction will delete from covered families, given parents first. When
-  // it returns, the copy is durable or is part of `tx`. Throws an Error that is no sql::Failure of
-  // cause `rejected` or `duplicate` if no faithful copy can be made; nothing is then deleted.
-  virtual void store(sql::Transaction& tx, const std::vector<Doomed>& rows) = 0;
+  // Copies all that one transaction will delete from covered families, given parents first. The
+  // transaction must be committed through the result.
+  [[nodiscard]] virtual std::unique_ptr<Copy> store(sql::Transaction& tx,
+                                                    const std::vector<Doomed>& rows) = 0;
 };
 
 }  // namespace sexton::cascade

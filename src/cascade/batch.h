@@ -58,6 +58,7 @@ struct Outcome {
   std::vector<Staying> staying;
   std::vector<Entry> entries;  // for the ledger, once committed
   sql::Rows witnesses;         // identities of which, after the commit, none is a root any more
+  std::unique_ptr<Copy> copy;  // of archived rows; if there is one, the commit goes through it
 };
 
 // Deletes those of `candidates`, which are references, that still are roots and can go whole. The

@@ -67,7 +67,7 @@ Worker::Sample Worker::transact(const Roots& roots, const Attempt& attempt) {
       attempt.care, work_.dry_run};
   Outcome outcome = delete_roots(batch, roots, attempt.candidates);
   try {
-    tx->commit();
+    outcome.copy ? outcome.copy->commit(*tx) : tx->commit();
   } catch (const sql::Failure& failure) {
     tx.reset();
     if (failure.cause() != sql::Cause::disconnected || !took_effect(roots, outcome, failure)) throw;

@@ -39,6 +39,7 @@ struct Command {
 
 // Each is defined in the file of its name, and listed in run.cpp.
 Command retain_command();
+Command archive_command();
 Command demo_command();
 
 }  // namespace sexton::cli

@@ -33,7 +33,7 @@ Command program() {
           .summary = "Sexton deletes data properly, on PostgreSQL, MySQL, MariaDB and SQLite.",
           .options = common_options(),
           .footer = footer,
-          .subcommands = {retain_command(), demo_command()}};
+          .subcommands = {retain_command(), archive_command(), demo_command()}};
 }
 
 struct Verdict {
@@ -120,6 +120,8 @@ class Invocation {
 int run(int argc, const char* const* argv, const Environment& environment) {
   // A log reader that goes away must not end a run.
   std::signal(SIGPIPE, SIG_IGN);
+  // A limit on file sizes is then an error with a message, like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   return Invocation({argv + std::min(argc, 1), argv + argc}, environment).run();
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "cascade/archive/archive.h"
 #include "cascade/script.h"
 #include "cascade/throttles/throttles.h"
 #include "graph/conditions.h"
@@ -65,6 +66,7 @@ struct Job::State {
   Report so_far;
 
   std::vector<const Policy*> bind_policies();
+  void plan_archive();
   void plan_tasks(const std::vector<const Policy*>& running);
   Run::Options options(bool dry_run) const;
   cascade::Pace::Rules rules(bool dry_run, Duration spent) const;
@@ -88,6 +90,20 @@ std::vector<const Policy*> Job::State::bind_policies() {
     running.push_back(&policy);
   }
   return running;
+}
+
+void Job::State::plan_archive() {
+  cascade::archive::Sources sources{config, catalog, graph};
+  for (const cascade::Family& family : plan.families) {
+    if (family.deleted) sources.deleted.push_back(family.table);
+  }
+  archiver = cascade::archive::make_archiver(*db, sources, request.dry_run);
+  if (!archiver) return;
+  std::vector<std::size_t> covered;
+  for (std::size_t i = 0; i < plan.families.size(); ++i) {
+    if (archiver->covers(*plan.families[i].table)) covered.push_back(i);
+  }
+  cascade::archive_families(plan, covered);
 }
 
 void Job::State::plan_tasks(const std::vector<const Policy*>& running) {
@@ -170,7 +186,7 @@ Job::Job(const config::Config& config, Request request, cascade::Surroundings su
   job.plan = cascade::make_plan(job.graph, roots_of(running, job.policies), keepers,
                                 job.db->dialect().traits());
   check_unannounced(config, job.catalog, job.plan);
-  // ARCHIVER: make job.archiver here, then call cascade::archive_families(job.plan, covered).
+  job.plan_archive();
   job.throttle = cascade::make_throttle(config.throttle, config.folder, job.surroundings);
   cascade::rehearse(*job.db, job.plan, job.request.dry_run);
   job.plan_tasks(running);

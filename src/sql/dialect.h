@@ -7,6 +7,7 @@
 #include "base/time.h"
 #include "sql/catalog.h"
 #include "sql/connection.h"
+#include "sql/copier.h"
 
 namespace sexton::sql {
 
@@ -63,6 +64,7 @@ class Dialect {
   virtual ~Dialect() = default;
 
   virtual const Traits& traits() const = 0;
+  virtual const Copier& copier() const = 0;
 
   // The relation, as FROM, UPDATE and DELETE FROM take it.
   virtual Sql relation(Relation relation) const = 0;

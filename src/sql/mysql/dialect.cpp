@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "sql/canonical.h"
+#include "sql/mysql/copier.h"
 #include "sql/mysql/cycle.h"
 #include "sql/mysql/keys.h"
 #include "sql/mysql/literals.h"
@@ -93,6 +94,7 @@ class MySqlDialect final : public Dialect {
   }
 
   const Traits& traits() const override { return traits_; }
+  const Copier& copier() const override { return mysql::copier(); }
 
   Sql relation(Relation relation) const override { return qualified(*relation.table); }
   Sql indexed(const Match& match) const override { return match_relation(match); }

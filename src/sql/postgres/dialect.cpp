@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sql/canonical.h"
+#include "sql/postgres/copier.h"
 #include "sql/postgres/keys.h"
 
 namespace sexton::sql::postgres {
@@ -60,6 +61,7 @@ class PostgresDialect final : public Dialect {
         role_(std::move(role)) {}
 
   const Traits& traits() const override { return traits_; }
+  const Copier& copier() const override { return postgres::copier(); }
 
   // A partitioned table holds no rows itself: its partitions are not tables that inherit.
   Sql relation(Relation relation) const override {

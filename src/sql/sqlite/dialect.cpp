@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sql/sqlite/copier.h"
 #include "sql/sqlite/keys.h"
 #include "sql/sqlite/types.h"
 
@@ -60,6 +61,7 @@ Sql column_list(const Columns& columns) {
 class SqliteDialect final : public Dialect {
  public:
   const Traits& traits() const override { return traits_; }
+  const Copier& copier() const override { return sqlite::copier(); }
 
   Sql relation(Relation relation) const override { return Identifier{relation.table->name}; }
   Sql read(const Column& column) const override { return sql::column(column); }

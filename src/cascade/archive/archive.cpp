@@ -1,0 +1,152 @@
+#include "cascade/archive/archive.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cascade/archive/destinations.h"
+#include "cascade/archive/history.h"
+#include "cascade/archive/presence.h"
+#include "cascade/archive/run_folder.h"
+#include "cascade/archive/tables.h"
+#include "sql/inspector.h"
+
+namespace sexton::cascade::archive {
+namespace {
+
+void check_writable(const Destination& to) {
+  Path existing = to.dir;
+  std::error_code ignored;
+  while (!std::filesystem::exists(existing, ignored)) existing = existing.parent_path();
+  if (::access((existing / ".").c_str(), W_OK | X_OK) == 0) return;
+  throw Error(ErrorKind::failed,
+              fmt::format("{}: cannot write the archive in {}: {}", to.place.text,
+                          existing.string(), std::generic_category().message(errno)));
+}
+
+void rehearse_history(sql::Transaction& tx, sql::Relation relation, const Destination& to) {
+  const sql::Dialect& dialect = tx.dialect();
+  try {
+    tx.inspector().rehearse(copy_to_history(dialect, relation, sql::any_of({}), *to.history));
+  } catch (const sql::Failure& failure) {
+    if (failure.kind() == ErrorKind::transient) throw;
+    throw to.place.error(
+        fmt::format("cannot archive to {}: {}", to.history->label, failure.what()),
+        failure.cause() == sql::Cause::denied ? dialect.grant("INSERT", *to.history) : "");
+  }
+}
+
+Section section_of(const Layout& layout) {
+  const sql::Table& table = *layout.table;
+  return {.table = table.label,
+          .schema = table.label == table.name ? "" : table.schema,
+          .name = table.name,
+          .columns = sql::names_of(layout.columns)};
+}
+
+// One transaction's files: one for each folder.
+class FileCopy final : public Copy {
+ public:
+  std::int64_t write(sql::Transaction& tx, sql::Relation relation, const sql::Sql& filter,
+                     RunFolder& run) {
+    const sql::Table& home = home_of(*relation.table);
+    const Layout layout{&home, all_columns(home)};
+    std::int64_t count = 0;
+    read_in_pieces(tx, relation, filter, layout.columns, [&](const sql::Rows& rows) {
+      writers_.try_emplace(&run, run).first->second.add(section_of(layout), rows,
+                                                        copies_of(tx, layout, rows));
+      count += std::ssize(rows);
+    });
+    return count;
+  }
+
+  void commit(sql::Transaction& tx) override {
+    for (auto& [run, writer] : writers_) writer.seal(tx.inspector().now());
+    tx.commit();
+    for (auto& [run, writer] : writers_) writer.note_committed();
+  }
+
+ private:
+  // With no key, only this count tells identical rows from one row that was archived twice.
+  static std::vector<std::int64_t> copies_of(sql::Transaction& tx, const Layout& layout,
+                                             const sql::Rows& rows) {
+    std::vector<std::int64_t> copies(rows.size(), 1);
+    if (!layout.key().empty()) return copies;
+    const std::vector<Presence> found = look_up(tx, layout, rows);
+    for (std::size_t row = 0; row < rows.size(); ++row) copies[row] = found[row].identical;
+    return copies;
+  }
+
+  std::map<RunFolder*, BatchWriter> writers_;
+};
+
+class Archive final : public Archiver {
+ public:
+  Archive(sql::Transaction& tx, Destinations destinations, bool dry_run)
+      : destinations_(std::move(destinations)) {
+    const Instant start = tx.inspector().now();
+    for (const auto& [family, to] : destinations_) {
+      for (const sql::Relation part : split_by_home({family})) {
+        definitions_.try_emplace(part.table, tx, *part.table);
+        if (to.history == nullptr) continue;
+        check_history(tx.dialect(), *part.table, to);
+        if (!dry_run) rehearse_history(tx, part, to);
+        definitions_.try_emplace(to.history, tx, *to.history);
+      }
+      if (to.history != nullptr) continue;
+      if (!dry_run) check_writable(to);
+      runs_.try_emplace(to.dir / "", to.dir, tx.dialect().traits().name, start);
+    }
+  }
+
+  bool covers(const sql::Table& family) const override { return destinations_.contains(&family); }
+
+  std::unique_ptr<Copy> store(sql::Transaction& tx, const std::vector<Doomed>& rows) override {
+    auto copy = std::make_unique<FileCopy>();
+    for (const Doomed& doomed : rows) {
+      const std::string& label = doomed.relation.table->label;
+      try {
+        const std::int64_t copied = store(tx, doomed, *copy);
+        if (copied == doomed.count) continue;
+        throw Error(ErrorKind::failed,
+                    fmt::format("cannot archive {}: {} of {} rows were copied", label, copied,
+                                doomed.count),
+                    "this batch was not deleted; look for a trigger or rule that drops rows");
+      } catch (const sql::Failure& failure) {
+        if (failure.kind() == ErrorKind::transient) throw;
+        throw Error(ErrorKind::failed, fmt::format("cannot archive {}: {}", label, failure.what()),
+                    "no row is deleted without its copy; put that right and run again");
+      }
+    }
+    return copy;
+  }
+
+ private:
+  std::int64_t store(sql::Transaction& tx, const Doomed& doomed, FileCopy& files) {
+    const Destination& to = destinations_.at(&doomed.relation.table->family());
+    std::int64_t copied = 0;
+    for (const sql::Relation part : split_by_home(doomed.relation)) {
+      definitions_.at(&home_of(*part.table)).check(tx);
+      copied += to.history == nullptr
+                    ? files.write(tx, part, doomed.filter, runs_.at(to.dir / ""))
+                    : tx.execute(copy_to_history(tx.dialect(), part, doomed.filter, *to.history));
+    }
+    // Only now does the transaction hold a lock in it.
+    if (to.history != nullptr) definitions_.at(to.history).check(tx);
+    return copied;
+  }
+
+  Destinations destinations_;
+  std::map<const sql::Table*, Definition> definitions_;
+  std::map<Path, RunFolder> runs_;  // by the archive's folder, with a closing slash
+};
+
+}  // namespace
+
+std::unique_ptr<Archiver> make_archiver(sql::Connection& db, const Sources& sources, bool dry_run) {
+  Destinations destinations = find_destinations(sources);
+  if (destinations.empty()) return nullptr;
+  sql::Transaction tx(db, {.read_only = true});
+  return std::make_unique<Archive>(tx, std::move(destinations), dry_run);
+}
+
+}  // namespace sexton::cascade::archive

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "cascade/archiver.h"
+#include "config/config.h"
+#include "graph/graph.h"
+
+namespace sexton::cascade::archive {
+
+// What an archiver is made from. The catalog must outlive the archiver.
+struct Sources {
+  const config::Config& config;
+  const sql::Catalog& catalog;
+  const graph::Graph& graph;
+  std::vector<const sql::Table*> deleted;  // the families that the run can delete from
+};
+
+// Null if none of those families is archived. Writes nothing. Throws a usage error if a faithful
+// copy could not be made. A dry run needs no right to write.
+std::unique_ptr<Archiver> make_archiver(sql::Connection& db, const Sources& sources, bool dry_run);
+
+}  // namespace sexton::cascade::archive

@@ -1,0 +1,194 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "cascade/archive/restore.h"
+#include "cascade/archive/run_folder.h"
+#include "cli/context.h"
+#include "cli/signals.h"
+
+namespace sexton::cli {
+namespace {
+
+namespace archive = cascade::archive;
+
+constexpr const char* list_footer = R"(Examples:
+  sexton archive list
+  sexton archive list /backups/archive --json)";
+
+constexpr const char* restore_footer = R"(Examples:
+  Verify the files, and count what is missing from the database:
+    sexton archive restore archive/ --dry-run
+  Bring back one run, into a copy of the database:
+    sexton archive restore archive/20250101T020000Z-1a2b3c4d --db postgres://app@db/audit --yes)";
+
+std::vector<archive::Manifest> runs_at(const std::string& path) {
+  if (!std::filesystem::is_directory(path)) {
+    throw Error(ErrorKind::usage, path + " is not a folder",
+                "name an archive's folder, or one run's folder in it");
+  }
+  return archive::find_runs(path);
+}
+
+std::vector<archive::Manifest> configured_runs(const config::Config& config) {
+  std::set<archive::Path> dirs;
+  for (const config::TableOptions& table : config.tables) {
+    if (table.archive && table.archive->dir) dirs.insert(*table.archive->dir / "");
+  }
+  if (dirs.empty()) {
+    throw Error(ErrorKind::usage, "the config archives no table to a folder", "name the folder");
+  }
+  std::vector<archive::Manifest> runs;
+  for (const archive::Path& dir : dirs) {
+    if (!std::filesystem::exists(dir)) continue;
+    std::ranges::move(runs_at(dir), std::back_inserter(runs));
+  }
+  return runs;
+}
+
+struct Contents {
+  std::int64_t bytes = 0;
+  std::int64_t in_doubt = 0;
+  std::map<std::string, std::int64_t> rows;
+};
+
+Contents contents_of(const archive::Manifest& run) {
+  Contents contents;
+  for (const archive::BatchFile& batch : run.batches) {
+    contents.bytes += batch.bytes;
+    contents.in_doubt += batch.committed ? 0 : 1;
+    for (const archive::Section& each : batch.sections) contents.rows[each.table] += each.rows;
+  }
+  return contents;
+}
+
+void list(Context& context) {
+  const std::vector<std::string>& operands = context.arguments().operands;
+  const std::vector<archive::Manifest> runs =
+      operands.empty() ? configured_runs(context.load_config()) : runs_at(operands.front());
+  Json::Array items;
+  std::vector<std::vector<std::string>> lines{{"Run", "Batches", "Bytes", "Rows"}};
+  for (const archive::Manifest& run : runs) {
+    const Contents contents = contents_of(run);
+    Json::Object tables;
+    std::string rows;
+    for (const auto& [table, count] : contents.rows) {
+      tables.emplace_back(table, Json::Object{{"rows", count}});
+      rows += fmt::format("{}{} {}", rows.empty() ? "" : ", ", with_commas(count), table);
+    }
+    lines.push_back({std::filesystem::proximate(run.folder).string(),
+                     with_commas(std::ssize(run.batches)), with_commas(contents.bytes), rows});
+    items.emplace_back(Json::Object{{"path", std::filesystem::absolute(run.folder).string()},
+                                    {"engine", run.engine},
+                                    {"time", format_instant(run.batches.front().time)},
+                                    {"batches", run.batches.size()},
+                                    {"batches_in_doubt", contents.in_doubt},
+                                    {"bytes", contents.bytes},
+                                    {"tables", tables}});
+  }
+  context.report(Json::Object{{"runs", items}});
+  context.report(runs.empty() ? Page{{"Nothing has been archived yet."}} : tabulate(lines, "lrrl"));
+}
+
+Page counts_page(const archive::RestoreReport& report, bool planned) {
+  std::vector<std::vector<std::string>> lines{
+      {"Table", planned ? "To restore" : "Restored", "Already there", "Conflicts"}};
+  for (const auto& [table, counts] : report.tables) {
+    lines.push_back({table, with_commas(counts.restored), with_commas(counts.present),
+                     with_commas(counts.conflicts)});
+  }
+  return tabulate(lines, "lrrr");
+}
+
+void show(Context& context, const archive::RestoreReport& report, bool dry_run) {
+  Json::Object tables;
+  std::vector<std::string> warnings;
+  for (const auto& [table, counts] : report.tables) {
+    tables.emplace_back(table, Json::Object{{"restored", counts.restored},
+                                            {"present", counts.present},
+                                            {"conflicts", counts.conflicts},
+                                            {"altered", counts.altered}});
+    if (counts.altered == 0) continue;
+    warnings.push_back(fmt::format("a trigger or a changed type has altered {} of {}",
+                                   counted(counts.altered, "restored row", "restored rows"),
+                                   table));
+  }
+  context.warn(warnings);
+  context.report(
+      Json::Object{{"dry_run", dry_run}, {"complete", report.complete}, {"tables", tables}});
+  context.report(counts_page(report, dry_run));
+  if (!report.complete) context.report(Page{{"Stopped. Run it again to go on.", Style::warning}});
+}
+
+void refuse_conflicts(const archive::RestoreReport& plan) {
+  const std::int64_t conflicts = plan.total().conflicts;
+  if (conflicts == 0) return;
+  throw Error(ErrorKind::refused,
+              fmt::format("the key of {} now belongs to a newer row with other values, as in {}",
+                          counted(conflicts, "archived row", "archived rows"), plan.first_conflict),
+              "restore into another database, or add --keep-newer to leave such rows out; their "
+              "dependents then refer to the newer rows");
+}
+
+// While it writes, a restore cannot tell a conflict from a row that is there already.
+archive::RestoreReport with_conflicts(archive::RestoreReport done,
+                                      const archive::RestoreReport& plan) {
+  for (auto& [table, counts] : done.tables) {
+    counts.conflicts = std::min(counts.present, plan.tables.at(table).conflicts);
+    counts.present -= counts.conflicts;
+  }
+  return done;
+}
+
+void restore(Context& context) {
+  const Arguments& arguments = context.arguments();
+  const std::string& path = arguments.operands.front();
+  const std::vector<archive::Manifest> runs = runs_at(path);
+  if (runs.empty()) throw Error(ErrorKind::usage, path + " holds no archived rows");
+  const sql::Url url =
+      context.database(arguments.has("--db") ? config::Config() : context.load_config());
+  const bool dry_run = arguments.has("--dry-run");
+
+  archive::Restorer restorer(runs, context.surroundings(url, dry_run));
+  const archive::RestoreReport plan = restorer.plan();
+  if (dry_run) show(context, plan, true);
+  if (!arguments.has("--keep-newer")) refuse_conflicts(plan);
+  if (dry_run) return;
+
+  Page page{{"Database: " + sql::describe(url)}, {}};
+  append(page, counts_page(plan, true));
+  context.confirm(page, fmt::format("Restore {}?", counted(plan.total().restored, "row", "rows")));
+  stop_cleanly_on_signals();
+  try {
+    restorer.run();
+  } catch (const Error&) {
+    show(context, with_conflicts(restorer.done(), plan), false);
+    throw;
+  }
+  show(context, with_conflicts(restorer.done(), plan), false);
+}
+
+}  // namespace
+
+Command archive_command() {
+  const std::string folder = "an archive's folder, or one run's folder in it";
+  const Command list_command{
+      .name = "list",
+      .summary = "Show the runs in the archive folders",
+      .operands = Operands{.name = "PATH", .help = folder + "; default the config's", .most = 1},
+      .footer = list_footer,
+      .run = list};
+  const Command restore_command{
+      .name = "restore",
+      .summary = "Put archived rows back, parents first and once each",
+      .operands = Operands{.name = "PATH", .help = folder, .least = 1, .most = 1},
+      .options = {{"--dry-run", "", "verify the files and count; change nothing"},
+                  {"--keep-newer", "", "leave out rows whose key a newer row has taken"}},
+      .footer = restore_footer,
+      .run = restore};
+  return {.name = "archive",
+          .summary = "List and restore the rows that were archived to files",
+          .subcommands = {list_command, restore_command}};
+}
+
+}  // namespace sexton::cli
