@@ -30,7 +30,9 @@ class PgBouncer:
 
     def connect(self, database: str) -> Session:
         """Unlike other sessions, this one leaves the time zone as it finds it."""
-        return Session(psycopg.connect(self.url(database), autocommit=True, prepare_threshold=None))
+        # PgBouncer shows a client that has no name under the name of the one before it.
+        url = f"{self.url(database)}?application_name=tests"
+        return Session(psycopg.connect(url, autocommit=True, prepare_threshold=None))
 
     def close(self) -> None:
         self._daemon.end()
