@@ -43,7 +43,7 @@ def test_a_failed_connection_is_explained_without_the_password(db, server, sexto
         (db.url_for(servers.Login(server.owner.user, "wrong-secret")), 2, "authentication"),
         (db.url + "-absent", 2, "does not exist"),
         (db.url + "?sslmode=maybe", 2, "sslmode"),
-        (db.url + "?sslmode=require", 2, "SSL"),
+        (db.url + "?sslmode=require", 1, "SSL"),
         (db.url + "?nonsense=1", 2, "malformed"),
         (f"postgres://app:top-secret@/shop?host={sexton.folder}", 1, "server is up"),
     ]

@@ -1,7 +1,7 @@
 """The examples in the README, the docs and the help are ones that the program accepts.
 
 They name servers that do not exist, so each is pointed at a missing SQLite file. An example that
-gets as far as that file has passed every check that needs no database.
+gets as far as that file, or as an archive's folder, has passed every check that needs no database.
 """
 
 import re
@@ -50,7 +50,8 @@ def assert_accepted(sexton, command):
             words[words.index(option) + 1] = value
     assert not any("://" in word for word in words)
     result = sexton.run(*words)
-    assert result.code == 0 or ABSENT in result.stderr, f"sexton {command}\n{result}"
+    reached = re.search(f"{ABSENT}|is not a folder|archives no table", result.stderr)
+    assert result.code == 0 or reached, f"sexton {command}\n{result}"
 
 
 @pytest.mark.parametrize("text", CONFIGS)

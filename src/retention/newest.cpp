@@ -82,10 +82,11 @@ class Ranking {
 
   Sql newest_first() const {
     std::vector<Sql> order{policy_.time().order()};
-    const sql::Columns key = policy_.table().key();
-    for (const sql::Column* column : key) order.push_back(sql::column(*column));
+    for (const sql::Column* column : policy_.table().declared_key()) {
+      order.push_back(sql::column(*column));
+    }
     // Among inheriting tables a key may repeat, and some tables have none.
-    if (key.empty() || !policy_.table().children.empty()) {
+    if (policy_.table().key().empty() || !policy_.table().children.empty()) {
       for (const sql::Column* column : identity_) order.push_back(sql::column(*column));
     }
     return Sql("{} DESC", sql::join(order, " DESC, "));

@@ -122,8 +122,7 @@ std::int64_t Run::wave_size(const Task& task, const cascade::Sizer& sizer) const
 
 std::vector<std::string> Run::describe(const Task& task, const sql::Rows& references) {
   const sql::Table& table = task.policy->table();
-  sql::Columns columns = table.key();
-  if (columns.empty()) columns = table.columns_named(table.primary_key);
+  sql::Columns columns = table.declared_key();
   if (columns.empty()) columns = {&task.policy->time().column()};
   const sql::Dialect& dialect = db_.dialect();
   const sql::Columns& identity = task.family->identity;

@@ -52,6 +52,11 @@ Columns Table::key() const {
   return best;
 }
 
+Columns Table::declared_key() const {
+  const Columns strict = key();
+  return strict.empty() ? columns_named(primary_key) : strict;
+}
+
 std::vector<std::string> names_of(const Columns& columns) {
   std::vector<std::string> names;
   names.reserve(columns.size());

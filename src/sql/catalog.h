@@ -122,6 +122,10 @@ struct Table {
   // The primary key, else the shortest unique index; either only if no column of it can be NULL.
   // Empty if there is none.
   Columns key() const;
+
+  // As `key`, or else a primary key that admits NULL, as SQLite's do. It tells apart the rows that
+  // have no NULL in it.
+  Columns declared_key() const;
 };
 
 // Every table that the connection can see, system schemas aside. Tables keep their addresses.

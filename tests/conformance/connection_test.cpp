@@ -120,7 +120,9 @@ TEST_F(Conformance, TheCatalogListsColumnsKeysAndIndexes) {
   EXPECT_EQ(sale.column("price")->type_class, TypeClass::decimal);
   EXPECT_TRUE(sale.column("price")->nullable);
   EXPECT_TRUE(sale.column("twice")->generated);
-  EXPECT_EQ(lines(Sql("SELECT {}", sale.column("no")->default_value.value())), Lines{"7"});
+  setup({"INSERT INTO sale (code) VALUES (1)"});
+  EXPECT_EQ(lines(Sql("SELECT {} FROM sale", sale.column("no")->default_value.value())),
+            Lines{"7"});
   ASSERT_EQ(sale.foreign_keys.size(), 1U);
   const ForeignKey& key = sale.foreign_keys.front();
   EXPECT_EQ(key.to, &table("shop"));

@@ -1,7 +1,10 @@
 #include "cascade/archive/archive.h"
 
 #include <fmt/core.h>
+
 #include <unistd.h>
+#include <algorithm>
+#include <ranges>
 
 #include "cascade/archive/destinations.h"
 #include "cascade/archive/history.h"
@@ -70,7 +73,9 @@ class FileCopy final : public Copy {
   static std::vector<std::int64_t> copies_of(sql::Transaction& tx, const Layout& layout,
                                              const sql::Rows& rows) {
     std::vector<std::int64_t> copies(rows.size(), 1);
-    if (!layout.key().empty()) return copies;
+    const std::vector<std::size_t> key = layout.key();
+    const auto keyed = [&](std::size_t row) { return is_keyed(key, rows, row); };
+    if (std::ranges::all_of(std::views::iota(std::size_t{0}, rows.size()), keyed)) return copies;
     const std::vector<Presence> found = look_up(tx, layout, rows);
     for (std::size_t row = 0; row < rows.size(); ++row) copies[row] = found[row].identical;
     return copies;

@@ -89,12 +89,27 @@ std::vector<std::size_t> Layout::places(const std::vector<std::string>& names) c
 }
 
 std::vector<std::size_t> Layout::key() const {
-  return places(sql::names_of(table->key()));
+  return places(sql::names_of(table->declared_key()));
+}
+
+bool is_keyed(const std::vector<std::size_t>& key, const sql::Rows& rows, std::size_t row) {
+  const auto is_null = [&](std::size_t place) { return rows.at(row, place).is_null(); };
+  return !key.empty() && std::ranges::none_of(key, is_null);
 }
 
 std::vector<Presence> look_up(sql::Transaction& tx, const Layout& layout, const sql::Rows& rows) {
-  if (rows.empty()) return {};
-  return layout.key().empty() ? by_content(tx, layout, rows) : by_key(tx, layout, rows);
+  const std::vector<std::size_t> key = layout.key();
+  std::vector<Presence> found(rows.size());
+  for (const bool keyed : {true, false}) {
+    std::vector<std::uint32_t> these;
+    for (std::uint32_t row = 0; row < rows.size(); ++row) {
+      if (is_keyed(key, rows, row) == keyed) these.push_back(row);
+    }
+    if (these.empty()) continue;
+    const std::vector<Presence> some = (keyed ? by_key : by_content)(tx, layout, rows.pick(these));
+    for (std::size_t i = 0; i < these.size(); ++i) found[these[i]] = some[i];
+  }
+  return found;
 }
 
 sql::Rows project(const sql::Rows& rows, const std::vector<std::size_t>& places) {

@@ -20,6 +20,9 @@ struct Layout {
   std::vector<std::size_t> key() const;
 };
 
+// Whether a row is known by its key, which is at those places, and not by its content.
+bool is_keyed(const std::vector<std::size_t>& key, const sql::Rows& rows, std::size_t row);
+
 // What a table holds of one row.
 struct Presence {
   std::int64_t identical = 0;  // rows with the very same values

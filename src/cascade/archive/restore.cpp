@@ -61,11 +61,13 @@ class Forecast {
 
   void add(const Piece& piece, const std::vector<Presence>& found, bool committed) {
     const sql::Table& table = *piece.layout->table;
-    const sql::Rows keys = project(piece.rows, piece.layout->key());
-    RestoreCounts& counts = report.tables[table.label];
+    const std::vector<std::size_t> places = piece.layout->key();
+    const sql::Rows keys = project(piece.rows, places);
+    RestoreCounts& counts = report.tables[table.family().label];
     for (std::size_t row = 0; row < piece.rows.size(); ++row) {
       const std::string content = sha256(piece.rows.fingerprint(row, 0, piece.rows.width()));
-      const std::string key = keys.empty() ? content : keys.fingerprint(row, 0, keys.width());
+      const std::string key =
+          is_keyed(places, piece.rows, row) ? keys.fingerprint(row, 0, keys.width()) : content;
       const sql::Value id = sql::Value::blob(table.label + '\0' + key);
       const sql::Rows note =
           notes_.query(Sql("SELECT content, copies FROM note WHERE id = {}", id));
@@ -128,7 +130,7 @@ class Writer {
       ++before;
       rows.push_back(row);
     }
-    RestoreCounts& counts = report_.tables[piece.layout->table->label];
+    RestoreCounts& counts = report_.tables[piece.layout->table->family().label];
     counts.restored += std::ssize(rows);
     counts.present += std::ssize(piece.rows) - std::ssize(rows);
     return {piece.layout, piece.rows.pick(rows)};
@@ -143,7 +145,7 @@ class Writer {
 
   // A trigger, or a column whose type has changed, can store other values than it was given.
   void read_back(const Piece& piece) {
-    report_.tables[piece.layout->table->label].altered +=
+    report_.tables[piece.layout->table->family().label].altered +=
         std::ranges::count(look_up(tx_, *piece.layout, piece.rows), 0, &Presence::identical);
   }
 

@@ -192,8 +192,15 @@ void Session::begin(const TransactionOptions& options) {
     send(fmt::format("SET innodb_lock_wait_timeout = {0}, lock_wait_timeout = {0}", wait_s));
     lock_wait_s_ = wait_s;
   }
-  read_only_ = options.read_only;
+  set_read_only(options.read_only);
   send(read_only_ ? "START TRANSACTION READ ONLY" : "START TRANSACTION");
+}
+
+// A schema change commits the open transaction and then runs, so only the session's mode stops it.
+void Session::set_read_only(bool read_only) {
+  if (read_only == read_only_) return;
+  send(read_only ? "SET SESSION TRANSACTION READ ONLY" : "SET SESSION TRANSACTION READ WRITE");
+  read_only_ = read_only;
 }
 
 void Session::commit() {
@@ -242,7 +249,9 @@ void Session::rehearse(const Sql& statement) {
   const std::string text = render(statement);
   check_size(text);
   // A read-only transaction refuses even to prepare a write, and loses nothing by starting again.
-  if (read_only_) send("ROLLBACK");
+  const bool read_only = read_only_;
+  if (read_only) send("ROLLBACK");
+  set_read_only(false);
   const std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)> prepared(
       mysql_stmt_init(handle_.get()), mysql_stmt_close);
   if (!prepared) fail();
@@ -251,7 +260,8 @@ void Session::rehearse(const Sql& statement) {
   const unsigned code = mysql_stmt_errno(handle);
   const std::string state = mysql_stmt_sqlstate(handle);
   const std::string message = mysql_stmt_error(handle);
-  if (read_only_) send("START TRANSACTION READ ONLY");
+  set_read_only(read_only);
+  if (read_only) send("START TRANSACTION READ ONLY");
   if (refused) throw failure(code, state, message);
   if (mysql_stmt_param_count(handle) != 0) {
     throw Failure(Cause::invalid, "a ? stands where a value should be");

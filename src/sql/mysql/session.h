@@ -45,6 +45,7 @@ class Session {
 
   void log_in(const Options& options);
   void set_up();
+  void set_read_only(bool read_only);
   void send(std::string_view text);
   void check_size(std::string_view text) const;
   [[noreturn]] void fail();

@@ -168,7 +168,7 @@ bool Session::try_connect() {
 Failure Session::not_connected(Cause cause) const {
   return {cause, "cannot connect to " + description_ + ": " + client_message(handle_.get()),
           cause == Cause::denied ? "check the user, password, database and sslmode"
-                                 : "check the host and port, and that the server is up"};
+                                 : "check the host, port and sslmode, and that the server is up"};
 }
 
 int Session::version() const {
