@@ -54,6 +54,8 @@ def beside_application(contender: Contender, warm_up_s: float) -> Contender:
                 time.sleep(warm_up_s)
                 start = time.perf_counter()
                 work = contender.run(db)
+                # However short the work was, one transaction falls due after its start.
+                time.sleep(max(0, start + _INTERVAL_S - time.perf_counter()))
             finally:
                 shift.end = time.perf_counter()
         logs = [writer.result() for writer in writers]

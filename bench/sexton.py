@@ -31,6 +31,11 @@ def policy(table: str, column: str, cutoff: int | datetime) -> str:
 class Sexton:
     binary: Path
     arguments: Sequence[str]  # added to every run
+    name: str = "Sexton"
+
+    def with_workers(self, count: int) -> "Sexton":
+        arguments = [*self.arguments, "--workers", str(count)]
+        return replace(self, arguments=arguments, name=f"Sexton, {count} workers")
 
     def contender(self, name: str, *configs: str) -> Contender:
         """Runs once for each config."""
@@ -49,7 +54,7 @@ class Sexton:
     def by_link(self, cutoff_ms: int, settings: str = "") -> Contender:
         """On the workflows, with a link in the config in place of the foreign key."""
         config = policy("workflow_status", "completed_at", cutoff_ms) + _LINK + settings
-        return replace(self.contender("Sexton", config), drops_foreign_key=True)
+        return replace(self.contender(self.name, config), drops_foreign_key=True)
 
     def by_foreign_key(self, cutoff_ms: int, settings: str = "") -> Contender:
         config = policy("workflow_status", "completed_at", cutoff_ms) + settings

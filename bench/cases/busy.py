@@ -15,7 +15,7 @@ from bench.rigs import MariaDbRig, PostgresRig, Rig
 _IDLE_S = 10
 _WARM_UP_S = 1
 _REST = 4
-_GENTLE = f"batch: {{time: 20ms}}\nthrottle: {{rest: {_REST}}}\n"
+_GENTLE = "batch: {size: 10}\nthrottle: {rest: 9}\n"
 
 _LATENCIES: Columns = {
     "Transactions": lambda trial: f"{len(trial.work.latency_seconds):,}",
@@ -27,7 +27,7 @@ _LATENCIES: Columns = {
 
 
 def on_postgres(lab: Lab) -> Result:
-    return _busy(lab, PostgresRig, Workflows(lab.scaled(postgres.WORKFLOWS)), 0.1, [])
+    return _busy(lab, PostgresRig, Workflows(lab.scaled(postgres.WORKFLOWS)), 0.03, [])
 
 
 def on_mariadb(lab: Lab) -> Result:

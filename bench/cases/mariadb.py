@@ -17,12 +17,18 @@ _CASCADE_BATCH = 10_000
 def one_table(lab: Lab) -> Result:
     data = Events(lab.scaled(_EVENTS))
     archiver = rivals.pt_archiver("events", "created_at", data.cutoff(0.5))
-    sexton = lab.sexton.contender("Sexton", policy("events", "created_at", data.cutoff(0.5)))
-    trials = lab.compare(MariaDbRig, data, [archiver, sexton])
+    config = policy("events", "created_at", data.cutoff(0.5))
+    sexton, paired = (s.contender(s.name, config) for s in (lab.sexton, lab.sexton.with_workers(2)))
+    trials = lab.compare(MariaDbRig, data, [archiver, sexton, paired])
 
     def figures() -> list[Figure]:
-        speed = trials[archiver.name].work.seconds / trials[sexton.name].work.seconds
-        return [Figure("speed against pt-archiver", speed, at_least=2)]
+        theirs = trials[archiver.name].work.seconds
+        return [
+            Figure(
+                "speed against pt-archiver", theirs / trials[sexton.name].work.seconds, at_least=2
+            ),
+            Figure("the same, with two workers", theirs / trials[paired.name].work.seconds),
+        ]
 
     title = f"half of {data.count:,} rows in one table expire, on MariaDB"
     return Result(title, {**TIMES, **COUNTERS}, trials.values(), figures)

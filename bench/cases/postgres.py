@@ -28,7 +28,8 @@ def half(lab: Lab) -> Result:
     cascades = [rivals.cascade(cutoff, batch) for batch in _CASCADE_BATCHES]
     floor = rivals.floor(cutoff)
     sexton, keyed = lab.sexton.by_link(cutoff), lab.sexton.by_foreign_key(cutoff)
-    contenders = [rivals.then_vacuum(each) for each in (*cascades, floor, sexton, keyed)]
+    paired = lab.sexton.with_workers(2).by_link(cutoff)
+    contenders = [rivals.then_vacuum(each) for each in (*cascades, floor, sexton, paired, keyed)]
     trials = lab.compare(PostgresRig, data, contenders)
 
     def figures() -> list[Figure]:
@@ -36,6 +37,7 @@ def half(lab: Lab) -> Result:
         over_floor = ours.delete_seconds / trials[floor.name].work.delete_seconds
         return [
             Figure("speed against the best cascade", best / ours.seconds, at_least=2),
+            Figure("the same, with two workers", best / trials[paired.name].work.seconds),
             Figure("the same, foreign key in force", best / trials[keyed.name].work.seconds),
             Figure("time for the deletes against the floor", over_floor, at_most=1.8),
         ]
@@ -81,7 +83,7 @@ def snapshot(lab: Lab) -> Result:
 
 
 def tenfold(lab: Lab) -> Result:
-    count = lab.scaled(WORKFLOWS // 10)
+    count = lab.scaled(WORKFLOWS // 4)
     small, large = _floor_and_sexton(lab, count), _floor_and_sexton(lab, 10 * count)
 
     def figures() -> list[Figure]:

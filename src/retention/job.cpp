@@ -19,7 +19,8 @@
 namespace sexton::retention {
 namespace {
 
-// Where one writer locks out all others, the application needs gaps to get its own writes in.
+// Where one writer locks out all others, the application needs gaps to get its own writes in. After
+// a batch of the default length, this outlasts the longest sleep of SQLite's busy handler.
 constexpr double rest_for_single_writer = 0.2;
 
 void check_plan_name(const config::Policy& policy, const Request& request) {
@@ -116,12 +117,11 @@ void Job::State::plan_tasks(const std::vector<const Policy*>& running) {
     std::int64_t expired = tx.inspector().estimate(roots.relation, roots.condition);
     expired =
         std::max<std::int64_t>(std::min(expired, all - policy.config().keep_newest.value_or(0)), 0);
-    const double share = double(expired) / double(std::max<std::int64_t>(all, 1));
     const bool scans =
         family.address == sql::Address::Kind::content || !roots.keepers.empty() ||
         std::ranges::any_of(missing_indexes(plan, policy, roots), &Need::for_each_batch);
     tasks.push_back({&policy, &roots, &family, expired,
-                     choose_walk(policy, family, tx.dialect().traits(), share), scans});
+                     choose_walk(policy, family, tx.dialect().traits(), expired, all), scans});
   }
 }
 

@@ -15,8 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::int64_t smallest_wave = 10'000;
-constexpr std::int64_t largest_wave = 100'000;
-constexpr std::int64_t largest_sorted_wave = 250'000;
+constexpr std::int64_t largest_wave = 50'000;
 
 // More locked roots than this are not worth remembering: the next run will find them.
 constexpr std::size_t locked_roots_kept = 100'000;
@@ -117,7 +116,9 @@ cascade::Sizer::Aims Run::aims_for(const Task& task) const {
 std::int64_t Run::wave_size(const Task& task, const cascade::Sizer& sizer) const {
   const bool sorted = task.walk == Walk::by_time && db_.dialect().traits().clustered_by_key;
   if (sorted || task.walk == Walk::by_address) return std::max(largest_sorted_wave, sizer.size());
-  return std::max(std::clamp(sizer.size() * 8, smallest_wave, largest_wave), sizer.size());
+  // Whole batches, since a short one at the end of each wave would visit the same pages again.
+  const std::int64_t roots = std::clamp(sizer.size() * 8, smallest_wave, largest_wave);
+  return sizer.size() * std::max<std::int64_t>(roots / sizer.size(), 1);
 }
 
 std::vector<std::string> Run::describe(const Task& task, const sql::Rows& references) {

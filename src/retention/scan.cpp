@@ -49,11 +49,14 @@ sql::Rows one_value(sql::Storage storage, const std::string& bytes) {
 }  // namespace
 
 Walk choose_walk(const Policy& policy, const cascade::Family& family, const sql::Traits& traits,
-                 double expired_share) {
+                 std::int64_t expired, std::int64_t all) {
   const bool has_key = family.address == Kind::none || family.address == Kind::stable;
-  const bool most_pages_change =
-      has_key && traits.clustered_by_key && expired_share >= share_worth_a_key_walk;
-  if (!most_pages_change && policy.time().sorts_by_time() &&
+  // One sorted wave visits each page once, and so do many if the engine hands out the keys in turn.
+  const bool in_time_order = family.address == Kind::stable || family.identity[0]->auto_assigned;
+  const bool waves_overlap = has_key && traits.clustered_by_key && !in_time_order &&
+                             expired > largest_sorted_wave &&
+                             double(expired) >= share_worth_a_key_walk * double(all);
+  if (!waves_overlap && policy.time().sorts_by_time() &&
       graph::can_walk({policy.relation(), {&policy.time().column()}})) {
     return Walk::by_time;
   }

@@ -16,9 +16,12 @@ enum class Walk {
   by_address,  // the whole table for each wave, as it has no usable order
 };
 
-// `expired_share` is an estimate, from 0 to 1.
+// Where rows lie in key order, a walk by time reads this many roots at once and sorts them by key.
+inline constexpr std::int64_t largest_sorted_wave = 250'000;
+
+// `expired` and `all` are estimated numbers of rows.
 Walk choose_walk(const Policy& policy, const cascade::Family& family, const sql::Traits& traits,
-                 double expired_share);
+                 std::int64_t expired, std::int64_t all);
 
 // Finds a policy's candidates in waves. It takes no lock, and each wave starts where the last one
 // ended, so what earlier batches left dead in an index is never read again.

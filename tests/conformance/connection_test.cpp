@@ -111,7 +111,7 @@ TEST_F(Conformance, TheCatalogListsColumnsKeysAndIndexes) {
        " FOREIGN KEY (no, region) REFERENCES shop (no, region) ON DELETE SET NULL)",
        "CREATE UNIQUE INDEX sale_code ON sale (code)",
        "CREATE INDEX sale_price ON sale (price, code)",
-       "CREATE VIEW sales AS SELECT code FROM sale"});
+       "CREATE VIEW sales AS SELECT code FROM sale", "INSERT INTO sale (code) VALUES (1)"});
   const Table& sale = table("sale");
   EXPECT_EQ(table("shop").primary_key, (Lines{"no", "region"}));
   EXPECT_EQ(names_of(sale.key()), Lines{"code"});
@@ -120,7 +120,6 @@ TEST_F(Conformance, TheCatalogListsColumnsKeysAndIndexes) {
   EXPECT_EQ(sale.column("price")->type_class, TypeClass::decimal);
   EXPECT_TRUE(sale.column("price")->nullable);
   EXPECT_TRUE(sale.column("twice")->generated);
-  setup({"INSERT INTO sale (code) VALUES (1)"});
   EXPECT_EQ(lines(Sql("SELECT {} FROM sale", sale.column("no")->default_value.value())),
             Lines{"7"});
   ASSERT_EQ(sale.foreign_keys.size(), 1U);

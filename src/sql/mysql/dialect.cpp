@@ -85,6 +85,7 @@ class MySqlDialect final : public Dialect {
       : maker_(maker),
         traits_{.name = maker == Maker::mariadb ? "MariaDB" : "MySQL",
                 .quote = '`',
+                .delete_returning = maker == Maker::mariadb,
                 .clustered_by_key = true,
                 .batch_time = std::chrono::milliseconds(500)} {
     const std::size_t at = account.rfind('@');

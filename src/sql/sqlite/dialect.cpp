@@ -147,7 +147,7 @@ class SqliteDialect final : public Dialect {
   Traits traits_{.name = "SQLite",
                  .delete_returning = true,
                  .single_writer = true,
-                 .batch_time = std::chrono::milliseconds(100)};
+                 .batch_time = std::chrono::milliseconds(500)};
 };
 
 }  // namespace
