@@ -37,7 +37,7 @@ add_library(sexton_core STATIC ${sources})
 target_include_directories(sexton_core PUBLIC src)
 target_link_libraries(sexton_core
   PUBLIC Threads::Threads fmt::fmt
-  PRIVATE PkgConfig::clients yaml-cpp absl::time absl::strings absl::flat_hash_map)
+  PRIVATE PkgConfig::clients csv yaml-cpp absl::time absl::strings absl::flat_hash_map)
 set_source_files_properties(src/cli/arguments.cpp
   PROPERTIES COMPILE_DEFINITIONS SEXTON_VERSION="${PROJECT_VERSION}")
 

@@ -5,9 +5,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # Debian 12's packages, by what they are for.
 declare -A packages=(
-  [build]="g++ cmake ninja-build ccache mold pkgconf tzdata libabsl-dev libcli11-dev libfmt-dev
-           libmariadb-dev libpq-dev libsqlite3-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev
-           zlib1g-dev"
+  [build]="g++ cmake ninja-build ccache mold pkgconf tzdata libabsl-dev libcli11-dev libcsv-dev
+           libfmt-dev libmariadb-dev libpq-dev libsqlite3-dev libssl-dev libyaml-cpp-dev
+           nlohmann-json3-dev zlib1g-dev"
   [python]="python3 python3-venv"
   [servers]="postgresql mariadb-server pgbouncer util-linux"
   [test]="libgtest-dev openssl"

@@ -38,14 +38,21 @@ class Applier {
         room_(scope.room()) {}
 
   void run() {
+    if (batch_.shares || batch_.on_deleted) owners_ = owners_of(scope_.ties, fates_);
+    if (batch_.shares) outcome_.shares.resize(scope_.ties.roots.size());
     for (std::size_t node = 0; node < plan_.nodes.size(); ++node) doomed_.push_back(gather(node));
     if (batch_.archiver != nullptr && !batch_.dry_run) archive();
     for (std::size_t family = 0; family < plan_.families.size(); ++family) update(family);
     for (std::size_t node = 0; node < plan_.nodes.size(); ++node) remove_leaves(node);
     for (const Group& group : plan_.order) remove(group);
+    if (batch_.on_deleted) batch_.on_deleted(scope_, owners_);
   }
 
  private:
+  TableCounts& share(RowId row, std::size_t family) {
+    return outcome_.shares[owners_[row]][plan_.families[family].table->label];
+  }
+
   TableCounts& counts(std::size_t family) {
     return outcome_.counts[plan_.families[family].table->label];
   }
@@ -78,7 +85,9 @@ class Applier {
     const bool noted = batch_.ledger.follows(node.family);
     sql::Rows handles(family.handle.size());
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (!fates_.doomed[scope_.ids(index)[row]]) continue;
+      const RowId id = scope_.ids(index)[row];
+      if (!fates_.doomed[id] || scope_.is_absent(id)) continue;
+      if (batch_.shares) ++share(id, node.family).deleted;
       handles.add(rows, row, family.handle_at(), handles.width());
       if (noted) note(node.family, rows.fingerprint(row, 0, family.identity.size()), deleted);
     }
@@ -104,6 +113,7 @@ class Applier {
     struct Hit {
       const sql::Rows* rows;
       std::size_t row;
+      RowId owner;
       Links links;
     };
     std::map<std::string, Hit> hits;
@@ -112,7 +122,7 @@ class Applier {
         std::string fingerprint = found.rows.fingerprint(row, 1, family.identity.size());
         const auto self = scope_.find(index, fingerprint);
         if (!fates_.doomed[found.owner(row)] || (self && fates_.doomed[*self])) continue;
-        hits.try_emplace(std::move(fingerprint), Hit{&found.rows, row})
+        hits.try_emplace(std::move(fingerprint), Hit{&found.rows, row, found.owner(row)})
             .first->second.links.push_back(found.step->link);
       }
     }
@@ -122,6 +132,9 @@ class Applier {
       sql::Rows& handles = groups.try_emplace(hit.links, family.handle.size()).first->second;
       handles.add(*hit.rows, hit.row, 1 + family.handle_at(), handles.width());
       if (batch_.ledger.follows(index)) note(index, fingerprint, changes_by(hit.links));
+      if (!batch_.shares) continue;
+      if ((changes_by(hit.links) & nullified) != 0) ++share(hit.owner, index).nullified;
+      if ((changes_by(hit.links) & redacted) != 0) ++share(hit.owner, index).redacted;
     }
     return groups;
   }
@@ -140,7 +153,8 @@ class Applier {
     std::vector<std::pair<sql::Sql, std::int64_t>> updates;
     for (const auto& [links, handles] : rows_to_update(index)) {
       const std::int64_t count = target(links.front()->from.relation, index, handles).count;
-      if ((room_ -= count) < 0) throw Overflow();
+      room_ -= count;
+      if (room_ < 0) throw Overflow();
       if ((changes_by(links) & nullified) != 0) counts(index).nullified += count;
       if ((changes_by(links) & redacted) != 0) counts(index).redacted += count;
       updates.emplace_back(statements::update(batch_.dialect(), links, family.handle, handles),
@@ -157,10 +171,32 @@ class Applier {
       if (!batch_.leaves_unread(step)) continue;
       const Keys keys = keys_of(node, step, scope_.rows(index), scope_.ids(index), 0,
                                 [&](RowId row) { return fates_.doomed[row]; });
-      const std::int64_t rows = delete_leaves(batch_, step, keys.values, room_);
+      const std::int64_t rows = batch_.shares ? share_out_leaves(step, keys)
+                                              : delete_leaves(batch_, step, keys.values, room_);
       counts(step.family).deleted += rows;
       room_ -= rows;
     }
+  }
+
+  // Two keys can lead to one row, and a writer can come between the count and the delete. The
+  // shares then add up all the same.
+  std::int64_t share_out_leaves(const Step& step, const Keys& keys) {
+    if (keys.values.empty()) return 0;
+    const sql::Rows tally = batch_.tx.query(statements::tally(batch_.dialect(), step, keys.values));
+    std::int64_t counted = 0;
+    for (std::size_t row = 0; row < tally.size(); ++row) counted += tally.at(row, 1).integer();
+    if (counted > room_) throw Overflow();
+    const sql::Sql filter = statements::linked(batch_.dialect(), step, keys.values);
+    const std::int64_t rows =
+        batch_.tx.execute(batch_.dialect().remove(step.far().relation, filter, 0));
+    std::int64_t left = rows;
+    for (std::size_t row = 0; row < tally.size(); ++row) {
+      const std::int64_t own = std::min(left, tally.at(row, 1).integer());
+      share(keys.owners.at(tally.at(row, 0).integer()), step.family).deleted += own;
+      left -= own;
+    }
+    if (left > 0) share(keys.owners.front(), step.family).deleted += left;
+    return rows;
   }
 
   void remove(const Group& group) {
@@ -220,6 +256,7 @@ class Applier {
   const Fates& fates_;
   Outcome& outcome_;
   std::int64_t room_;
+  std::vector<std::uint32_t> owners_;
   std::vector<Target> doomed_;  // for each node
 };
 

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/counts.h"
 #include "cascade/archiver.h"
-#include "cascade/counts.h"
 #include "cascade/ledger.h"
 #include "cascade/plan.h"
 
@@ -17,6 +19,7 @@ struct Cause {
   std::string text;
   bool locked = false;    // by another transaction, so a later try may succeed
   bool may_lift = false;  // once other roots have gone
+  bool too_large = false;
 };
 
 Cause locked_by_others();
@@ -31,6 +34,8 @@ enum class Care {
   wary,      // locks every row first, and passes over the roots of rows that others have locked
 };
 
+class Scope;
+
 // One transaction, and what it works with.
 struct Batch {
   sql::Transaction& tx;
@@ -40,6 +45,13 @@ struct Batch {
   std::int64_t max_rows = 0;
   Care care = Care::quick;
   bool dry_run = false;
+  std::optional<int> max_depth;  // a deeper tree is an Overflow
+
+  // Whether to count each root's share of the rows, which costs a look at its leaves.
+  bool shares = false;
+
+  // Hears which rows have gone, and with which root: see `owners_of`.
+  std::function<void(const Scope&, const std::vector<std::uint32_t>& owners)> on_deleted;
 
   const sql::Dialect& dialect() const { return tx.dialect(); }
 
@@ -54,10 +66,11 @@ struct Staying {
 
 struct Outcome {
   Counts counts;
-  std::int64_t roots = 0;  // deleted
+  std::vector<Counts> shares;  // for each of the batch's roots, if it asked
+  std::int64_t roots = 0;      // deleted
   std::vector<Staying> staying;
   std::vector<Entry> entries;  // for the ledger, once committed
-  sql::Rows witnesses;         // identities of which, after the commit, none is a root any more
+  sql::Rows witnesses{1};      // identities of which, after the commit, none is a root any more
   std::unique_ptr<Copy> copy;  // of archived rows; if there is one, the commit goes through it
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 namespace sexton::cascade {
 
@@ -13,25 +14,25 @@ Crew::Crew(const Work& work, sql::Connection& db, const sql::Connector& connect,
   }
 }
 
-void Crew::run(const Roots& roots, const sql::Rows& wave, Sizer& sizer) {
+void Crew::run(Errand& errand, const sql::Rows& wave, Sizer& sizer) {
   taken_ = 0;
   {
     std::vector<std::jthread> threads;
     for (std::size_t i = 1; i < workers_.size(); ++i) {
-      threads.emplace_back([&, i] { work_through(workers_[i], roots, wave, sizer); });
+      threads.emplace_back([&, i] { work_through(workers_[i], errand, wave, sizer); });
     }
-    work_through(workers_.front(), roots, wave, sizer);
+    work_through(workers_.front(), errand, wave, sizer);
   }
-  if (error_) std::rethrow_exception(error_);
+  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
-void Crew::work_through(Worker& worker, const Roots& roots, const sql::Rows& wave, Sizer& sizer) {
+void Crew::work_through(Worker& worker, Errand& errand, const sql::Rows& wave, Sizer& sizer) {
   try {
     while (!work_.pace.halted()) {
       sql::Rows candidates = take(wave, sizer);
       const std::int64_t size = std::ssize(candidates);
       if (size == 0) return;
-      const std::optional<Worker::Sample> sample = worker.run(roots, std::move(candidates));
+      const std::optional<Worker::Sample> sample = worker.run(errand, std::move(candidates));
       const std::scoped_lock lock(mutex_);
       if (sample && sample->too_large) sizer.failed(size);
       if (sample && !sample->too_large) sizer.finished(size, sample->rows, sample->took);

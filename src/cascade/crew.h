@@ -18,10 +18,10 @@ class Crew {
 
   // Returns when each candidate is settled or the run is halted. Throws a worker's error once the
   // others have finished their batches.
-  void run(const Roots& roots, const sql::Rows& wave, Sizer& sizer);
+  void run(Errand& errand, const sql::Rows& wave, Sizer& sizer);
 
  private:
-  void work_through(Worker& worker, const Roots& roots, const sql::Rows& wave, Sizer& sizer);
+  void work_through(Worker& worker, Errand& errand, const sql::Rows& wave, Sizer& sizer);
   sql::Rows take(const sql::Rows& wave, const Sizer& sizer);
 
   const Work& work_;

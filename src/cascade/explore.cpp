@@ -28,8 +28,10 @@ class Explorer {
 
   void run() {
     int depth = 0;
+    int levels = 0;
     while (explore_new_rows() || sharing_.collect() ||
-           (++depth <= max_recruiting_depth && recruit())) {
+           (plan_.recruits && depth++ < max_recruiting_depth && recruit())) {
+      if (batch_.max_depth && ++levels > *batch_.max_depth) throw Overflow();
     }
     tie_restrictions();
   }
@@ -50,8 +52,11 @@ class Explorer {
   void explore_rows(std::size_t index, std::size_t first) {
     const Node& node = plan_.nodes[index];
     const auto keys = [&](const Step& step) {
+      const bool restricts = !step.upward && step.link->action == Action::restrict;
       return keys_of(node, step, scope_.rows(index), scope_.ids(index).first(explored_[index]),
-                     first, [&](RowId row) { return !scope_.is_stopped(row); });
+                     first, [&](RowId row) {
+                       return !scope_.is_stopped(row) && (!restricts || scope_.is_restricted(row));
+                     });
     };
     ask_keepers(index, first);
     for (const Step& step : node.steps) {
@@ -65,27 +70,28 @@ class Explorer {
   }
 
   void ask_keepers(std::size_t index, std::size_t first) {
-    const Node& node = plan_.nodes[index];
-    const sql::Columns& identity = plan_.family_of(node).identity;
-    const auto ids = scope_.ids(index);
-    std::vector<RowId> asked;
-    sql::Rows keys(identity.size());
     is_root_.resize(scope_.size());
     for (; roots_seen_ < scope_.ties.roots.size(); ++roots_seen_) {
       is_root_[scope_.ties.roots[roots_seen_]] = true;
     }
-    for (std::size_t row = first; row < ids.size() && !node.keepers.empty(); ++row) {
-      if (is_root_[ids[row]]) continue;
+    for (const Keeper* keeper : plan_.nodes[index].keepers) ask(*keeper, index, first);
+  }
+
+  void ask(const Keeper& keeper, std::size_t index, std::size_t first) {
+    const sql::Columns& identity = plan_.family_of(plan_.nodes[index]).identity;
+    const auto ids = scope_.ids(index);
+    std::vector<RowId> asked;
+    sql::Rows keys(identity.size());
+    for (std::size_t row = first; row < ids.size(); ++row) {
+      if (scope_.is_absent(ids[row]) || (is_root_[ids[row]] && !keeper.outranks_roots())) continue;
       asked.push_back(ids[row]);
       keys.add(scope_.rows(index), row, 0, identity.size());
     }
     if (asked.empty()) return;
-    for (const Keeper* keeper : node.keepers) {
-      const std::vector<bool> kept = keeper->keeps(batch_.tx, identity, keys);
-      const CauseId cause = scope_.intern({keeper->cause()});
-      for (std::size_t i = 0; i < asked.size(); ++i) {
-        if (kept[i]) scope_.stop(asked[i], cause);
-      }
+    const std::vector<bool> kept = keeper.keeps(batch_.tx, identity, keys);
+    const CauseId cause = scope_.intern({keeper.cause()});
+    for (std::size_t i = 0; i < asked.size(); ++i) {
+      if (kept[i]) scope_.stop(asked[i], cause);
     }
   }
 
@@ -104,21 +110,13 @@ class Explorer {
     scope_.updates.push_back(std::move(found));
   }
 
-  CauseId restriction_by(const Step& step) {
-    const Family& family = plan_.families[step.family];
-    return scope_.intern(
-        {.text = fmt::format("rows of {} still refer to {} (restrict)", graph::describe(step.far()),
-                             step.near().table().label),
-         .may_lift = family.deleted || family.updated});
-  }
-
   void find_restrictions(const Step& step, Keys keys) {
     if (keys.values.empty()) return;
     const Family& family = plan_.families[step.family];
     Found found{&step, sql::Rows(), std::move(keys.owners)};
     if (!family.deleted) {
       found.rows = batch_.tx.query(statements::tally(batch_.dialect(), step, keys.values));
-      const CauseId cause = restriction_by(step);
+      const CauseId cause = scope_.intern(restriction_by(plan_, step));
       for (std::size_t row = 0; row < found.rows.size(); ++row)
         scope_.stop(found.owner(row), cause);
       return;
@@ -163,7 +161,7 @@ class Explorer {
 
   void tie_restrictions() {
     for (const Found& found : restrictions_) {
-      const CauseId cause = restriction_by(*found.step);
+      const CauseId cause = scope_.intern(restriction_by(plan_, *found.step));
       for (std::size_t row = 0; row < found.rows.size(); ++row) {
         if (const auto referrer = in_scope(found, row)) {
           scope_.ties.restricts.push_back({*referrer, found.owner(row), cause});
@@ -187,6 +185,13 @@ class Explorer {
 };
 
 }  // namespace
+
+Cause restriction_by(const Plan& plan, const Step& step) {
+  const Family& family = plan.families[step.family];
+  return {.text = fmt::format("rows of {} still refer to {} (restrict)",
+                              graph::describe(step.far()), step.near().table().label),
+          .may_lift = family.deleted || family.updated};
+}
 
 void add_roots(Scope& scope, const Roots& roots, const sql::Rows& rows) {
   for (std::size_t row = 0; row < rows.size(); ++row) {

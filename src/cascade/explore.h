@@ -12,4 +12,6 @@ void add_roots(Scope& scope, const Roots& roots, const sql::Rows& rows);
 // they would take along and all that stands in their way. Changes nothing in the database.
 void explore(const Batch& batch, Scope& scope);
 
+Cause restriction_by(const Plan& plan, const Step& step);
+
 }  // namespace sexton::cascade

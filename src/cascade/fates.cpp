@@ -148,4 +148,21 @@ Fates settle(const Ties& ties) {
   return Settler(ties).run();
 }
 
+std::vector<std::uint32_t> owners_of(const Ties& ties, const Fates& fates) {
+  const Edges children(ties.takes, &Edge::from, ties.stops.size());
+  const Edges shared(ties.shares, &Edge::from, ties.stops.size());
+  std::vector<std::uint32_t> owners(ties.stops.size(), no_owner);
+  for (std::uint32_t owner = 0; owner < ties.roots.size(); ++owner) {
+    for (std::vector<RowId> todo{ties.roots[owner]}; !todo.empty();) {
+      const RowId row = todo.back();
+      todo.pop_back();
+      if (!fates.doomed[row] || owners[row] != no_owner) continue;
+      owners[row] = owner;
+      for (const Edge& edge : children.at(row)) todo.push_back(edge.to);
+      for (const Edge& edge : shared.at(row)) todo.push_back(edge.to);
+    }
+  }
+  return owners;
+}
+
 }  // namespace sexton::cascade

@@ -35,4 +35,9 @@ struct Fates {
 // go, one of its referrers stays with it.
 Fates settle(const Ties& ties);
 
+inline constexpr std::uint32_t no_owner = std::numeric_limits<std::uint32_t>::max();
+
+// For each doomed row, the place in `ties.roots` of the first root that takes it.
+std::vector<std::uint32_t> owners_of(const Ties& ties, const Fates& fates);
+
 }  // namespace sexton::cascade

@@ -18,6 +18,9 @@ class Keeper {
   // Why its rows stay: `policy "audit" still keeps a row of logs`.
   virtual std::string cause() const = 0;
 
+  // Whether it is asked about roots too, which then count as blocked.
+  virtual bool outranks_roots() const { return false; }
+
   // For each of `keys`, which were read from the `identity` columns, whether that row must stay.
   virtual std::vector<bool> keeps(sql::Transaction& tx, const sql::Columns& identity,
                                   const sql::Rows& keys) const = 0;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cascade/counts.h"
+#include "base/counts.h"
 #include "cascade/plan.h"
 
 namespace sexton::cascade {

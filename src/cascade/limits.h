@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "base/clock.h"
@@ -25,6 +26,10 @@ struct Surroundings {
   Clock& clock;
   const StopFlag& stop;
   Observer& observer;
+
+  // Set for the agent's runs.
+  std::optional<std::int64_t> lease;  // the token without which nothing may be written
+  std::function<void()> heartbeat;    // called often, and never inside a transaction
 };
 
 }  // namespace sexton::cascade

@@ -17,6 +17,11 @@ constexpr Duration longest_retry_delay = 2s;
 // Long enough for a failover or a crash recovery, and for a schema change to release its table.
 constexpr Duration patience_with_server = 5min;
 constexpr Duration patience_with_locks = 1min;
+constexpr Duration agents_patience_with_throttle = 30s;
+
+// Where one writer locks out all others, the application needs gaps to get its own writes in. After
+// a batch of the default length, this outlasts the longest sleep of SQLite's busy handler.
+constexpr double rest_for_single_writer = 0.2;
 
 Duration scaled(Duration duration, double factor) {
   constexpr double longest = 1e15;  // microseconds; far from overflow
@@ -25,10 +30,27 @@ Duration scaled(Duration duration, double factor) {
 
 }  // namespace
 
+Pace::Rules rules_for(const config::Config& config, const Limits& limits, const sql::Traits& traits,
+                      Throttle* throttle) {
+  return {.max_time = limits.max_time,
+          .max_rate = limits.max_rate ? limits.max_rate : config.throttle.max_rate,
+          .rest = config.throttle.rest.value_or(traits.single_writer ? rest_for_single_writer : 0),
+          .throttle = throttle};
+}
+
+config::Batch batch_settings(const config::Config& config, const Limits& limits,
+                             const sql::Traits& traits) {
+  config::Batch settings = config.batch;
+  if (limits.batch_size) settings.size = limits.batch_size;
+  if (!settings.time) settings.time = traits.batch_time;
+  return settings;
+}
+
 Pace::Pace(const Surroundings& surroundings, const Rules& rules)
     : clock_(surroundings.clock),
       stop_(surroundings.stop),
       observer_(surroundings.observer),
+      heartbeat_(surroundings.heartbeat),
       rules_(rules),
       start_(now()) {}
 
@@ -38,9 +60,12 @@ bool Pace::admit() {
   const Duration pause = not_before_ - now();
   lock.unlock();
   wait(pause, pause < slice ? "" : rules_.max_rate ? "keeping to the rate limit" : "resting");
+  if (heartbeat_) heartbeat_();
+  const Duration asked = now();
   while (!must_end() && rules_.throttle != nullptr) {
     const std::optional<std::string> reason = rules_.throttle->check();
     if (!reason) break;
+    if (heartbeat_ && now() - asked > agents_patience_with_throttle) halt(Halt::throttled);
     wait(slice, *reason);
     lock.lock();
     failing_since_.reset();
@@ -93,12 +118,18 @@ bool Pace::persist(const std::function<void()>& work) {
       work();
       finished(started, 0, 0);
       return true;
+    } catch (const Halted& halted) {
+      halt(halted.why);
     } catch (const sql::Failure& failure) {
       if (failure.kind() != ErrorKind::transient) throw;
       back_off(failure);
     }
   }
   return false;
+}
+
+void Pace::insist(const std::function<void()>& work) {
+  if (!persist(work)) throw Halted(*halted());
 }
 
 // An empty reason is for a wait too short to be worth a word.
@@ -111,6 +142,7 @@ void Pace::wait(Duration duration, const std::string& reason) {
       show(reason);
     }
     sleep_unless_stopped(clock_, std::min(end - now(), slice), stop_);
+    if (heartbeat_) heartbeat_();
   }
 }
 

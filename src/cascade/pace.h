@@ -8,12 +8,27 @@
 
 #include "cascade/limits.h"
 #include "cascade/throttle.h"
-#include "sql/connection.h"
+#include "sql/dialect.h"
 
 namespace sexton::cascade {
 
 // Why a run ends before its work is done.
-enum class Halt { max_time, interrupted, contended, failed };
+enum class Halt {
+  max_time,
+  interrupted,
+  contended,
+  failed,
+  paused,     // by `sexton pause`
+  outdated,   // its plan is, by a first hold or another install
+  deposed,    // another agent has the lease
+  throttled,  // the agent has other things to do than wait
+};
+
+// Ends the run, and the open transaction with it.
+struct Halted : std::exception {
+  explicit Halted(Halt reason) : why(reason) {}
+  Halt why;
+};
 
 // Decides when the next transaction may start, and tells the observer how the run goes. Every wait
 // of a run happens here, outside any transaction. Thread-safe.
@@ -43,6 +58,9 @@ class Pace {
   // Runs `work` until it meets no passing failure. Returns false if the run must end first.
   bool persist(const std::function<void()>& work);
 
+  // The same, but it throws Halted.
+  void insist(const std::function<void()>& work);
+
   void wait(Duration duration, const std::string& reason);
 
   void halt(Halt why);
@@ -60,6 +78,7 @@ class Pace {
   Clock& clock_;
   const StopFlag& stop_;
   Observer& observer_;
+  std::function<void()> heartbeat_;
   Rules rules_;
   Duration start_;
 
@@ -71,5 +90,11 @@ class Pace {
   Duration retry_delay_{};
   std::optional<Halt> halt_;
 };
+
+// For a run that writes. The command line's limits override the config's.
+Pace::Rules rules_for(const config::Config& config, const Limits& limits, const sql::Traits& traits,
+                      Throttle* throttle);
+config::Batch batch_settings(const config::Config& config, const Limits& limits,
+                             const sql::Traits& traits);
 
 }  // namespace sexton::cascade

@@ -12,22 +12,6 @@ namespace {
 
 using graph::Action;
 
-Family identify(const sql::Table& table) {
-  using Kind = sql::Address::Kind;
-  Family family{.table = &table};
-  // A primary key is not inherited, so it tells nothing apart among inheriting tables.
-  const bool key_holds = table.children.empty() || table.partitioned;
-  if (key_holds && table.address.kind != Kind::stable) family.identity = table.key();
-  if (family.identity.empty()) {
-    ensure(table.address.kind != Kind::none, table.label + " has a key or an address");
-    family.address = table.address.kind;
-    if (table.member_column) family.identity.push_back(&*table.member_column);
-    family.identity.push_back(&table.address.column);
-  }
-  family.handle = family.identity;
-  return family;
-}
-
 void check_usable(sql::Relation relation, const Place& place) {
   const auto members = relation.only ? std::vector{relation.table} : relation.table->members();
   for (const sql::Table* member : members) {
@@ -131,34 +115,6 @@ class Planner {
   std::vector<Reached> reached_;
 };
 
-std::size_t place_column(Node& node, const sql::Column& column) {
-  const auto found = std::ranges::find_if(node.columns, [&](const sql::Column* each) {
-    return each->name == column.name && !each->expression == !column.expression;
-  });
-  const auto index = std::size_t(found - node.columns.begin());
-  if (index == node.columns.size()) node.columns.push_back(&column);
-  return index;
-}
-
-void place_key(Node& node, const Family& family, Step& step) {
-  const graph::End& near = step.near();
-  const sql::Table& table = *node.relation.table;
-  for (const sql::Column* column : near.columns) {
-    if (table.column(column->name) == nullptr) {
-      throw step.link->place.error(
-          fmt::format("it uses {}, which rows of {} do not all have", graph::describe(near),
-                      table.label),
-          "name the inheriting tables one by one, in place of their parent");
-    }
-    step.key.push_back(place_column(node, *column));
-  }
-  if (graph::covers(near.relation, node.relation)) return;
-  node.member_at = place_column(node, *family.table->member_column);
-  for (const sql::Table* member : near.table().members()) {
-    if (graph::covers(near.relation, {member, true})) step.members.push_back(member->member_id);
-  }
-}
-
 void lay_out_columns(Node& node, const Family& family) {
   node.columns = family.reference();
   for (auto* steps : {&node.steps, &node.collects, &node.holders}) {
@@ -192,6 +148,50 @@ void check_transactions(Plan& plan) {
 
 }  // namespace
 
+Family identify(const sql::Table& table) {
+  using Kind = sql::Address::Kind;
+  Family family{.table = &table};
+  // A primary key is not inherited, so it tells nothing apart among inheriting tables.
+  const bool key_holds = table.children.empty() || table.partitioned;
+  if (key_holds && table.address.kind != Kind::stable) family.identity = table.key();
+  if (family.identity.empty()) {
+    ensure(table.address.kind != Kind::none, table.label + " has a key or an address");
+    family.address = table.address.kind;
+    if (table.member_column) family.identity.push_back(&*table.member_column);
+    family.identity.push_back(&table.address.column);
+  }
+  family.handle = family.identity;
+  return family;
+}
+
+std::size_t place_column(Node& node, const sql::Column& column) {
+  const auto found = std::ranges::find_if(node.columns, [&](const sql::Column* each) {
+    return each->name == column.name && !each->expression == !column.expression;
+  });
+  const auto index = std::size_t(found - node.columns.begin());
+  if (index == node.columns.size()) node.columns.push_back(&column);
+  return index;
+}
+
+void place_key(Node& node, const Family& family, Step& step) {
+  const graph::End& near = step.near();
+  const sql::Table& table = *node.relation.table;
+  for (const sql::Column* column : near.columns) {
+    if (table.column(column->name) == nullptr) {
+      throw step.link->place.error(
+          fmt::format("it uses {}, which rows of {} do not all have", graph::describe(near),
+                      table.label),
+          "name the inheriting tables one by one, in place of their parent");
+    }
+    step.key.push_back(place_column(node, *column));
+  }
+  if (graph::covers(near.relation, node.relation)) return;
+  node.member_at = place_column(node, *family.table->member_column);
+  for (const sql::Table* member : near.table().members()) {
+    if (graph::covers(near.relation, {member, true})) step.members.push_back(member->member_id);
+  }
+}
+
 sql::Columns Family::reference() const {
   sql::Columns columns = identity;
   if (handle != identity) columns.insert(columns.end(), handle.begin(), handle.end());
@@ -207,6 +207,20 @@ Plan make_plan(const graph::Graph& graph, std::vector<Roots> roots,
   plan.order = delete_order(plan);
   check_transactions(plan);
   return plan;
+}
+
+void skip_redacted_rows(Plan& plan, const sql::Dialect& dialect) {
+  for (Node& node : plan.nodes) {
+    for (Step& step : node.steps) {
+      if (step.link->action != Action::redact) continue;
+      std::vector<sql::Sql> others;
+      for (const graph::Assignment& each : step.link->set) {
+        others.push_back(
+            dialect.warden().differs(*each.column, sql::column(*each.column), each.value));
+      }
+      step.unfinished = sql::any_of(others);
+    }
+  }
 }
 
 void archive_families(Plan& plan, const std::vector<std::size_t>& families) {

@@ -45,6 +45,7 @@ struct Step {
   std::optional<std::size_t> node;   // there too, if the step can delete rows
   std::vector<std::size_t> key;      // where the near end's columns are among the node's
   std::vector<std::string> members;  // if not empty, only rows of these members have this link
+  sql::Sql unfinished;               // if set, rows that fail it need no update
 
   const graph::End& near() const { return upward ? link->from : link->to; }
   const graph::End& far() const { return upward ? link->to : link->from; }
@@ -87,8 +88,9 @@ struct Plan {
   std::vector<Roots> roots;
   std::vector<Family> families;
   std::vector<Node> nodes;
-  std::vector<Group> order;      // referring rows first
-  bool keys_handled = false;     // see sql::TransactionOptions
+  std::vector<Group> order;   // referring rows first
+  bool keys_handled = false;  // see sql::TransactionOptions
+  bool recruits = true;  // a row that meets a condition of `roots` may join a batch that it blocks
   bool blocks_can_lift = false;  // deleting some roots may free others that were blocked
 
   const Family& family_of(const Node& node) const { return families[node.family]; }
@@ -97,6 +99,18 @@ struct Plan {
 // Does no I/O. Throws a usage error if a table within reach cannot be deleted from safely.
 Plan make_plan(const graph::Graph& graph, std::vector<Roots> roots,
                const std::vector<const Keeper*>& keepers, const sql::Traits& traits);
+
+// How the rows of a table, and of all its partitions or heirs, are told apart.
+Family identify(const sql::Table& table);
+
+// Has a node's rows read with this column too, and returns its place.
+std::size_t place_column(Node& node, const sql::Column& column);
+
+// The same for the columns of a step's near end.
+void place_key(Node& node, const Family& family, Step& step);
+
+// Has `redact` pass over rows that hold its values already, so that it can be done twice.
+void skip_redacted_rows(Plan& plan, const sql::Dialect& dialect);
 
 // Has rows of these families read before they are deleted, so that they can be copied.
 void archive_families(Plan& plan, const std::vector<std::size_t>& families);

@@ -23,6 +23,21 @@ RowId Scope::add(std::size_t node, const sql::Rows& from, std::size_t row,
   return entry->second;
 }
 
+RowId Scope::add_anchor() {
+  ties.stops.push_back(no_cause);
+  return ties.roots.emplace_back(size() - 1);
+}
+
+RowId Scope::add_absent(std::size_t node, const sql::Rows& from, std::size_t row,
+                        bool is_restricted) {
+  const auto id = RowId(size());
+  nodes_[node].rows.add(from, row, 0, from.width());
+  nodes_[node].ids.push_back(id);
+  ties.stops.push_back(no_cause);
+  absent_[id] = is_restricted;
+  return id;
+}
+
 std::optional<RowId> Scope::find(std::size_t family, const std::string& fingerprint) const {
   const auto found = by_identity_[family].find(fingerprint);
   return found == by_identity_[family].end() ? std::nullopt : std::optional(found->second);

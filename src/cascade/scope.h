@@ -59,6 +59,17 @@ class Scope {
   // Adds a row that has the node's columns from `first_column` on, unless it is here already.
   RowId add(std::size_t node, const sql::Rows& from, std::size_t row, std::size_t first_column);
 
+  // Adds a root that is no row, and stands for whatever it takes along.
+  RowId add_anchor();
+
+  // Adds a row that has gone, so that what still refers to it can follow. Only its key is known.
+  RowId add_absent(std::size_t node, const sql::Rows& from, std::size_t row, bool is_restricted);
+
+  bool is_absent(RowId row) const { return absent_.contains(row); }
+
+  // Whether `restrict` has a say in the row.
+  bool is_restricted(RowId row) const { return !is_absent(row) || absent_.at(row); }
+
   std::optional<RowId> find(std::size_t family, const std::string& fingerprint) const;
 
   const sql::Rows& rows(std::size_t node) const { return nodes_[node].rows; }
@@ -88,6 +99,7 @@ class Scope {
   std::int64_t room_;
   std::vector<NodeRows> nodes_;
   std::vector<absl::flat_hash_map<std::string, RowId>> by_identity_;  // for each family
+  absl::flat_hash_map<RowId, bool> absent_;
   std::vector<Cause> causes_;
 };
 

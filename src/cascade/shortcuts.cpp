@@ -61,6 +61,7 @@ bool goes_at_once(const Plan& plan, const Roots& roots, const sql::Traits& trait
   const Family& family = plan.family_of(node);
   if (family.has_triggers || family.updated || is_referred_to(plan, family)) return false;
   if (!roots.keepers.empty() || !node.collects.empty()) return false;
+  if (std::ranges::any_of(node.keepers, &Keeper::outranks_roots)) return false;
   return std::ranges::all_of(node.steps, [&](const Step& step) {
     return traits.delete_returning && plan.families[step.family].leaf;
   });

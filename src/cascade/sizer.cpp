@@ -17,6 +17,17 @@ Sizer::Sizer(const Aims& aims)
     : aims_(aims),
       size_(aims.fixed_size.value_or(std::clamp<std::int64_t>(aims.rows / 10, 1, first_size))) {}
 
+Sizer::Aims aims_for(const config::Batch& settings, std::optional<double> max_rate) {
+  // Half the ceiling leaves room for a batch whose trees are larger than the last one's.
+  std::int64_t rows = std::max<std::int64_t>(settings.max_tree / 2, 1);
+  if (max_rate) {
+    const std::chrono::duration<double> burst =
+        std::min<Duration>(*settings.time, std::chrono::milliseconds(250));
+    rows = std::int64_t(std::clamp(*max_rate * burst.count(), 1.0, double(rows)));
+  }
+  return {settings.size, *settings.time, rows};
+}
+
 void Sizer::finished(std::int64_t roots, std::int64_t rows, Duration took) {
   if (aims_.fixed_size) return;
   quickest_ = std::min(quickest_.value_or(took), took);

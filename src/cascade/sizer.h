@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/time.h"
+#include "config/config.h"
 
 namespace sexton::cascade {
 
@@ -33,5 +34,8 @@ class Sizer {
   std::int64_t size_;
   std::optional<Duration> quickest_;
 };
+
+// `settings` has its `time` set.
+Sizer::Aims aims_for(const config::Batch& settings, std::optional<double> max_rate);
 
 }  // namespace sexton::cascade

@@ -18,7 +18,8 @@ sql::Match match_of(const Step& step, const sql::Rows& keys) {
 // `when` speaks of the referring row. Upwards, it is applied when the row's holders are counted.
 Sql joined(const sql::Dialect& dialect, const Step& step, const sql::Rows& keys) {
   const Sql from = dialect.join(match_of(step, keys));
-  return step.upward || step.link->when.empty() ? from : Sql("{} WHERE {}", from, step.link->when);
+  const Sql condition = sql::join({step.link->when, step.unfinished}, " AND ");
+  return step.upward || condition.empty() ? from : Sql("{} WHERE {}", from, condition);
 }
 
 Sql locking(const sql::Dialect& dialect, const Sql& select, const sql::Table& table,
@@ -40,7 +41,8 @@ Sql among(const sql::Dialect& dialect, sql::Relation relation, const sql::Column
 }
 
 Sql linked(const sql::Dialect& dialect, const Step& step, const sql::Rows& keys) {
-  return sql::all_of({dialect.filter(match_of(step, keys)), step.link->when});
+  return sql::all_of({dialect.filter(match_of(step, keys)), step.upward ? Sql() : step.link->when,
+                      step.unfinished});
 }
 
 Sql select(const sql::Dialect& dialect, const sql::Match& match, const sql::Columns& columns,
@@ -73,6 +75,15 @@ Sql remove_returning(const sql::Dialect& dialect, sql::Relation relation, const 
   return columns.empty() ? remove : Sql("{} RETURNING {}", remove, read_list(dialect, columns));
 }
 
+Sql untouched(const sql::Table& table, const std::set<std::string>& written) {
+  std::vector<Sql> assignments;
+  for (const sql::Column& each : table.columns) {
+    if (!each.touched_on_update || written.contains(each.name)) continue;
+    assignments.push_back(Sql("{} = {}", sql::column(each), sql::column(each)));
+  }
+  return sql::join(assignments);
+}
+
 Sql update(const sql::Dialect& dialect, const std::vector<const graph::Link*>& links,
            const sql::Columns& columns, const sql::Rows& keys) {
   // Relations that share a row are nested, and the narrowest has every column.
@@ -86,8 +97,9 @@ Sql update(const sql::Dialect& dialect, const std::vector<const graph::Link*>& l
       if (written.insert(each.column->name).second) assignments.push_back(assignment);
     }
   }
-  return Sql("UPDATE {} SET {} WHERE {}", dialect.relation(relation), sql::join(assignments),
-             among(dialect, relation, columns, keys));
+  assignments.push_back(untouched(*relation.table, written));
+  return Sql("{} SET {} WHERE {}", dialect.update(sql::match_own(relation, columns, keys)),
+             sql::join(assignments), among(dialect, relation, columns, keys));
 }
 
 }  // namespace sexton::cascade::statements

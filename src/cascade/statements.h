@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "cascade/plan.h"
@@ -37,6 +39,9 @@ sql::Sql tally(const sql::Dialect& dialect, const Step& step, const sql::Rows& k
 // Deletes, and returns `columns` of each row unless there are none.
 sql::Sql remove_returning(const sql::Dialect& dialect, sql::Relation relation,
                           const sql::Sql& filter, const sql::Columns& columns);
+
+// Assignments that keep an UPDATE of `written` from moving any other column's ON UPDATE time.
+sql::Sql untouched(const sql::Table& table, const std::set<std::string>& written);
 
 // Makes the assignments of all these links, which share their referring rows. Where two set the
 // same column, the first wins.

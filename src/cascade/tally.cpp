@@ -11,10 +11,9 @@ constexpr std::size_t causes_kept = 50;
 
 }  // namespace
 
-void Tally::add(Outcome outcome, Duration took) {
-  for (const Staying& each : outcome.staying) add(each);
+void Tally::add(const Outcome& outcome, Duration took) {
   const std::scoped_lock lock(mutex_);
-  cascade::add(counts, outcome.counts);
+  sexton::add(counts, outcome.counts);
   roots += outcome.roots;
   ++batches;
   if (first_times.size() < times_kept) {

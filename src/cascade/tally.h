@@ -22,7 +22,7 @@ struct Held {
 // worker runs.
 class Tally {
  public:
-  void add(Outcome outcome, Duration took);
+  void add(const Outcome& outcome, Duration took);
   void add(const Staying& staying);
 
   Counts counts;

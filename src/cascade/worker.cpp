@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "cascade/locking.h"
-
 namespace sexton::cascade {
 namespace {
 
@@ -21,15 +19,17 @@ Duration statement_limit(Duration batch_time) {
 constexpr int timeouts_borne = 2;
 
 Cause too_large(const Work& work) {
-  return {.text = fmt::format("its tree has more than {} rows: raise batch.max_tree, or give its "
-                              "largest dependent table a policy that thins it first",
+  return {.text = fmt::format("its tree has more than {} rows: raise batch.max_tree, or run "
+                              "`sexton install` so that it can go in pieces",
                               work.settings.max_tree),
-          .may_lift = work.plan.blocks_can_lift};
+          .may_lift = work.plan.blocks_can_lift,
+          .too_large = true};
 }
 
 }  // namespace
 
-std::optional<Worker::Sample> Worker::run(const Roots& roots, sql::Rows candidates) {
+std::optional<Worker::Sample> Worker::run(Errand& errand, sql::Rows candidates) {
+  errand_ = &errand;
   todo_.clear();
   todo_.push_back(
       {std::move(candidates), timeouts_ < timeouts_borne ? Care::quick : Care::measured});
@@ -38,8 +38,10 @@ std::optional<Worker::Sample> Worker::run(const Roots& roots, sql::Rows candidat
     Attempt attempt = std::move(todo_.back());
     todo_.pop_back();
     try {
-      const Sample whole = transact(roots, attempt);
+      const Sample whole = transact(attempt);
       if (first) sample = whole;
+    } catch (const Halted& halted) {
+      work_.pace.halt(halted.why);
     } catch (const Overflow&) {
       if (attempt.candidates.size() > 1) sample = {.too_large = true};
       attempt.care = std::max(attempt.care, Care::measured);
@@ -52,7 +54,7 @@ std::optional<Worker::Sample> Worker::run(const Roots& roots, sql::Rows candidat
   return sample;
 }
 
-Worker::Sample Worker::transact(const Roots& roots, const Attempt& attempt) {
+Worker::Sample Worker::transact(const Attempt& attempt) {
   const Duration started = work_.pace.now();
   const bool needs_limit = attempt.care == Care::quick && !work_.dry_run &&
                            std::ranges::any_of(work_.plan.families, &Family::leaf);
@@ -65,34 +67,32 @@ Worker::Sample Worker::transact(const Roots& roots, const Attempt& attempt) {
   const Batch batch{
       *tx,          work_.plan,   work_.ledger, work_.archiver, work_.settings.max_tree,
       attempt.care, work_.dry_run};
-  Outcome outcome = delete_roots(batch, roots, attempt.candidates);
+  if (work_.gate != nullptr) work_.gate->enter(*tx);
+  Outcome outcome = errand_->run(batch, attempt.candidates);
+  if (work_.gate != nullptr) work_.gate->leave(*tx);
   try {
     outcome.copy ? outcome.copy->commit(*tx) : tx->commit();
   } catch (const sql::Failure& failure) {
     tx.reset();
-    if (failure.cause() != sql::Cause::disconnected || !took_effect(roots, outcome, failure)) throw;
+    if (failure.cause() != sql::Cause::disconnected || !took_effect(outcome, failure)) throw;
   }
   const Sample sample{total(outcome.counts), work_.pace.now() - started};
   work_.ledger.record(std::move(outcome.entries), outcome.counts);
   work_.pace.detail(fmt::format("batch of {} candidates: {} rows in {} ms",
                                 attempt.candidates.size(), sample.rows, sample.took / 1ms));
   work_.pace.finished(started, total(outcome.counts), outcome.roots);
-  work_.tally.add(std::move(outcome), sample.took);
+  for (const Staying& each : outcome.staying) errand_->stay(each);
+  work_.tally.add(outcome, sample.took);
   return sample;
 }
 
-// The answer to a commit was lost. Locking its roots waits out the transaction, if it still runs.
-bool Worker::took_effect(const Roots& roots, const Outcome& outcome, const sql::Failure& failure) {
-  if (work_.dry_run || outcome.roots == 0) return false;
+bool Worker::took_effect(const Outcome& outcome, const sql::Failure& failure) {
+  if (work_.dry_run || total(outcome.counts) == 0) return false;
   work_.pace.back_off(failure);
-  const Family& family = work_.plan.family_of(work_.plan.nodes[roots.node]);
   bool gone = false;
   const bool known = work_.pace.persist([&] {
     sql::Transaction tx(db_, {.lock_wait = work_.settings.lock_wait});
-    gone =
-        tx.query(select_roots(db_.dialect(), work_.plan, roots, family.identity, outcome.witnesses,
-                              family.lockable ? sql::Lock::wait : sql::Lock::none))
-            .empty();
+    gone = errand_->took_effect(tx, outcome);
   });
   if (!known) work_.pace.notice("the last batch may have committed, but is not counted");
   return gone;
@@ -132,7 +132,7 @@ void Worker::recover(Attempt attempt, const sql::Failure& failure) {
 void Worker::narrow(Attempt attempt, Cause cause) {
   const sql::Rows& rows = attempt.candidates;
   if (rows.size() == 1) {
-    work_.tally.add(Staying{std::move(cause), std::move(attempt.candidates)});
+    errand_->stay(Staying{std::move(cause), std::move(attempt.candidates)});
     return;
   }
   const std::size_t half = rows.size() / 2;

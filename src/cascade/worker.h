@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cascade/batch.h"
+#include "cascade/gate.h"
 #include "cascade/pace.h"
 #include "cascade/tally.h"
 
@@ -18,6 +19,22 @@ struct Work {
   Archiver* archiver = nullptr;
   config::Batch settings;  // with `time` set
   bool dry_run = false;
+  const Gate* gate = nullptr;  // where Sexton's tables are installed
+};
+
+// What a batch does with its candidates.
+class Errand {
+ public:
+  virtual ~Errand() = default;
+
+  // Throws as delete_roots does. A root that stays is given as its candidate.
+  virtual Outcome run(const Batch& batch, const sql::Rows& candidates) = 0;
+
+  // The answer to the commit of `outcome` was lost. Waits out its transaction if that still runs.
+  virtual bool took_effect(sql::Transaction& tx, const Outcome& outcome) = 0;
+
+  // These candidates are settled, and stay.
+  virtual void stay(const Staying& staying) = 0;
 };
 
 // Sees batches through on one connection: tries again what may pass, and narrows what will not
@@ -34,7 +51,7 @@ class Worker {
   Worker(const Work& work, sql::Connection& db) : work_(work), db_(db) {}
 
   // Returns when each candidate is settled, or the pace has halted the run.
-  std::optional<Sample> run(const Roots& roots, sql::Rows candidates);
+  std::optional<Sample> run(Errand& errand, sql::Rows candidates);
 
  private:
   struct Attempt {
@@ -42,13 +59,14 @@ class Worker {
     Care care = Care::quick;
   };
 
-  Sample transact(const Roots& roots, const Attempt& attempt);
-  bool took_effect(const Roots& roots, const Outcome& outcome, const sql::Failure& failure);
+  Sample transact(const Attempt& attempt);
+  bool took_effect(const Outcome& outcome, const sql::Failure& failure);
   void recover(Attempt attempt, const sql::Failure& failure);
   void narrow(Attempt attempt, Cause cause);
 
   const Work& work_;
   sql::Connection& db_;
+  Errand* errand_ = nullptr;
   std::vector<Attempt> todo_;
   int timeouts_ = 0;
 };

@@ -24,7 +24,7 @@ constexpr const char* restore_footer = R"(Examples:
 
 std::vector<archive::Manifest> runs_at(const std::string& path) {
   if (!std::filesystem::is_directory(path)) {
-    throw Error(ErrorKind::usage, path + " is not a folder",
+    throw Error(ErrorKind::usage, config::quote_path(path) + " is not a folder",
                 "name an archive's folder, or one run's folder in it");
   }
   return archive::find_runs(path);

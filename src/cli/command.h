@@ -37,8 +37,20 @@ struct Command {
   std::vector<Command> subcommands;
 };
 
-// Each is defined in the file of its name, and listed in run.cpp.
+// Each is defined in the file of its name, or of its opposite's, and listed in run.cpp.
 Command retain_command();
+Command install_command();
+Command uninstall_command();
+Command erase_command();
+Command restore_command();
+Command purge_command();
+Command status_command();
+Command receipt_command();
+Command hold_command();
+Command pause_command();
+Command resume_command();
+Command audit_command();
+Command agent_command();
 Command archive_command();
 Command demo_command();
 

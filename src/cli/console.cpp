@@ -63,6 +63,11 @@ bool write(std::FILE* stream, const Page& page) {
   return write(stream, text);
 }
 
+Error cannot_print() {
+  return {ErrorKind::failed,
+          "cannot write to standard output: " + std::generic_category().message(errno)};
+}
+
 std::size_t columns() {
   winsize size{};
   const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
@@ -73,9 +78,12 @@ std::size_t columns() {
 
 void Console::print(const Page& page) {
   clear_status();
-  if (write(stdout, page)) return;
-  throw Error(ErrorKind::failed,
-              "cannot write to standard output: " + std::generic_category().message(errno));
+  if (!write(stdout, page)) throw cannot_print();
+}
+
+void Console::print_verbatim(const std::string& text) {
+  clear_status();
+  if (!write(stdout, text)) throw cannot_print();
 }
 
 void Console::log(const Page& page) {

@@ -13,6 +13,9 @@ class Console {
   // To stdout. Throws if it cannot be written.
   void print(const Page& page);
 
+  // For a program to read.
+  void print_verbatim(const std::string& text);
+
   // To stderr, above the status line.
   void log(const Page& page);
 

@@ -21,6 +21,12 @@ config::Config Context::load_config() const {
                                                                : config::Database::read);
 }
 
+config::Config Context::load_any_config() const {
+  const bool has_file = arguments_.has("--config") || std::filesystem::exists("sexton.yaml");
+  if (has_file || !arguments_.has("--db")) return load_config();
+  return {.folder = std::filesystem::current_path()};
+}
+
 sql::Url Context::database(const config::Config& config) const {
   if (const auto url = arguments_["--db"]) {
     return {.text = url->text(), .base = std::filesystem::current_path(), .place = {"--db"}};
@@ -62,6 +68,14 @@ void Context::report(const Page& page) {
 
 void Context::report(const Json::Object& members) {
   result_.insert(result_.end(), members.begin(), members.end());
+}
+
+void Context::log(const std::string& line) {
+  progress_.notice(line);
+}
+
+void Context::print_verbatim(const std::string& text) {
+  if (!arguments_.has("--json")) console_.print_verbatim(text);
 }
 
 void Context::warn(const std::vector<std::string>& warnings) {

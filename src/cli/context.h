@@ -24,6 +24,9 @@ class Context {
   // The file that -c names, or sexton.yaml.
   config::Config load_config() const;
 
+  // The same, or none if --db is all that is given and there is no sexton.yaml.
+  config::Config load_any_config() const;
+
   // From --db, else from the config.
   sql::Url database(const config::Config& config) const;
 
@@ -40,6 +43,12 @@ class Context {
   // Adds to the result: for people, or for --json.
   void report(const Page& page);
   void report(const Json::Object& members);
+
+  // To stderr, whatever the options are.
+  void log(const std::string& line);
+
+  // To stdout as it is, unless --json is given.
+  void print_verbatim(const std::string& text);
 
   void warn(const std::vector<std::string>& warnings);
 

@@ -4,6 +4,7 @@
 
 #include "base/spelling.h"
 #include "cli/context.h"
+#include "cli/counts_view.h"
 #include "cli/retention_view.h"
 #include "cli/signals.h"
 #include "config/policy.h"
@@ -44,12 +45,9 @@ std::vector<Option> all_options() {
       {"--dry-run", "", "show the plan, its SQL and exact counts; change nothing"},
       {"--estimate", "", "with --dry-run: count from statistics, at once"},
       {"--plan", "NAME", "force a plan: atomic; default auto"},
-      {"--max-rows", "N", "refuse a larger job, before deleting anything", group},
-      {"--max-time", "DURATION", "stop between batches after this long", group},
-      {"--max-rate", "ROWS_PER_S", "change no more rows a second", group},
-      {"--batch-size", "N", "roots in each batch; by default, sized by time", group},
       {"--workers", "N", "connections that delete at once; default 1", group},
   };
+  std::ranges::copy(limit_options(), std::back_inserter(options));
   std::ranges::copy(policy_options(), std::back_inserter(options));
   return options;
 }
@@ -60,15 +58,9 @@ retention::Request read_request(const Arguments& arguments) {
     throw Error(ErrorKind::usage, "--estimate needs --dry-run");
   }
   if (const auto plan = arguments["--plan"]) request.plan = plan->plan();
-  cascade::Limits& limits = request.limits;
-  if (const auto size = arguments["--batch-size"]) {
-    limits.batch_size = size->count(1, config::max_batch_size);
-  }
-  if (const auto rows = arguments["--max-rows"]) limits.max_rows = rows->count(0);
-  if (const auto time = arguments["--max-time"]) limits.max_time = time->positive_duration();
-  if (const auto rate = arguments["--max-rate"]) limits.max_rate = rate->rate();
+  request.limits = read_limits(arguments);
   if (const auto workers = arguments["--workers"]) {
-    limits.workers = static_cast<int>(workers->count(1, max_workers));
+    request.limits.workers = static_cast<int>(workers->count(1, max_workers));
   }
   return request;
 }
@@ -143,7 +135,7 @@ void confirm(Context& context, const sql::Url& url, const retention::Outline& ou
   const retention::Report report = job.so_far();
   context.report(to_json(job.outline(), report));
   context.report(Json::Object{{"ending", "error"}});
-  const std::int64_t rows = cascade::total(report.tables);
+  const std::int64_t rows = total(report.tables);
   if (report.dry_run || rows == 0) throw error;
   context.report(counts_page(report));
   context.report(Page{{fmt::format("Failed after {}. Those stay deleted; the next run goes on.",

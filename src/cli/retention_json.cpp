@@ -1,9 +1,8 @@
+#include "cli/counts_view.h"
 #include "cli/retention_view.h"
 
 namespace sexton::cli {
 namespace {
-
-using retention::Ending;
 
 template <typename Item>
 Json::Array array_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
@@ -40,32 +39,6 @@ Json seconds_json(const Duration& duration) {
   return in_seconds(duration);
 }
 
-Json tables_json(const cascade::Counts& tables) {
-  Json::Object object;
-  for (const auto& [label, counts] : tables) {
-    object.emplace_back(label, Json::Object{{"deleted", counts.deleted},
-                                            {"nullified", counts.nullified},
-                                            {"redacted", counts.redacted},
-                                            {"marked", counts.marked},
-                                            {"restored", counts.restored}});
-  }
-  return object;
-}
-
-const char* name_of(Ending ending) {
-  switch (ending) {
-    case Ending::max_time:
-      return "max_time";
-    case Ending::interrupted:
-      return "interrupted";
-    case Ending::contended:
-      return "contended";
-    case Ending::complete:
-      break;
-  }
-  return "complete";
-}
-
 }  // namespace
 
 Json::Object to_json(const retention::Outline& outline, const retention::Report& report) {
@@ -73,10 +46,10 @@ Json::Object to_json(const retention::Outline& outline, const retention::Report&
   warnings.insert(warnings.end(), report.warnings.begin(), report.warnings.end());
   return {{"dry_run", report.dry_run},
           {"estimated", report.estimated},
-          {"complete", report.ending == Ending::complete},
-          {"ending", name_of(report.ending)},
+          {"complete", !report.halt},
+          {"ending", ending_name(report.halt)},
           {"blocked", report.blocked_roots()},
-          {"tables", tables_json(report.tables)},
+          {"tables", counts_json(report.tables)},
           {"blocked_causes", array_of(report.blocked, blocked_json)},
           {"policies", array_of(outline.policies, policy_json)},
           {"missing_indexes", array_of(outline.missing_indexes, index_json)},

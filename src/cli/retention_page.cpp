@@ -3,26 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/counts_view.h"
 #include "cli/retention_view.h"
 
 namespace sexton::cli {
 namespace {
 
-using cascade::TableCounts;
-using retention::Ending;
 using retention::Report;
-
-struct CountColumn {
-  const char* done;
-  const char* foreseen;
-  std::int64_t TableCounts::* count;
-};
-
-constexpr std::array<CountColumn, 3> count_columns{{
-    {"deleted", "to delete", &TableCounts::deleted},
-    {"nullified", "to nullify", &TableCounts::nullified},
-    {"redacted", "to redact", &TableCounts::redacted},
-}};
 
 void add_item(Page& page, std::string_view label, const std::vector<std::string>& lines,
               Style style = Style::plain) {
@@ -55,28 +42,6 @@ void add_missing_indexes(Page& page, const std::vector<retention::MissingIndex>&
   page.emplace_back();
 }
 
-std::int64_t sum(const Report& report, const CountColumn& column) {
-  std::int64_t rows = 0;
-  for (const auto& [label, counts] : report.tables) rows += counts.*column.count;
-  return rows;
-}
-
-Page counts_table(const Report& report) {
-  std::vector<std::vector<std::string>> rows{{"table"}};
-  for (const auto& [label, counts] : report.tables) rows.push_back({label});
-  std::string alignment = "l";
-  for (const CountColumn& column : count_columns) {
-    if (column.count != &TableCounts::deleted && sum(report, column) == 0) continue;
-    alignment += 'r';
-    auto row = rows.begin();
-    row->emplace_back(report.dry_run ? column.foreseen : column.done);
-    for (const auto& [label, counts] : report.tables) {
-      (++row)->push_back((report.estimated ? "~" : "") + with_commas(counts.*column.count));
-    }
-  }
-  return tabulate(rows, alignment);
-}
-
 void add_blocked(Page& page, const Report& report) {
   if (report.blocked.empty()) return;
   const std::string roots =
@@ -98,11 +63,6 @@ void add_vacuum(Page& page, const Report& report) {
   page.emplace_back();
 }
 
-std::string_view why_incomplete(Ending ending) {
-  if (ending == Ending::max_time) return "Stopped at --max-time";
-  return ending == Ending::interrupted ? "Interrupted" : "Some roots stayed locked by others";
-}
-
 }  // namespace
 
 Page outline_page(const retention::Outline& outline, Statements statements) {
@@ -113,7 +73,9 @@ Page outline_page(const retention::Outline& outline, Statements statements) {
 }
 
 Page counts_page(const Report& report) {
-  Page page = counts_table(report);
+  Page page = counts_table(report.tables, report.estimated ? Tense::estimated
+                                          : report.dry_run ? Tense::foreseen
+                                                           : Tense::done);
   page.emplace_back();
   add_blocked(page, report);
   add_vacuum(page, report);
@@ -121,8 +83,8 @@ Page counts_page(const Report& report) {
 }
 
 Line ending_line(const Report& report) {
-  const bool complete = report.ending == Ending::complete;
-  const std::string rows = counted(cascade::total(report.tables), "row", "rows");
+  const bool complete = !report.halt;
+  const std::string rows = counted(total(report.tables), "row", "rows");
   if (report.estimated) {
     return {fmt::format("Estimate from statistics: about {}, blocked or not. Nothing was changed.",
                         rows),
@@ -133,14 +95,14 @@ Line ending_line(const Report& report) {
   }
   if (report.dry_run) {
     return {fmt::format("{}: the dry run has counted only {}. Nothing was changed.",
-                        why_incomplete(report.ending), rows),
+                        why_incomplete(*report.halt), rows),
             Style::warning};
   }
   const std::string work =
       fmt::format("{} in {}, {}", rows, counted(report.batches, "batch", "batches"),
                   rounded(report.delete_time + report.vacuum_time));
   if (complete) return {fmt::format("Done: {}.", work), Style::good};
-  return {fmt::format("{}: {}. Run it again to go on.", why_incomplete(report.ending), work),
+  return {fmt::format("{}: {}. Run it again to go on.", why_incomplete(*report.halt), work),
           Style::warning};
 }
 

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "cli/context.h"
+#include "cli/counts_view.h"
 
 namespace sexton::cli {
 namespace {
@@ -12,6 +13,7 @@ constexpr const char* footer = R"(Examples:
   sexton demo
   sexton retain --db postgres://app@db/shop --table events --time created_at --older-than 90d
   sexton retain -c sexton.yaml --dry-run
+  sexton erase user 42 --dry-run
   sexton retain --help
 
 Exit codes: 0 done or stopped cleanly, 1 failed, 2 wrong usage or config, 3 refused by a rule.)";
@@ -33,7 +35,10 @@ Command program() {
           .summary = "Sexton deletes data properly, on PostgreSQL, MySQL, MariaDB and SQLite.",
           .options = common_options(),
           .footer = footer,
-          .subcommands = {retain_command(), archive_command(), demo_command()}};
+          .subcommands = {retain_command(), install_command(), uninstall_command(), erase_command(),
+                          restore_command(), purge_command(), status_command(), receipt_command(),
+                          hold_command(), pause_command(), resume_command(), audit_command(),
+                          agent_command(), archive_command(), demo_command()}};
 }
 
 struct Verdict {
@@ -89,6 +94,13 @@ class Invocation {
       step();
     } catch (const Error& error) {
       fail(error);
+    } catch (const cascade::Halted& halted) {
+      console_.log({{why_incomplete(halted.why) + ".", Style::warning}});
+      result_.emplace_back("complete", false);
+      result_.emplace_back("ending", ending_name(halted.why));
+      const bool was_asked =
+          halted.why == cascade::Halt::max_time || halted.why == cascade::Halt::interrupted;
+      if (!was_asked) exit_code_ = 1;
     } catch (const std::exception& error) {
       fail(Error(ErrorKind::failed, error.what()));
     }

@@ -50,6 +50,15 @@ void stop_cleanly_on_signals() {
   sigaction(SIGTERM, &action, nullptr);
 }
 
+std::atomic<bool>& reload_on_hangup() {
+  static std::atomic<bool> reload = false;
+  struct sigaction action{};
+  action.sa_handler = [](int /*number*/) { reload = true; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGHUP, &action, nullptr);
+  return reload;
+}
+
 const StopFlag& stop_flag() {
   return stop;
 }

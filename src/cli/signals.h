@@ -10,4 +10,7 @@ void stop_cleanly_on_signals();
 
 const StopFlag& stop_flag();
 
+// From now on, SIGHUP sets the flag that is returned instead of ending the program.
+std::atomic<bool>& reload_on_hangup();
+
 }  // namespace sexton::cli

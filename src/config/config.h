@@ -141,6 +141,14 @@ struct Orphans {
   double max_share = 0.5;
 };
 
+struct Agent {
+  Duration poll = std::chrono::seconds(1);    // between two looks for work
+  Duration lease = std::chrono::seconds(15);  // how long a standby waits for a silent agent
+};
+
+// One command's entities are held in memory, and recorded in one transaction.
+constexpr std::int64_t most_entities = 100'000;
+
 struct Config {
   std::filesystem::path folder;  // absolute; what relative paths are relative to
   std::string service = "default";
@@ -156,6 +164,8 @@ struct Config {
   std::optional<Stream> stream;
   bool guards = true;
   Duration tombstone_ttl = std::chrono::days(30);
+  std::int64_t max_entities = 10'000;  // for one erase command
+  Agent agent;
   Orphans orphans;
 };
 

@@ -59,13 +59,21 @@ Orphans read_orphans(const Field& section) {
   return orphans;
 }
 
+Agent read_agent(const Field& section) {
+  section.allow({"poll", "lease"});
+  Agent agent;
+  if (const auto poll = section["poll"]) agent.poll = poll->positive_duration();
+  if (const auto lease = section["lease"]) agent.lease = lease->positive_duration();
+  return agent;
+}
+
 // The version comes first: a later one's keys would all be unknown.
 void check_outline(const Field& root) {
   if (const auto version = root["version"]; version && version->text() != "1") {
     throw version->error("is not one that this Sexton reads", "it reads version 1");
   }
   root.allow({"version", "service", "database", "entities", "tables", "links", "retention", "batch",
-              "throttle", "vacuum", "stream", "guards", "tombstones", "orphans"});
+              "throttle", "vacuum", "stream", "guards", "tombstones", "erase", "agent", "orphans"});
 }
 
 void read_retention_sections(const Field& root, Config& config) {
@@ -88,6 +96,12 @@ void read_erasure_sections(const Field& root, Config& config) {
     tombstones->allow({"ttl"});
     if (const auto ttl = (*tombstones)["ttl"]) config.tombstone_ttl = ttl->positive_duration();
   }
+  if (const auto erase = root.find("erase")) {
+    erase->allow({"max_entities"});
+    if (const auto cap = (*erase)["max_entities"])
+      config.max_entities = cap->count(1, most_entities);
+  }
+  if (const auto agent = root.find("agent")) config.agent = read_agent(agent->about("agent"));
   if (const auto orphans = root.find("orphans")) {
     config.orphans = read_orphans(orphans->about("orphans"));
   }

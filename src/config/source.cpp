@@ -11,19 +11,14 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "config/value.h"
 
 namespace sexton::config {
-namespace {
-
-struct Decoded {
-  std::string text;  // up to the first byte that is not in the encoding
-  bool whole = false;
-};
 
 Decoded decode(std::string bytes, const char* encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding);
   ensure(reinterpret_cast<std::intptr_t>(converter) != -1, "the C library converts Unicode");
-  std::string text(bytes.size() * 2, '\0');
+  std::string text(bytes.size() * 3, '\0');
   char* in = bytes.data();
   char* out = text.data();
   std::size_t unread = bytes.size();
@@ -34,12 +29,14 @@ Decoded decode(std::string bytes, const char* encoding) {
   return {.text = std::move(text), .whole = unread == 0};
 }
 
+namespace {
+
 std::string read_bytes(const std::filesystem::path& file) {
   std::ifstream in(file, std::ios::binary);
   std::string bytes(max_source_bytes + 1, '\0');
   if (in) in.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   if (!in.is_open() || in.bad()) {
-    throw Place{file.string()}.error(
+    throw Place{quote_path(file.string())}.error(
         fmt::format("cannot read the config: {}", std::generic_category().message(errno)),
         "name the file with -c FILE; `sexton retain --help` shows a run that needs none");
   }

@@ -13,6 +13,13 @@ constexpr std::size_t max_source_bytes = std::size_t{1} << 20;
 // with no mark and with lines that end in LF. Throws a usage error for any other file.
 std::string read_source(const std::filesystem::path& file);
 
+struct Decoded {
+  std::string text;  // as UTF-8, up to the first byte that is not in the encoding
+  bool whole = false;
+};
+
+Decoded decode(std::string bytes, const char* encoding);
+
 // Whether this is UTF-8 with no control character but tabs and line ends.
 bool is_clean_text(std::string_view text);
 

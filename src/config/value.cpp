@@ -41,6 +41,11 @@ std::size_t start_of_secret(std::string_view text) {
 
 }  // namespace
 
+std::string quote_path(const std::string& path) {
+  const std::size_t scheme = path.find(":/");
+  return scheme == std::string::npos ? path : path.substr(0, scheme) + "://...";
+}
+
 std::string quote_input(std::string_view text) {
   const std::size_t shown = std::min(longest_quote, start_of_secret(text));
   return fmt::format("\"{}{}\"", text.substr(0, shown), shown < text.size() ? "..." : "");

@@ -60,4 +60,7 @@ class Value {
 // password could follow.
 std::string quote_input(std::string_view text);
 
+// A path that a user gave, for a message. One that is really a URL loses all but its scheme.
+std::string quote_path(const std::string& path);
+
 }  // namespace sexton::config

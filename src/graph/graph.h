@@ -45,6 +45,15 @@ struct Constraint {
   End to;
 };
 
+// What can be erased by name.
+struct Entity {
+  const config::Entity* config = nullptr;
+  End key;
+
+  const std::string& name() const { return config->name; }
+  const sql::Column& column() const { return *key.columns.front(); }
+};
+
 // Points into the catalog that it was built from.
 struct Graph {
   std::vector<Link> links;
@@ -53,6 +62,21 @@ struct Graph {
 
 // Resolves every name in the config's entities, tables and links. Does no I/O.
 Graph build(const config::Config& config, const sql::Catalog& catalog, const sql::Dialect& dialect);
+
+// The columns that the config gives a table as its key, or else its own. May be empty.
+sql::Columns key_of(const sql::Table& table, const config::Config& config,
+                    const sql::Catalog& catalog);
+
+// Throws a usage error for an entity that no single column identifies. Points into the config too.
+std::vector<Entity> entities_of(const config::Config& config, const sql::Catalog& catalog);
+
+// Warden::key_text of the columns of `end`, which are or refer to those of `referred`. `row` is
+// what stands before each name, such as `NEW.`.
+sql::Sql key_text(const sql::Dialect& dialect, const End& end, const End& referred,
+                  const sql::Sql& row = {});
+
+// Whether these are the same columns of rows that overlap.
+bool same_columns(const End& a, const End& b);
 
 // Whether every row of `inner` is a row of `outer`.
 bool covers(sql::Relation outer, sql::Relation inner);

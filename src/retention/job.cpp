@@ -19,10 +19,6 @@
 namespace sexton::retention {
 namespace {
 
-// Where one writer locks out all others, the application needs gaps to get its own writes in. After
-// a batch of the default length, this outlasts the longest sleep of SQLite's busy handler.
-constexpr double rest_for_single_writer = 0.2;
-
 void check_plan_name(const config::Policy& policy, const Request& request) {
   const config::PlanName name = request.plan.value_or(policy.plan);
   if (name == config::PlanName::automatic || name == config::PlanName::atomic) return;
@@ -58,6 +54,7 @@ struct Job::State {
   std::unique_ptr<sql::Connection> db;
   sql::Catalog catalog;
   graph::Graph graph;
+  std::unique_ptr<Installation> installation;
   std::deque<Policy> policies;
   cascade::Plan plan;
   std::vector<Task> tasks;
@@ -67,7 +64,6 @@ struct Job::State {
   Report so_far;
 
   std::vector<const Policy*> bind_policies();
-  void plan_archive();
   void plan_tasks(const std::vector<const Policy*>& running);
   Run::Options options(bool dry_run) const;
   cascade::Pace::Rules rules(bool dry_run, Duration spent) const;
@@ -93,20 +89,6 @@ std::vector<const Policy*> Job::State::bind_policies() {
   return running;
 }
 
-void Job::State::plan_archive() {
-  cascade::archive::Sources sources{config, catalog, graph};
-  for (const cascade::Family& family : plan.families) {
-    if (family.deleted) sources.deleted.push_back(family.table);
-  }
-  archiver = cascade::archive::make_archiver(*db, sources, request.dry_run);
-  if (!archiver) return;
-  std::vector<std::size_t> covered;
-  for (std::size_t i = 0; i < plan.families.size(); ++i) {
-    if (archiver->covers(*plan.families[i].table)) covered.push_back(i);
-  }
-  cascade::archive_families(plan, covered);
-}
-
 void Job::State::plan_tasks(const std::vector<const Policy*>& running) {
   sql::Transaction tx(*db, {.read_only = true});
   for (std::size_t i = 0; i < running.size(); ++i) {
@@ -127,11 +109,11 @@ void Job::State::plan_tasks(const std::vector<const Policy*>& running) {
 
 Run::Options Job::State::options(bool dry_run) const {
   const sql::Traits& traits = db->dialect().traits();
-  Run::Options options{.batch = config.batch, .dry_run = dry_run};
-  if (request.limits.batch_size) options.batch.size = request.limits.batch_size;
-  if (!options.batch.time) options.batch.time = traits.batch_time;
+  Run::Options options{.batch = cascade::batch_settings(config, request.limits, traits),
+                       .dry_run = dry_run,
+                       .installation = installation.get()};
   if (dry_run) return options;
-  options.max_rate = request.limits.max_rate ? request.limits.max_rate : config.throttle.max_rate;
+  options.max_rate = rules(false, {}).max_rate;
   options.workers = traits.single_writer ? 1 : request.limits.workers;
   return options;
 }
@@ -139,12 +121,10 @@ Run::Options Job::State::options(bool dry_run) const {
 // Throttles are for writes, so a count goes at full speed.
 cascade::Pace::Rules Job::State::rules(bool dry_run, Duration spent) const {
   cascade::Pace::Rules rules;
+  if (!dry_run) {
+    rules = cascade::rules_for(config, request.limits, db->dialect().traits(), throttle.get());
+  }
   if (request.limits.max_time) rules.max_time = *request.limits.max_time - spent;
-  if (dry_run) return rules;
-  rules.max_rate = options(false).max_rate;
-  rules.rest = config.throttle.rest.value_or(
-      db->dialect().traits().single_writer ? rest_for_single_writer : 0);
-  rules.throttle = throttle.get();
   return rules;
 }
 
@@ -182,11 +162,15 @@ Job::Job(const config::Config& config, Request request, cascade::Surroundings su
   job.db = job.surroundings.connect();
   const std::vector<const Policy*> running = job.bind_policies();
   std::vector<const cascade::Keeper*> keepers;
+  job.installation =
+      Installation::find(*job.db, config, job.catalog, job.graph, job.surroundings.lease);
+  if (job.installation && job.installation->shield) keepers = job.installation->shield->keepers();
   for (const Policy& policy : job.policies) keepers.push_back(&policy);
   job.plan = cascade::make_plan(job.graph, roots_of(running, job.policies), keepers,
                                 job.db->dialect().traits());
   check_unannounced(config, job.catalog, job.plan);
-  job.plan_archive();
+  job.archiver =
+      cascade::archive::plan_archive(*job.db, config, job.catalog, job.plan, job.request.dry_run);
   job.throttle = cascade::make_throttle(config.throttle, config.folder, job.surroundings);
   cascade::rehearse(*job.db, job.plan, job.request.dry_run);
   job.plan_tasks(running);
@@ -223,8 +207,8 @@ Report Job::run() {
                 "nothing was deleted; check the policy with --dry-run, or raise the limit");
   }
   if (job.request.dry_run) return counted;
-  if (counted.ending != Ending::complete) {
-    return {.ending = counted.ending, .tables = no_counts(job.plan)};
+  if (counted.halt) {
+    return {.halt = counted.halt, .tables = no_counts(job.plan)};
   }
   return job.pass(job.options(false), job.surroundings.clock.elapsed() - started);
 }

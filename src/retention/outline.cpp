@@ -77,17 +77,17 @@ Outline outline_of(const cascade::Plan& plan, const std::vector<Task>& tasks,
   return outline;
 }
 
-cascade::Counts no_counts(const cascade::Plan& plan) {
-  cascade::Counts counts;
+Counts no_counts(const cascade::Plan& plan) {
+  Counts counts;
   for (const cascade::Family& family : plan.families) {
     if (family.deleted || family.updated) counts[family.table->label];
   }
   return counts;
 }
 
-cascade::Counts estimate_counts(sql::Transaction& tx, const cascade::Plan& plan,
-                                const std::vector<Task>& tasks) {
-  cascade::Counts counts = no_counts(plan);
+Counts estimate_counts(sql::Transaction& tx, const cascade::Plan& plan,
+                       const std::vector<Task>& tasks) {
+  Counts counts = no_counts(plan);
   for (const Task& task : tasks) {
     const std::int64_t all = tx.inspector().estimate(task.roots->relation, sql::all_of({}));
     const double share = std::min(double(task.estimated_roots) / double(std::max(all, {1})), 1.0);
@@ -102,7 +102,7 @@ cascade::Counts estimate_counts(sql::Transaction& tx, const cascade::Plan& plan,
           const sql::Sql linked =
               sql::all_of({sql::Sql("{} IS NOT NULL", sql::column(*step.far().columns.front())),
                            step.upward ? sql::Sql() : step.link->when});
-          cascade::TableCounts& table = counts[plan.families[step.family].table->label];
+          TableCounts& table = counts[plan.families[step.family].table->label];
           const bool redacts = step.link->action == graph::Action::redact;
           (step.node ? table.deleted
            : redacts ? table.redacted

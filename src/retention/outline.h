@@ -12,10 +12,10 @@ Outline outline_of(const cascade::Plan& plan, const std::vector<Task>& tasks,
                    const sql::Dialect& dialect);
 
 // A zero for each table that the plan can change.
-cascade::Counts no_counts(const cascade::Plan& plan);
+Counts no_counts(const cascade::Plan& plan);
 
 // Takes each link to pass on its parent's share of rows. Reads only statistics.
-cascade::Counts estimate_counts(sql::Transaction& tx, const cascade::Plan& plan,
-                                const std::vector<Task>& tasks);
+Counts estimate_counts(sql::Transaction& tx, const cascade::Plan& plan,
+                       const std::vector<Task>& tasks);
 
 }  // namespace sexton::retention

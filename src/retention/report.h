@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/counts.h"
 #include "base/time.h"
-#include "cascade/counts.h"
+#include "cascade/pace.h"
 
 namespace sexton::retention {
 
@@ -43,13 +44,11 @@ struct Blocked {
   std::vector<std::string> examples;  // the first few keys, as `id = 7`
 };
 
-enum class Ending { complete, max_time, interrupted, contended };
-
 struct Report {
   bool dry_run = false;
-  bool estimated = false;            // counts come from statistics, and blocked roots are unknown
-  Ending ending = Ending::complete;  // `contended`: some roots stayed locked by others throughout
-  cascade::Counts tables;            // every table that the plan can change, with zeros too
+  bool estimated = false;             // counts come from statistics, and blocked roots are unknown
+  std::optional<cascade::Halt> halt;  // why it did not do all its work
+  Counts tables;                      // every table that the plan can change, with zeros too
   std::vector<Blocked> blocked;
   std::vector<std::string> warnings;
   std::vector<std::string> vacuum;  // what was vacuumed, what was not, and why

@@ -23,11 +23,6 @@ constexpr std::size_t locked_roots_kept = 100'000;
 // Together these outlast a batch of another run, and most transactions of an application.
 constexpr std::array<Duration, 4> waits_for_locked_roots{100ms, 300ms, 700ms, 1500ms};
 
-Ending ending_of(std::optional<cascade::Halt> halt) {
-  if (halt == cascade::Halt::max_time) return Ending::max_time;
-  return halt == cascade::Halt::contended ? Ending::contended : Ending::interrupted;
-}
-
 }  // namespace
 
 Run::Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connection& db,
@@ -38,7 +33,15 @@ Run::Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connect
       pace_(pace),
       options_(options),
       ledger_(plan, options.dry_run),
-      work_{plan, pace, ledger_, tally_, archiver, options.batch, options.dry_run},
+      work_{plan,
+            pace,
+            ledger_,
+            tally_,
+            archiver,
+            options.batch,
+            options.dry_run,
+            options.installation != nullptr && !options.dry_run ? &*options.installation->gate
+                                                                : nullptr},
       crew_(work_, db, connect, options.workers),
       left_(tasks.size()) {}
 
@@ -72,22 +75,26 @@ void Run::pass(const Task& task, bool backwards, Left& left) {
   pace_.set_activity(fmt::format("{}policy \"{}\"", options_.dry_run ? "counting for " : "", name));
   left = {.rows_then = total(tally_.counts)};
   Scan scan(*task.policy, *task.roots, *task.family, task.walk, backwards);
-  cascade::Sizer sizer(aims_for(task));
+  cascade::Sizer::Aims aims = cascade::aims_for(options_.batch, options_.max_rate);
+  aims.has_fixed_cost = task.scans_for_each_batch;
+  cascade::Sizer sizer(aims);
+  RootsErrand errand(work_, *task.roots, can_go_in_pieces(task));
   while (!scan.done() && !must_end()) {
     sql::Rows wave;
     if (!pace_.persist([&] { wave = scan.next(db_, wave_size(task, sizer)); })) break;
-    retry_locked(task, sizer);
+    retry_locked(errand, sizer);
     if (tally_.locked && tally_.locked->size() > locked_roots_kept) {
       left.locked += std::ssize(*std::exchange(tally_.locked, {}));
     }
-    crew_.run(*task.roots, wave, sizer);
+    crew_.run(errand, wave, sizer);
   }
   for (const Duration wait : waits_for_locked_roots) {
     if (!tally_.locked) break;
     pace_.wait(wait, "");
-    retry_locked(task, sizer);
+    retry_locked(errand, sizer);
   }
   if (tally_.locked) left.locked += std::ssize(*std::exchange(tally_.locked, {}));
+  if (can_go_in_pieces(task) && !must_end()) take_oversized(task, errand, left);
   left.finished = scan.done() && !pace_.halted();
   left.unreadable = scan.unreadable();
   left.blocked = std::exchange(tally_.blocked, {});
@@ -95,21 +102,29 @@ void Run::pass(const Task& task, bool backwards, Left& left) {
     left.examples[cause] = describe(task, held.examples);
 }
 
-void Run::retry_locked(const Task& task, cascade::Sizer& sizer) {
+void Run::retry_locked(RootsErrand& errand, cascade::Sizer& sizer) {
   if (!tally_.locked || pace_.halted()) return;
   // These batches say nothing about how long a real one takes.
   cascade::Sizer own = sizer;
-  crew_.run(*task.roots, *std::exchange(tally_.locked, {}), own);
+  crew_.run(errand, *std::exchange(tally_.locked, {}), own);
 }
 
-cascade::Sizer::Aims Run::aims_for(const Task& task) const {
-  // Half the ceiling leaves room for a batch whose trees are larger than the last one's.
-  std::int64_t rows = std::max<std::int64_t>(options_.batch.max_tree / 2, 1);
-  if (options_.max_rate) {
-    const std::chrono::duration<double> burst = std::min<Duration>(*options_.batch.time, 250ms);
-    rows = std::int64_t(std::clamp(*options_.max_rate * burst.count(), 1.0, double(rows)));
+bool Run::can_go_in_pieces(const Task& task) const {
+  const sql::Table& table = task.policy->table();
+  return options_.installation != nullptr && !table.declared_key().empty() &&
+         (table.children.empty() || table.partitioned);
+}
+
+void Run::take_oversized(const Task& task, const RootsErrand& errand, Left& left) {
+  Oversize oversize(work_, db_, task, *options_.installation->books, options_.max_rate);
+  try {
+    for (const cascade::Staying& root : errand.oversized) {
+      if (const auto cause = oversize.take(root.roots)) tally_.add({*cause, root.roots});
+    }
+    if (!options_.dry_run) left.warnings = oversize.close_tombstones();
+  } catch (const cascade::Halted& halted) {
+    pace_.halt(halted.why);
   }
-  return {options_.batch.size, *options_.batch.time, rows, task.scans_for_each_batch};
 }
 
 // The scan is work for the server too, so it shrinks with the batches.
@@ -152,11 +167,13 @@ std::vector<std::string> Run::describe(const Task& task, const sql::Rows& refere
 
 Report Run::report() const {
   Report report{.dry_run = options_.dry_run,
-                .ending = finished_ ? Ending::complete : ending_of(pace_.halted()),
+                .halt = finished_
+                            ? std::nullopt
+                            : std::optional(pace_.halted().value_or(cascade::Halt::interrupted)),
                 .tables = no_counts(work_.plan),
                 .batches = tally_.batches,
                 .batch_times = tally_.first_times};
-  cascade::add(report.tables, tally_.counts);
+  sexton::add(report.tables, tally_.counts);
   std::ranges::copy(tally_.last_times, std::back_inserter(report.batch_times));
   for (std::size_t i = 0; i < tasks_.size(); ++i) {
     const Policy& policy = *tasks_[i].policy;
@@ -165,13 +182,14 @@ Report Run::report() const {
     for (const auto& [cause, held] : left.blocked) {
       report.blocked.push_back({label, cause, held.roots, left.examples.at(cause)});
     }
+    std::ranges::copy(left.warnings, std::back_inserter(report.warnings));
     if (left.unreadable > 0) {
       report.warnings.push_back(
           fmt::format("{} {} of {} will never expire: {} is zero or unreadable", left.unreadable,
                       left.unreadable == 1 ? "row" : "rows", label, policy.time().column().name));
     }
     if (left.locked == 0) continue;
-    if (finished_) report.ending = Ending::contended;
+    if (finished_) report.halt = cascade::Halt::contended;
     report.warnings.push_back(fmt::format(
         "{} of the roots in {} stayed locked by other transactions: the next run will take them",
         left.locked, label));

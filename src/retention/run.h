@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "cascade/crew.h"
+#include "retention/errand.h"
+#include "retention/installation.h"
 #include "retention/report.h"
 #include "retention/task.h"
 
@@ -18,6 +20,7 @@ class Run {
     int workers = 1;
     bool dry_run = false;
     std::optional<std::int64_t> enough_rows;  // stop once more than this have been counted
+    const Installation* installation = nullptr;
   };
 
   Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connection& db,
@@ -35,6 +38,7 @@ class Run {
   struct Left {
     std::map<std::string, cascade::Held> blocked;
     std::map<std::string, std::vector<std::string>> examples;  // by cause
+    std::vector<std::string> warnings;
     std::int64_t locked = 0;
     std::int64_t unreadable = 0;
     std::int64_t rows_then = 0;  // changed by the whole run when the pass began
@@ -43,8 +47,9 @@ class Run {
 
   bool is_due(std::size_t task) const;
   void pass(const Task& task, bool backwards, Left& left);
-  void retry_locked(const Task& task, cascade::Sizer& sizer);
-  cascade::Sizer::Aims aims_for(const Task& task) const;
+  void retry_locked(RootsErrand& errand, cascade::Sizer& sizer);
+  bool can_go_in_pieces(const Task& task) const;
+  void take_oversized(const Task& task, const RootsErrand& errand, Left& left);
   std::int64_t wave_size(const Task& task, const cascade::Sizer& sizer) const;
   std::vector<std::string> describe(const Task& task, const sql::Rows& references);
   bool must_end() const;

@@ -123,7 +123,8 @@ Error TimeColumn::unit_error(sql::Connection& db, const sql::Table& table,
                         dialect_.relation({&table}), readable()));
   for (const Scale& scale : scales) {
     const double seconds = sample.empty() ? 0 : sample.at(0, 0).real() / double(scale.per_second);
-    if (!(seconds >= earliest_plausible && seconds <= latest_plausible)) continue;
+    const bool plausible = seconds >= earliest_plausible && seconds <= latest_plausible;
+    if (!plausible) continue;
     const Instant time{std::chrono::seconds(std::llround(seconds))};
     return policy_.place.error(
         message, fmt::format("one of its values, {}, is {} in {}; write {}", sample.at(0, 0).bytes,

@@ -38,7 +38,7 @@ void Upkeep::before() {
   }
 }
 
-void Upkeep::after(const cascade::Counts& counts) {
+void Upkeep::after(const Counts& counts) {
   std::vector<sql::DeadRows> due;
   for (const auto& [table, members] : at_start_) {
     const auto changed = counts.find(table->label);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cascade/counts.h"
+#include "base/counts.h"
 #include "cascade/pace.h"
 #include "cascade/plan.h"
 #include "sql/vacuum.h"
@@ -22,7 +22,7 @@ class Upkeep {
   void before();
 
   // For those that the run has made.
-  void after(const cascade::Counts& counts);
+  void after(const Counts& counts);
 
   const std::vector<std::string>& lines() const { return lines_; }
   Duration time() const { return time_; }

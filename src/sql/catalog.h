@@ -97,6 +97,7 @@ struct Table {
   std::string member_id;                // this table's value in that column
 
   bool transactional = true;
+  bool reuses_ids = false;       // the engine hands the highest key out again once its row has gone
   bool delete_triggers = false;  // or rules; enabled, and not Sexton's own (named `sexton_*`)
   bool update_triggers = false;
   bool hidden_referrers = false;  // tables that this role cannot see may have foreign keys to it

@@ -8,6 +8,7 @@
 #include "sql/catalog.h"
 #include "sql/connection.h"
 #include "sql/copier.h"
+#include "sql/warden.h"
 
 namespace sexton::sql {
 
@@ -65,6 +66,7 @@ class Dialect {
 
   virtual const Traits& traits() const = 0;
   virtual const Copier& copier() const = 0;
+  virtual const Warden& warden() const = 0;
 
   // The relation, as FROM, UPDATE and DELETE FROM take it.
   virtual Sql relation(Relation relation) const = 0;
@@ -72,6 +74,9 @@ class Dialect {
   // The match's relation, as FROM takes it in a SELECT that locks the rows of `filter(match)`. An
   // engine that waits for every row that it reads is kept from choosing a scan.
   virtual Sql indexed(const Match& match) const { return relation(match.relation); }
+
+  // What starts an UPDATE of the match's rows, up to its SET. It never deletes a row in its way.
+  virtual Sql update(const Match& match) const { return Sql("UPDATE {}", indexed(match)); }
 
   // Selects a column so that `value`, `filter` and `join` find the very same value again.
   virtual Sql read(const Column& column) const = 0;

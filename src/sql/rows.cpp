@@ -73,4 +73,20 @@ std::string Rows::fingerprint(std::size_t row, std::size_t first_column, std::si
   return print;
 }
 
+void Rows::add_fingerprinted(std::string_view fingerprint, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    ensure(!fingerprint.empty(), "a stored key has each of its columns");
+    const auto storage = static_cast<Storage>(fingerprint.front());
+    fingerprint.remove_prefix(1);
+    std::size_t size = fingerprint.size();
+    if (i + 1 < count) {
+      const std::size_t colon = fingerprint.find(':');
+      size = std::size_t(Cell{Storage::integer, fingerprint.substr(0, colon)}.integer());
+      fingerprint.remove_prefix(colon + 1);
+    }
+    add({storage, fingerprint.substr(0, size)});
+    fingerprint = fingerprint.substr(size);
+  }
+}
+
 }  // namespace sexton::sql

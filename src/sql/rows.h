@@ -10,6 +10,7 @@ namespace sexton::sql {
 
 // How a value's bytes are to be read. Numbers are spelt in decimal, with every digit they need.
 // An engine that types by column may return any non-null value as `text`.
+// The numbers are stored, in fingerprints.
 enum class Storage : std::uint8_t { null, integer, real, text, blob };
 
 // One value, borrowed from a Rows or a Value.
@@ -83,6 +84,9 @@ class Rows {
 
   // Bytes that are the same for two rows only if those columns hold the very same values.
   std::string fingerprint(std::size_t row, std::size_t first_column, std::size_t count) const;
+
+  // Adds the `count` values that have this fingerprint. Sexton's tables hold keys in that form.
+  void add_fingerprinted(std::string_view fingerprint, std::size_t count);
 
  private:
   std::size_t width_;

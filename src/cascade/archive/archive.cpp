@@ -147,8 +147,18 @@ class Archive final : public Archiver {
 
 }  // namespace
 
-std::unique_ptr<Archiver> make_archiver(sql::Connection& db, const Sources& sources, bool dry_run) {
+std::unique_ptr<Archiver> plan_archive(sql::Connection& db, const config::Config& config,
+                                       const sql::Catalog& catalog, Plan& plan, bool dry_run) {
+  Sources sources{config, catalog, *plan.graph};
+  for (const Family& family : plan.families) {
+    if (family.deleted) sources.deleted.push_back(family.table);
+  }
   Destinations destinations = find_destinations(sources);
+  std::vector<std::size_t> covered;
+  for (std::size_t i = 0; i < plan.families.size(); ++i) {
+    if (destinations.contains(plan.families[i].table)) covered.push_back(i);
+  }
+  archive_families(plan, covered);
   if (destinations.empty()) return nullptr;
   sql::Transaction tx(db, {.read_only = true});
   return std::make_unique<Archive>(tx, std::move(destinations), dry_run);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cascade/archiver.h"
+#include "cascade/plan.h"
 #include "config/config.h"
 #include "graph/graph.h"
 
@@ -17,8 +18,10 @@ struct Sources {
   std::vector<const sql::Table*> deleted;  // the families that the run can delete from
 };
 
-// Null if none of those families is archived. Writes nothing. Throws a usage error if a faithful
-// copy could not be made. A dry run needs no right to write.
-std::unique_ptr<Archiver> make_archiver(sql::Connection& db, const Sources& sources, bool dry_run);
+// Has the plan read the rows that must be copied. Null if it deletes from no archived table. Writes
+// nothing. Throws a usage error if a faithful copy could not be made. A dry run needs no right to
+// write.
+std::unique_ptr<Archiver> plan_archive(sql::Connection& db, const config::Config& config,
+                                       const sql::Catalog& catalog, Plan& plan, bool dry_run);
 
 }  // namespace sexton::cascade::archive

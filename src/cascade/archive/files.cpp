@@ -141,11 +141,4 @@ std::string file_sha256(const Path& path) {
   return absl::BytesToHexString(digest);
 }
 
-std::string sha256(std::string_view bytes) {
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
-         reinterpret_cast<unsigned char*>(digest.data()));
-  return digest;
-}
-
 }  // namespace sexton::cascade::archive

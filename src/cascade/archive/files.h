@@ -60,7 +60,4 @@ void rename_file(const Path& from, const Path& to);
 // In hexadecimal.
 std::string file_sha256(const Path& path);
 
-// As bytes.
-std::string sha256(std::string_view bytes);
-
 }  // namespace sexton::cascade::archive

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/ids.h"
 #include "cascade/archive/reader.h"
 #include "sql/connect.h"
 #include "sql/copier.h"

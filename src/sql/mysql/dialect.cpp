@@ -10,6 +10,7 @@
 #include "sql/mysql/cycle.h"
 #include "sql/mysql/keys.h"
 #include "sql/mysql/literals.h"
+#include "sql/mysql/warden.h"
 
 namespace sexton::sql::mysql {
 namespace {
@@ -96,6 +97,7 @@ class MySqlDialect final : public Dialect {
 
   const Traits& traits() const override { return traits_; }
   const Copier& copier() const override { return mysql::copier(); }
+  const Warden& warden() const override { return mysql::warden(); }
 
   Sql relation(Relation relation) const override { return qualified(*relation.table); }
   Sql indexed(const Match& match) const override { return match_relation(match); }

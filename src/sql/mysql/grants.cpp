@@ -15,7 +15,10 @@ std::string take_name(std::string_view& text) {
   const char quote = text.empty() ? '*' : text.front();
   std::size_t i = 1;
   for (; quote != '*' && i < text.size(); ++i) {
-    if (text[i] == quote && (++i == text.size() || text[i] != quote)) break;
+    if (text[i] == quote) {
+      ++i;
+      if (i == text.size() || text[i] != quote) break;
+    }
     name += text[i];
   }
   text.remove_prefix(std::min(i, text.size()));

@@ -5,6 +5,7 @@
 #include "sql/canonical.h"
 #include "sql/postgres/copier.h"
 #include "sql/postgres/keys.h"
+#include "sql/postgres/warden.h"
 
 namespace sexton::sql::postgres {
 namespace {
@@ -62,6 +63,7 @@ class PostgresDialect final : public Dialect {
 
   const Traits& traits() const override { return traits_; }
   const Copier& copier() const override { return postgres::copier(); }
+  const Warden& warden() const override { return postgres::warden(); }
 
   // A partitioned table holds no rows itself: its partitions are not tables that inherit.
   Sql relation(Relation relation) const override {

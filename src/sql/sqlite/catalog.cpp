@@ -84,9 +84,11 @@ class CatalogReader {
   }
 
   void read_tables() {
-    const Rows rows =
-        db_.query(Sql("SELECT name, type, wr, strict FROM pragma_table_list"
-                      " WHERE schema = 'main' AND name NOT GLOB 'sqlite_*' ORDER BY name"));
+    const Rows rows = db_.query(
+        Sql("SELECT name, type, wr, strict,"
+            " (SELECT sql FROM sqlite_schema s WHERE s.name = t.name AND s.type = 'table')"
+            " FROM pragma_table_list t"
+            " WHERE schema = 'main' AND name NOT GLOB 'sqlite_*' ORDER BY name"));
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const std::string name = text_at(rows, i, 0);
       const std::string kind = text_at(rows, i, 1);
@@ -100,6 +102,8 @@ class CatalogReader {
       read_columns(table, flag_at(rows, i, 3));
       if (!flag_at(rows, i, 2)) give_rowid(table);
       read_indexes(table);
+      table.reuses_ids = std::ranges::any_of(table.columns, &Column::auto_assigned) &&
+                         !has_autoincrement(rows.at(i, 4).bytes);
       if (table.address.kind == Address::Kind::none && table.key().empty()) {
         table.unsupported = "neither a key nor a rowid tells its rows apart";
       }

@@ -63,6 +63,11 @@ TriggerEvent trigger_event(std::string_view definition) {
   throw Error(ErrorKind::failed, "a trigger's definition names no event");
 }
 
+bool has_autoincrement(std::string_view table_definition) {
+  return std::ranges::any_of(tokens_of(table_definition),
+                             [](const Token& token) { return token.is("autoincrement"); });
+}
+
 bool omits_only_nulls(std::string_view definition, const std::vector<std::string>& columns) {
   const std::vector<Token> tokens = tokens_of(definition);
   if (tokens.size() < 5) return false;

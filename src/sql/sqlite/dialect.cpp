@@ -6,6 +6,7 @@
 #include "sql/sqlite/copier.h"
 #include "sql/sqlite/keys.h"
 #include "sql/sqlite/types.h"
+#include "sql/sqlite/warden.h"
 
 namespace sexton::sql::sqlite {
 namespace {
@@ -62,8 +63,12 @@ class SqliteDialect final : public Dialect {
  public:
   const Traits& traits() const override { return traits_; }
   const Copier& copier() const override { return sqlite::copier(); }
+  const Warden& warden() const override { return sqlite::warden(); }
 
   Sql relation(Relation relation) const override { return Identifier{relation.table->name}; }
+  Sql update(const Match& match) const override {
+    return Sql("UPDATE OR ABORT {}", relation(match.relation));
+  }
   Sql read(const Column& column) const override { return sql::column(column); }
   Sql value(const Column& /*column*/, Cell cell) const override { return Value(cell); }
   Sql position(const Column& column) const override { return read(column); }

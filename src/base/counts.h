@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-namespace sexton::cascade {
+namespace sexton {
 
 struct TableCounts {
   std::int64_t deleted = 0;
@@ -38,4 +38,4 @@ inline void add(Counts& to, const Counts& more) {
   for (const auto& [label, table] : more) to[label] += table;
 }
 
-}  // namespace sexton::cascade
+}  // namespace sexton

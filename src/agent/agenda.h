@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/config.h"
+#include "state/store.h"
+
+namespace sexton::agent {
+
+// What there is to do, from a few indexed reads.
+struct Agenda {
+  Instant now;
+  bool is_paused = false;
+  bool has_new_work = false;          // requests, marks or purges that nobody has tried
+  bool has_stuck_work = false;        // blocked, waiting or half done
+  bool has_expired = false;           // tombstones and bad requests past their TTL
+  std::vector<std::string> policies;  // whose `every` has come round
+};
+
+Agenda read_agenda(sql::Connection& db, const state::Store& store, const config::Config& config);
+
+void note_run(sql::Connection& db, const state::Store& store, const std::string& policy,
+              Instant began);
+
+}  // namespace sexton::agent

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "agent/agenda.h"
+#include "agent/lease.h"
+#include "erasure/service.h"
+
+namespace sexton::agent {
+
+// A timer around the passes that the commands run.
+class Agent {
+ public:
+  // Checks the config against the database, and throws a usage error if it cannot be worked with.
+  Agent(config::Config config, const cascade::Surroundings& surroundings);
+
+  // Does all work that is ready. It waits for a lease to run out, but not for one that is renewed.
+  // Returns whether it was the active agent.
+  bool run_once();
+
+  // Until the run is asked to stop or `interrupt` is set. Errors are logged, and tried again later.
+  void run(const std::atomic<bool>& interrupt);
+
+  // All that it has done.
+  const erasure::Report& report() const { return report_; }
+
+ private:
+  bool become_active();
+  void work(bool is_thorough);
+  void erase(const Agenda& agenda, Duration patience);
+  void retain(const std::string& policy, Instant began, bool is_thorough);
+  void attempt(const std::string& task, bool rethrow, const std::function<void()>& work);
+  cascade::Surroundings leased();
+  void say(const std::string& line) const { surroundings_.observer.notice(line); }
+
+  config::Config config_;
+  cascade::Surroundings surroundings_;
+  std::optional<Leaseholder> lease_;
+  erasure::Report report_;
+  std::string role_;  // as last logged
+  std::set<std::string> said_;
+  Duration stuck_work_due_{};
+  std::map<std::string, Duration> slices_;  // by policy
+
+  struct Trouble {
+    Duration delay{};
+    Duration until{};
+  };
+  std::map<std::string, Trouble> troubles_;  // by task
+};
+
+}  // namespace sexton::agent

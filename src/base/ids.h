@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace sexton {
+
+// In hexadecimal.
+std::string sha256(std::string_view bytes);
+
+// A random (version 4) UUID.
+std::string random_uuid();
+
+}  // namespace sexton

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "cascade/seeds.h"
+#include "cascade/worker.h"
+#include "state/tombstones.h"
+
+namespace sexton::cascade {
+
+// A deletion that is confirmed, and so only goes forward.
+struct Doom {
+  std::int64_t tombstone = 0;
+  std::vector<Seeds> seeds;  // all of owner 0
+
+  // If set, each transaction asks this first, and the deletion stalls once the answer is no.
+  std::function<bool(sql::Transaction&)> still_holds;
+
+  // Called in each transaction, with the tombstone locked, for the rows that it has deleted.
+  std::function<void(sql::Transaction&, const state::Tombstone&, const Scope&,
+                     const std::vector<std::uint32_t>& owners)>
+      on_deleted;
+};
+
+// Deletes a tree of any size in bounded transactions: from its far ends inwards, and last, whole,
+// what is left. Each adds its counts to the tombstone, and the last sets its stage to `deleted`.
+// Returns why the tree cannot go, if so. Throws Halted when the pace ends the run.
+//
+// `work` has a gate, and a plan that skips redacted rows.
+std::optional<Cause> delete_in_pieces(const Work& work, sql::Connection& db, const Doom& doom,
+                                      std::optional<double> max_rate);
+
+}  // namespace sexton::cascade

@@ -1,0 +1,282 @@
+#include "cascade/survey.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "cascade/explore.h"
+#include "cascade/scope.h"
+#include "cascade/statements.h"
+
+namespace sexton::cascade {
+namespace {
+
+using graph::Action;
+using sql::Sql;
+using Note = Notebook::Note;
+
+constexpr std::int64_t page_size = 10'000;
+
+// In the place of an absent row's parent.
+constexpr std::string_view unrestricted = "unrestricted";
+
+bool restricts(const Step& step) {
+  return !step.upward && step.link->action == Action::restrict;
+}
+
+Keys keys_along(const Node& node, const Step& step, const sql::Rows& rows, auto wanted) {
+  std::vector<RowId> places(rows.size());
+  std::iota(places.begin(), places.end(), 0);
+  return keys_of(node, step, rows, places, 0, wanted);
+}
+
+Notebook::Kind kind_at_end_of(const Step& step, const Note& from) {
+  using enum Notebook::Kind;
+  if (step.upward) return offered;
+  if (step.node) return from.kind == shared ? shared : doomed;
+  if (restricts(step)) return restricting;
+  return step.link->action == Action::redact ? redacted : nullified;
+}
+
+}  // namespace
+
+Survey::Survey(const Plan& plan, sql::Connection& db, Pace& pace, const std::vector<Seeds>& seeds,
+               std::function<bool(std::size_t)> wants)
+    : plan_(plan), lookout_(db, pace), wants_(std::move(wants)) {
+  for (const Node& node : plan.nodes) {
+    for (const Step& each : node.steps) steps_.push_back(&each);
+    for (const Step& each : node.collects) steps_.push_back(&each);
+  }
+  for (const Seeds& each : seeds) plant(each);
+  do {
+    walk();
+  } while (!wants_ && collect());
+  lookout_.rest();
+  if (!wants_) find_restrictions();
+}
+
+// Identical rows of a table with no key share an identity, so they are numbered.
+Notebook::Notes Survey::notes_of(std::size_t family, const sql::Rows& found,
+                                 std::size_t width) const {
+  const Family& rows = plan_.families[family];
+  std::map<std::string, int> twins;
+  Notes notes(found.size());
+  for (std::size_t row = 0; row < found.size(); ++row) {
+    Note& note = notes[row];
+    note.family = std::int64_t(family);
+    note.name = fmt::format("{}:{}", family, found.fingerprint(row, 1, rows.identity.size()));
+    note.values = found.fingerprint(row, 1, width);
+    if (rows.address != sql::Address::Kind::content) continue;
+    note.name += std::to_string(twins[found.fingerprint(row, 0, 1 + rows.identity.size())]++);
+  }
+  return notes;
+}
+
+void Survey::plant(const Seeds& seeds) {
+  const Node& node = plan_.nodes[seeds.node];
+  sql::Rows present;
+  lookout_.follow(*seeds.step, seeds.keys, plan_.family_of(node).identity, node.columns,
+                  [&](const sql::Rows& found) {
+                    present.append(found.columns(0, 1));
+                    Notes notes = notes_of(node.family, found, node.columns.size());
+                    for (std::size_t row = 0; row < notes.size(); ++row) {
+                      notes[row].owner = seeds.owners.at(found.at(row, 0).integer());
+                      notes[row].node = std::int64_t(seeds.node);
+                    }
+                    if (seeds.take_rows) notebook_.add(notes);
+                    return true;
+                  });
+  const auto [rows, owners] = absent_rows(plan_, seeds, present);
+  Notes notes;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    notes.push_back({.kind = Kind::absent,
+                     .name = std::to_string(absent_++),
+                     .owner = owners[row],
+                     .node = std::int64_t(seeds.node),
+                     .values = rows.fingerprint(row, 0, rows.width()),
+                     .parent = std::string(seeds.absent_is_restricted ? "" : unrestricted)});
+  }
+  notebook_.add(notes);
+}
+
+void Survey::walk() {
+  std::vector<Sql> open;
+  for (std::size_t i = 0; i < plan_.nodes.size(); ++i) {
+    const Node& node = plan_.nodes[i];
+    if (node.steps.empty() && node.collects.empty() && node.keepers.empty()) continue;
+    open.push_back(Sql::number(i));
+  }
+  const Sql wanted("kind <= 2 AND node IN ({})", sql::join(open));
+  while (true) {
+    Notes page = notebook_.read(wanted, visited_, page_size);
+    if (page.empty()) return;
+    visited_ = page.back().number;
+    for (const Notes& notes : split(std::move(page), &Note::node)) visit(notes);
+  }
+}
+
+sql::Rows Survey::rows_of(const Notes& notes) const {
+  sql::Rows rows(plan_.nodes.at(notes.front().node).columns.size());
+  for (const Note& note : notes) rows.add_fingerprinted(note.values, rows.width());
+  return rows;
+}
+
+void Survey::visit(const Notes& notes) {
+  const Node& node = plan_.nodes[notes.front().node];
+  const sql::Rows rows = rows_of(notes);
+  for (const Step& step : node.steps) {
+    const bool is_wanted =
+        !wants_ || (step.node && (!plan_.nodes[*step.node].steps.empty() || wants_(step.family)));
+    if (is_wanted) follow(step, notes, rows);
+  }
+  if (wants_) return;
+  for (const Step& step : node.collects) follow(step, notes, rows);
+  ask_keepers(notes, rows);
+}
+
+void Survey::follow(const Step& step, const Notes& notes, const sql::Rows& rows) {
+  const Keys keys = keys_along(plan_.nodes[notes.front().node], step, rows, [&](RowId row) {
+    return !restricts(step) || notes[row].kind != Kind::absent || notes[row].parent != unrestricted;
+  });
+  if (keys.values.empty()) return;
+  const Family& family = plan_.families[step.family];
+  if (restricts(step) && !family.deleted) {
+    const sql::Rows tally =
+        lookout_.query(statements::tally(lookout_.dialect(), step, keys.values));
+    for (std::size_t row = 0; row < tally.size(); ++row) {
+      const Note& from = notes[keys.owners.at(tally.at(row, 0).integer())];
+      obstacles_.try_emplace(from.owner, restriction_by(plan_, step).text);
+    }
+    return;
+  }
+  const sql::Columns& columns = step.node ? plan_.nodes[*step.node].columns : family.identity;
+  const std::int64_t via = std::ranges::find(steps_, &step) - steps_.begin();
+  lookout_.follow(step, keys.values, family.identity, columns, [&](const sql::Rows& found) {
+    Notes more = notes_of(step.family, found, columns.size());
+    for (std::size_t row = 0; row < more.size(); ++row) {
+      const auto key = std::size_t(found.at(row, 0).integer());
+      const Note& from = notes[keys.owners.at(key)];
+      more[row].kind = kind_at_end_of(step, from);
+      more[row].owner = from.owner;
+      more[row].node = std::int64_t(step.node.value_or(0));
+      more[row].via = via;
+      if (from.kind != Kind::shared)
+        more[row].parent = keys.values.fingerprint(key, 0, step.key.size());
+    }
+    notebook_.add(more);
+    return true;
+  });
+}
+
+void Survey::ask_keepers(const Notes& notes, const sql::Rows& rows) {
+  const Node& node = plan_.nodes[notes.front().node];
+  const sql::Columns& identity = plan_.family_of(node).identity;
+  for (const Keeper* keeper : node.keepers) {
+    std::vector<std::uint32_t> asked;
+    for (std::uint32_t row = 0; row < notes.size(); ++row) {
+      const bool is_root = notes[row].via < 0;
+      if (notes[row].kind != Kind::absent && (!is_root || keeper->outranks_roots()))
+        asked.push_back(row);
+    }
+    if (asked.empty()) continue;
+    std::vector<bool> kept;
+    try {
+      lookout_.look([&](sql::Transaction& tx) {
+        kept = keeper->keeps(tx, identity, rows.pick(asked).columns(0, identity.size()));
+      });
+    } catch (const Overflow&) {
+      throw Error(ErrorKind::failed, "finding out whether a hold applies takes too many rows",
+                  "raise batch.max_tree");
+    }
+    for (std::size_t i = 0; i < asked.size(); ++i) {
+      if (kept[i]) obstacles_.try_emplace(notes[asked[i]].owner, keeper->cause());
+    }
+  }
+}
+
+bool Survey::collect() {
+  const Sql open("kind = 3 AND {}", Notebook::survives());
+  bool any = false;
+  for (std::int64_t last = 0;;) {
+    Notes page = notebook_.read(open, last, page_size);
+    if (page.empty()) return any;
+    last = page.back().number;
+    for (const Notes& offers : split(std::move(page), &Note::node)) any |= collect(offers);
+  }
+}
+
+// A shared row goes if all that hold it do, and one of them shares it.
+bool Survey::collect(const Notes& offers) {
+  const Node& node = plan_.nodes[offers.front().node];
+  const sql::Rows rows = rows_of(offers);
+  std::vector<bool> held(offers.size());
+  std::vector<bool> is_shared(offers.size());
+  for (const Step& step : node.holders) {
+    const Keys keys = keys_along(node, step, rows, [&](RowId row) { return !held[row]; });
+    const sql::Columns& identity = plan_.families[step.family].identity;
+    lookout_.follow(step, keys.values, identity, identity, [&](const sql::Rows& found) {
+      std::vector<std::string> names;
+      for (Note& each : notes_of(step.family, found, identity.size()))
+        names.push_back(std::move(each.name));
+      const std::vector<bool> doomed = notebook_.are_doomed(names);
+      for (std::size_t row = 0; row < found.size(); ++row) {
+        const RowId offer = keys.owners.at(found.at(row, 0).integer());
+        if (!doomed[row]) held[offer] = true;
+        if (step.link->collect) is_shared[offer] = true;
+      }
+      return std::ranges::count(doomed, false) == 0;
+    });
+  }
+  Notes going;
+  for (std::size_t i = 0; i < offers.size(); ++i) {
+    if (is_shared[i] && !held[i]) going.emplace_back(offers[i]).kind = Kind::shared;
+  }
+  notebook_.add(going);
+  return !going.empty();
+}
+
+void Survey::find_restrictions() {
+  const sql::Rows rows = notebook_.query(
+      Sql("SELECT owner, min(via) FROM sexton_note WHERE kind = 6 AND {} GROUP BY owner",
+          Notebook::survives()));
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    obstacles_.try_emplace(rows.at(row, 0).integer(),
+                           restriction_by(plan_, step(rows.at(row, 1).integer())).text);
+  }
+}
+
+Counts Survey::counts() {
+  const sql::Rows rows =
+      notebook_.query(Sql("SELECT family, max(kind, 1), count(DISTINCT name) FROM sexton_note"
+                          " WHERE kind <= 1 OR (kind IN (4, 5) AND {}) GROUP BY 1, 2",
+                          Notebook::survives()));
+  Counts counts;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    TableCounts& table = counts[plan_.families.at(rows.at(row, 0).integer()).table->label];
+    const auto kind = Kind(rows.at(row, 1).integer());
+    (kind == Kind::nullified  ? table.nullified
+     : kind == Kind::redacted ? table.redacted
+                              : table.deleted) = rows.at(row, 2).integer();
+  }
+  return counts;
+}
+
+std::vector<Notebook::Notes> split(Notebook::Notes notes, std::int64_t Note::* by) {
+  std::vector<Notebook::Notes> groups;
+  std::map<std::int64_t, std::size_t> places;
+  for (Note& note : notes) {
+    const auto [entry, is_new] = places.try_emplace(note.*by, groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(std::move(note));
+  }
+  return groups;
+}
+
+bool can_be_blocked(const Plan& plan) {
+  return std::ranges::any_of(plan.nodes, [](const Node& node) {
+    return !node.keepers.empty() || std::ranges::any_of(node.steps, restricts);
+  });
+}
+
+}  // namespace sexton::cascade

@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include "cli/erasure_view.h"
+
+namespace sexton::cli {
+namespace {
+
+constexpr std::int64_t most_entries = 100'000;
+
+constexpr const char* footer = R"(Examples:
+  sexton audit
+  sexton audit --after 0 --json > audit.json
+  sexton audit --verify)";
+
+void verify(Context& context, erasure::Site& site) {
+  const state::Verdict verdict = state::verify_audit(*site.db, site.store);
+  context.report(Json::Object{{"verified", !verdict.fault},
+                              {"entries", verdict.entries},
+                              {"last_hash", verdict.last_hash}});
+  if (verdict.fault)
+    throw Error(ErrorKind::refused, "the audit log is not as Sexton wrote it: " + *verdict.fault);
+  context.report(Page{
+      {fmt::format("The audit log is whole: {}.", counted(verdict.entries, "entry", "entries")),
+       Style::good},
+      {"Its last hash is " + verdict.last_hash}});
+}
+
+void list(Context& context, erasure::Site& site, std::optional<std::int64_t> after) {
+  std::vector<state::AuditEntry> entries;
+  std::int64_t last = 0;
+  site.read([&](sql::Transaction& tx) {
+    last = state::audit_head(tx, site.store).first;
+    entries = state::read_audit(tx, site.store, after.value_or(last - most_entries), most_entries);
+  });
+  Json::Array array;
+  std::vector<std::vector<std::string>> rows{
+      {"entry", "time", "action", "entity", "by", "reason", "detail"}};
+  for (const state::AuditEntry& entry : entries) {
+    array.emplace_back(Json::Object{{"id", entry.id},
+                                    {"created_at", time_json(entry.at)},
+                                    {"action", entry.action},
+                                    {"entity_type", entry.entity_type},
+                                    {"entity_id", entry.entity_id},
+                                    {"delete_event_id", entry.event_id},
+                                    {"operator_id", entry.operator_id},
+                                    {"reason", entry.reason},
+                                    {"config_hash", entry.config_hash},
+                                    {"detail", entry.detail},
+                                    {"hash", entry.hash}});
+    rows.push_back({std::to_string(entry.id), time_text(entry.at), entry.action,
+                    entry.entity_type + ' ' + entry.entity_id, entry.operator_id, entry.reason,
+                    entry.detail});
+  }
+  context.report(Json::Object{{"last", last}, {"entries", array}});
+  context.report(tabulate(rows, "rllllll"));
+  if (std::ssize(entries) == most_entries) {
+    context.warn(
+        {fmt::format("these are 100,000 of {} entries; --after shows others", with_commas(last))});
+  }
+}
+
+void audit(Context& context) {
+  const auto after = context.arguments()["--after"];
+  const std::optional<std::int64_t> first = after ? std::optional(after->count(0)) : std::nullopt;
+  Visit visit(context, Visit::Needs::database, true);
+  visit.site.expect_installed();
+  context.arguments().has("--verify") ? verify(context, visit.site)
+                                      : list(context, visit.site, first);
+}
+
+}  // namespace
+
+Command audit_command() {
+  return {.name = "audit",
+          .summary = "Show or verify the log of who deleted what, why and when",
+          .options = {{"--verify", "", "check the whole chain of hashes"},
+                      {"--after", "N", "start after this entry; default the last 100,000"}},
+          .footer = footer,
+          .run = audit};
+}
+
+}  // namespace sexton::cli

@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cascade/script.h"
+#include "cli/counts_view.h"
+#include "cli/erasure_view.h"
+#include "cli/id_list.h"
+#include "erasure/passes.h"
+
+namespace sexton::cli {
+namespace {
+
+constexpr const char* footer = R"(Examples:
+  What would go with user 42. This only reads, and needs no install:
+    sexton erase user 42 --dry-run
+  Hide them now, and purge them after the grace period:
+    sexton erase user 42 --reason "ticket 1234"
+  A spreadsheet's column, with no grace period:
+    sexton erase user --ids-from closed.csv --id-column "User ID" --purge)";
+
+std::vector<Option> all_options() {
+  std::vector<Option> options{
+      {"--ids-from", "FILE", "a list with an ID on each line, or a CSV; - is stdin"},
+      {"--id-column", "NAME", "the CSV's column that has the IDs"},
+      {"--dry-run", "", "count all that would change, through to the purge; change nothing"},
+      {"--purge", "", "waive the grace period; this cannot be undone"},
+      {"--wait", "", "with --purge: wait for open transactions however long they take"},
+      {"--missing-ok", "", "tombstone an ID that has no row, and remove what refers to it"},
+  };
+  std::ranges::copy(intent_options(), std::back_inserter(options));
+  options.push_back({"--tenant", "ID", "whose entity it is", options.back().group});
+  std::ranges::copy(limit_options(), std::back_inserter(options));
+  return options;
+}
+
+void check_sources(const Arguments& arguments) {
+  if (arguments.has("--id-column") && !arguments.has("--ids-from")) {
+    throw Error(ErrorKind::usage, "--id-column needs --ids-from");
+  }
+  if (arguments.operands.size() == 1 && !arguments.has("--ids-from")) {
+    throw Error(ErrorKind::usage, "no ID is given",
+                "name some after the entity, or give --ids-from FILE");
+  }
+}
+
+erasure::Order read_order(const Arguments& arguments, const graph::Entity& entity) {
+  erasure::Order order{.entity = entity.name(),
+                       .ids = {arguments.operands.begin() + 1, arguments.operands.end()},
+                       .intent = read_intent(arguments),
+                       .purge = arguments.has("--purge"),
+                       .missing_ok = arguments.has("--missing-ok"),
+                       .patience = read_patience(arguments)};
+  if (const auto file = arguments["--ids-from"]) {
+    const auto column = arguments["--id-column"];
+    std::ranges::move(
+        read_ids(file->text(), column ? std::optional(column->text()) : std::nullopt,
+                 [&](const std::string& id) { return erasure::fault_in(entity, id); }),
+        std::back_inserter(order.ids));
+  }
+  return order;
+}
+
+Page plan_of(const Visit& visit, const erasure::Service& service, const erasure::Erasure& erasure,
+             bool purge) {
+  const std::vector<erasure::Subject>& subjects = erasure.subjects();
+  const graph::Entity& entity = *subjects.front().entity;
+  const std::string others =
+      subjects.size() > 1 ? fmt::format(" and {} more", with_commas(std::ssize(subjects) - 1)) : "";
+  const std::string when =
+      purge ? "now and for good"
+            : fmt::format("hidden now, and purged after {}", format_duration(entity.config->grace));
+  const cascade::Plan& plan = service.model().plan;
+  return plan_page(visit.url, fmt::format("Erase {}{}: {}", subjects.front().name(), others, when),
+                   cascade::show_effects(visit.site.db->dialect(), plan,
+                                         plan.roots.at(&entity - service.entities().data())));
+}
+
+void erase(Context& context) {
+  const Arguments& arguments = context.arguments();
+  check_sources(arguments);
+  const bool dry_run = arguments.has("--dry-run");
+  const cascade::Limits limits = read_limits(arguments);
+  Visit visit(context, Visit::Needs::config, dry_run);
+  erasure::Service service(visit.site, limits, dry_run);
+  const erasure::Order order =
+      read_order(arguments, erasure::entity_named(service.entities(), arguments.operands[0]));
+  std::optional<erasure::Erasure> erasure;
+  try {
+    erasure.emplace(service, order);
+  } catch (const Error&) {
+    context.report(Json::Object{{"dry_run", dry_run},
+                                {"blocked", service.notes.blocked.size()},
+                                {"tables", counts_json(service.model().no_counts())}});
+    throw;
+  }
+  context.report(Json::Object{{"entities", erasure->subjects().size()}});
+  const Page plan = plan_of(visit, service, *erasure, order.purge);
+  if (dry_run) {
+    context.report(plan);
+    return report_erasure(context, service.report());
+  }
+  context.confirm(plan, order.purge ? "Purge? This cannot be undone." : "Erase?");
+  context.report(Json::Object{{"request_id", erasure->request_id()}});
+  carry_out(context, service, [&] { erasure->run(); });
+  if (order.purge || service.notes.requested == 0) return;
+  context.report(Page{{"To undo it: sexton restore --request " + erasure->request_id()}});
+}
+
+}  // namespace
+
+Command erase_command() {
+  return {.name = "erase",
+          .summary = "Hide an entity and all that hangs from it, and later remove it for good",
+          .operands = Operands{.name = "ENTITY",
+                               .help = "an entity of the config, and then its IDs",
+                               .least = 1},
+          .options = all_options(),
+          .footer = footer,
+          .run = erase};
+}
+
+}  // namespace sexton::cli

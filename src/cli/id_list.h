@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sexton::cli {
+
+// Why a text cannot be an ID, if so.
+using IdCheck = std::function<std::optional<std::string>(const std::string&)>;
+
+// The IDs in a file, or on stdin for `-`: one a line, or with `column`, under that heading of a
+// CSV. Throws a usage error, with its line, for anything that leaves an ID in doubt.
+std::vector<std::string> read_ids(const std::string& file, const std::optional<std::string>& column,
+                                  const IdCheck& check);
+
+}  // namespace sexton::cli

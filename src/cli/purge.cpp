@@ -1,0 +1,48 @@
+#include <algorithm>
+
+#include "cli/counts_view.h"
+#include "cli/erasure_view.h"
+#include "erasure/passes.h"
+#include "erasure/settle.h"
+
+namespace sexton::cli {
+namespace {
+
+constexpr const char* footer =
+    R"(It also reads sexton_request and marks, so from cron it does all the erasure that the agent would.
+
+Examples:
+  sexton purge --dry-run
+  sexton purge --yes --quiet --max-time 30m)";
+
+void purge(Context& context) {
+  const Arguments& arguments = context.arguments();
+  const bool dry_run = arguments.has("--dry-run");
+  const cascade::Limits limits = read_limits(arguments);
+  Visit visit(context, Visit::Needs::config, dry_run);
+  visit.site.expect_installed();
+  erasure::Service service(visit.site, limits, dry_run);
+  const std::int64_t due = erasure::foresee_purge(service);
+  if (dry_run) return report_erasure(context, service.report());
+  context.confirm(plan_page(visit.url, counted(due, "deletion is due", "deletions are due"), {}),
+                  "Purge? This cannot be undone.");
+  carry_out(context, service, [&] {
+    erasure::do_ready_work(service, read_patience(arguments), true);
+    erasure::expire_tombstones(service);
+  });
+}
+
+}  // namespace
+
+Command purge_command() {
+  std::vector<Option> options{{"--dry-run", "", "count what would change; change nothing"},
+                              {"--wait", "", "wait for open transactions however long they take"}};
+  std::ranges::copy(limit_options(), std::back_inserter(options));
+  return {.name = "purge",
+          .summary = "Remove for good every deletion whose grace period is over",
+          .options = options,
+          .footer = footer,
+          .run = purge};
+}
+
+}  // namespace sexton::cli

@@ -1,0 +1,168 @@
+#include "erasure/blueprint.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/ids.h"
+#include "config/snapshot.h"
+#include "erasure/guards.h"
+#include "graph/indexes.h"
+#include "graph/names.h"
+#include "state/schema.h"
+
+namespace sexton::erasure {
+namespace {
+
+using sql::Sql;
+
+// PostgreSQL would cut a longer name short.
+constexpr std::size_t longest_name = 63;
+
+std::string digest_of(const std::vector<Sql>& statements, const sql::Warden& warden) {
+  return sha256(sql::spell(sql::join(statements), warden, '"'));
+}
+
+void check_capture(const Model& model, const Point& point, bool guards) {
+  const Place& place = point.entity->config->place;
+  if (!guards) throw place.error("`capture` needs a trigger, and `guards` is false");
+  for (const Point& other : model.points) {
+    if (&other == &point || !other.is_referred || graph::same_columns(other.end(), point.end()))
+      continue;
+    if (!graph::overlaps(other.end().relation, point.end().relation)) continue;
+    throw place.error(
+        fmt::format("a captured DELETE leaves only the entity's key, but a link refers to {}",
+                    graph::describe(other.end())),
+        "have the application insert into sexton_request in place of `capture`");
+  }
+}
+
+void warn_of_reuse(const Point& point, bool guards, std::vector<std::string>& warnings) {
+  if (!point.end().table().reuses_ids || !point.entity->column().auto_assigned) return;
+  warnings.push_back(fmt::format(
+      "{} hands its highest ID out again: if the application deletes that row before the purge, "
+      "{}; "
+      "declare its key AUTOINCREMENT",
+      point.end().table().label,
+      guards ? "new rows are refused until then" : "the purge takes the new row for the old"));
+}
+
+void warn_of_indexes(const Model& model, const sql::Dialect& dialect,
+                     std::vector<std::string>& warnings) {
+  std::set<std::string> statements;
+  for (const cascade::Node& node : model.plan.nodes) {
+    for (const cascade::Step& step : node.steps) {
+      const graph::End& end = step.far();
+      if (!graph::can_look_up(end))
+        statements.insert(dialect.create_index(end.table(), end.columns));
+    }
+  }
+  for (const std::string& each : statements) {
+    warnings.push_back("each erasure reads a whole table for want of: " + each);
+  }
+}
+
+}  // namespace
+
+Blueprint::Blueprint(const Site& site, const Model& model)
+    : graph(config::snapshot_of(site.config)) {
+  const state::Store& store = site.store;
+  const sql::Warden& warden = store.warden();
+  const bool guards = site.config.guards;
+  const auto add_view = [&](const std::string& schema, const std::string& name, const Sql& query) {
+    const std::string object =
+        fmt::format("view {}\t{}", schema == store.home() ? "" : schema, name);
+    views[object] = {schema, name,
+                     warden.create_view(warden.name(store.home(), schema, name), query)};
+    objects[object] = digest_of(views[object].statements, warden);
+  };
+  add_view(store.home(), "sexton_deleted", state::deleted_entities(store));
+  for (const config::TableOptions& options : site.config.tables) {
+    if (!options.live_view) continue;
+    const sql::Table& table = graph::find_table(site.catalog, options.table, options.place);
+    const std::string name = table.name + "_live";
+    if (name.size() > longest_name)
+      throw options.place.error(name + " is too long a name for a view");
+    add_view(table.schema, name, live_rows(model, store, table));
+  }
+  for (const Point& point : model.points) {
+    objects[fmt::format("point {}", point.id)] =
+        fmt::format("{}{}{}", graph::describe(point.end()),
+                    point.entity != nullptr ? " as entity " + point.entity->name() : "",
+                    point.mark ? " with mark " + point.mark->column().name : "");
+    if (point.entity == nullptr) continue;
+    if (point.entity->config->capture) check_capture(model, point, guards);
+    warn_of_reuse(point, guards, warnings);
+  }
+  warn_of_indexes(model, store.dialect(), warnings);
+
+  if (guards) triggers = make_triggers(model, store);
+  for (sql::Trigger& trigger : triggers) {
+    trigger.name = "sexton_";
+    trigger.name += digest_of(warden.create_trigger(store.home(), trigger), warden).substr(0, 16);
+  }
+  std::ranges::sort(triggers, {}, &sql::Trigger::name);
+  triggers.erase(std::ranges::unique(triggers, {}, &sql::Trigger::name).begin(), triggers.end());
+  std::string all = graph;
+  for (const sql::Trigger& trigger : triggers) all += trigger.name;
+  for (const auto& [name, digest] : objects) all += name + digest;
+  generation = sha256(all);
+  if (guards) return;
+  warnings.emplace_back(
+      "with `guards: false`, nothing stops a late write from reviving a deleted entity or "
+      "referring "
+      "to it, a purge waits for no late writer, and the audit log can be edited (though `audit "
+      "--verify` shows that); have the application check sexton_deleted");
+}
+
+std::optional<std::pair<std::string, std::string>> view_named(const std::string& object) {
+  constexpr std::string_view start = "view ";
+  if (!object.starts_with(start)) return std::nullopt;
+  const std::size_t tab = object.find('\t');
+  return std::pair(object.substr(start.size(), tab - start.size()), object.substr(tab + 1));
+}
+
+Drift::Drift(Site& site, const Blueprint& blueprint) {
+  std::vector<sql::InstalledTrigger> installed;
+  site.read([&](sql::Transaction& tx) {
+    installed = site.store.warden().triggers(tx, site.store.home());
+    if (site.is_installed()) objects = state::read_objects(tx, site.store);
+  });
+  std::set<std::string> tables;
+  for (const sql::Trigger& wanted : blueprint.triggers) {
+    const auto found = std::ranges::find(installed, wanted.name, &sql::InstalledTrigger::name);
+    if (found != installed.end()) {
+      const bool works = found->enabled && (found->table.empty() || found->table == wanted.table);
+      if (!works) broken.push_back(*found);
+      installed.erase(found);
+      if (works) continue;
+    }
+    missing.push_back(&wanted);
+    tables.insert(wanted.table);
+  }
+  surplus = std::move(installed);
+
+  if (blueprint.graph != site.control.graph)
+    lines.emplace_back("the entities, keys or links have changed");
+  if (!tables.empty()) {
+    lines.push_back(fmt::format("the triggers on {} are missing, disabled or out of date",
+                                fmt::join(tables, ", ")));
+  } else if (!surplus.empty()) {
+    lines.emplace_back("some triggers are no longer wanted");
+  }
+  for (const auto& [object, view] : blueprint.views) {
+    const bool exists =
+        std::ranges::any_of(site.catalog.tables, [&own = view](const sql::Table& each) {
+          return each.schema == own.schema && each.name == own.name;
+        });
+    if (exists && objects[object] == blueprint.objects.at(object)) continue;
+    lines.push_back(fmt::format("the view {} is missing or out of date", view.name));
+  }
+  if (lines.empty() && blueprint.generation != site.control.generation) {
+    lines.emplace_back("the marks or the views have changed");
+  }
+  std::erase_if(objects, [](const auto& entry) { return entry.second.empty(); });
+}
+
+}  // namespace sexton::erasure

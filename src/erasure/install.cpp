@@ -1,0 +1,250 @@
+#include "erasure/install.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cascade/script.h"
+#include "state/schema.h"
+
+namespace sexton::erasure {
+namespace {
+
+using sql::Sql;
+
+const Sql is_unfinished("status IN ('pending', 'blocked', 'confirmed', 'restoring')");
+
+Sql drop_view(const state::Store& store, const std::string& object) {
+  const auto [schema, name] = *view_named(object);
+  return Sql("DROP VIEW IF EXISTS {}",
+             store.warden().name(store.home(), schema.empty() ? store.home() : schema, name));
+}
+
+void execute(Site& site, const std::vector<Sql>& step) {
+  const sql::Dialect& dialect = site.db->dialect();
+  site.write([&](sql::Transaction& tx) {
+    for (const Sql& statement : step) {
+      tx.execute(Sql::trusted(sql::spell(statement, dialect.warden(), dialect.traits().quote)));
+    }
+  });
+}
+
+}  // namespace
+
+Installer::Installer(Site& site)
+    : site_(site), scheme_(site, false), blueprint_(site, scheme_.model), drift_(site, blueprint_) {
+  cascade::rehearse(*site.db, scheme_.model.plan, true);
+  check_names();
+  if (site.is_installed()) check_unfinished_deletions();
+}
+
+void Installer::check_names() const {
+  for (const auto& [object, view] : blueprint_.views) {
+    for (const sql::Table& table : site_.catalog.tables) {
+      if (table.schema != view.schema || table.name != view.name) continue;
+      if (drift_.objects.contains(object) || table.name == "sexton_deleted") continue;
+      throw Error(ErrorKind::usage,
+                  fmt::format("{} exists, and Sexton did not make it", table.label),
+                  "rename it, or leave out `live_view`");
+    }
+  }
+}
+
+// Their claims could be neither purged nor undone. A point may gain a mark or become an entity.
+void Installer::check_unfinished_deletions() {
+  for (const auto& [object, was] : drift_.objects) {
+    const auto now = blueprint_.objects.find(object);
+    if (view_named(object) || (now != blueprint_.objects.end() && now->second.starts_with(was)))
+      continue;
+    const state::Store& store = site_.store;
+    const Sql query(
+        "SELECT 1 FROM {} WHERE target = {} AND (is_root = 1 OR mark IS NOT NULL)"
+        " AND deletion IN (SELECT id FROM {} WHERE {}) LIMIT 1",
+        store.table("claim"), Sql::number(std::stoll(object.substr(object.find(' ')))),
+        store.table("tombstone"), is_unfinished);
+    if (sql::read(*site_.db, query).empty()) continue;
+    throw Error(ErrorKind::refused,
+                fmt::format("unfinished deletions depend on {}, which this config changes", was),
+                "purge or restore them with the old config first; `sexton status` lists them");
+  }
+  const state::Holds holds = [&] {
+    sql::Transaction tx(*site_.db, {.read_only = true});
+    return state::all_holds(tx, site_.store);
+  }();
+  for (const state::Hold& hold : holds) {
+    const Point* point = scheme_.model.point_of(hold.entity_type);
+    const auto was = point == nullptr ? drift_.objects.end()
+                                      : drift_.objects.find(fmt::format("point {}", point->id));
+    if (was != drift_.objects.end() &&
+        was->second.find(" as entity " + hold.entity_type) != std::string::npos)
+      continue;
+    throw Error(ErrorKind::refused,
+                fmt::format("{} would shield nothing under this config", hold.describe()),
+                "release it, install, and add it again");
+  }
+}
+
+std::vector<std::string> Installer::changes() const {
+  if (site_.control.version == state::format_version && drift_.lines.empty()) return {};
+  std::vector<std::string> lines;
+  if (site_.control.version < state::format_version) {
+    lines.push_back(fmt::format("{} the tables sexton_* in {}",
+                                site_.is_installed() ? "upgrade" : "create", site_.store.home()));
+  }
+  std::set<std::string> tables;
+  for (const sql::Trigger* trigger : drift_.missing) tables.insert(trigger->table);
+  if (!tables.empty())
+    lines.push_back(fmt::format("create triggers on {}", fmt::join(tables, ", ")));
+  if (!drift_.surplus.empty())
+    lines.push_back(fmt::format("drop {} older triggers", drift_.surplus.size()));
+  for (const auto& [object, view] : blueprint_.views)
+    lines.push_back("create or refresh the view " + view.name);
+  for (const auto& [object, digest] : drift_.objects) {
+    const auto view = view_named(object);
+    if (view && !blueprint_.views.contains(object))
+      lines.push_back("drop the view " + view->second);
+  }
+  return lines;
+}
+
+// A new trigger is made before the old one goes, so that no write slips between them.
+std::vector<Installer::Step> Installer::steps(bool whole) const {
+  const state::Store& store = site_.store;
+  const sql::Warden& warden = store.warden();
+  std::vector<Step> all{state::migration(store, whole ? 0 : site_.control.version)};
+  for (const auto& [object, view] : blueprint_.views) {
+    // The name is noted first, since not every engine makes the two in one transaction.
+    state::Values owned(2);
+    owned << object << std::string("begun");
+    all.push_back(
+        store.insertions("object", {"name", "digest"}, owned, warden.on_conflict({"name"}, {})));
+    std::ranges::copy(view.statements, std::back_inserter(all.back()));
+  }
+  for (const sql::InstalledTrigger& each : drift_.broken)
+    all.push_back(warden.drop_trigger(store.home(), each));
+  for (const sql::Trigger& trigger : blueprint_.triggers) {
+    if (!whole && std::ranges::count(drift_.missing, &trigger) == 0) continue;
+    all.push_back(warden.create_trigger(store.home(), trigger));
+  }
+  for (const sql::InstalledTrigger& each : drift_.surplus)
+    all.push_back(warden.drop_trigger(store.home(), each));
+  for (const auto& [object, digest] : drift_.objects) {
+    if (view_named(object) && !blueprint_.views.contains(object))
+      all.push_back({drop_view(store, object)});
+  }
+  return all;
+}
+
+// Pending deletions are marked again, since the new links may reach further.
+Installer::Step Installer::last_step() const {
+  const state::Store& store = site_.store;
+  state::Values objects(2);
+  for (const auto& [name, digest] : blueprint_.objects) objects << name << digest;
+  Step step{Sql("DELETE FROM {}", store.table("object"))};
+  std::ranges::copy(store.insertions("object", {"name", "digest"}, objects),
+                    std::back_inserter(step));
+  step.push_back(Sql("UPDATE {} SET stage = 0 WHERE status IN ('pending', 'blocked')",
+                     store.table("tombstone")));
+  step.push_back(Sql("UPDATE {} SET generation = {}, graph = {}", store.table("control"),
+                     sql::Value::text(blueprint_.generation), sql::Value::text(blueprint_.graph)));
+  return step;
+}
+
+std::string Installer::script() const {
+  const sql::Dialect& dialect = site_.db->dialect();
+  std::vector<Step> all = steps(true);
+  all.push_back(last_step());
+  std::vector<std::string> texts;
+  for (const Step& step : all) {
+    for (const Sql& each : step)
+      texts.push_back(sql::spell(each, dialect.warden(), dialect.traits().quote));
+  }
+  return dialect.warden().script(texts);
+}
+
+void Installer::run(const std::string& operator_id) {
+  // A view takes on the columns that its table has gained.
+  if (changes().empty()) {
+    for (const auto& [object, view] : blueprint_.views) execute(site_, view.statements);
+    return;
+  }
+  try {
+    for (const Step& step : steps(false)) execute(site_, step);
+  } catch (const sql::Failure& failure) {
+    if (failure.kind() == ErrorKind::transient) throw;
+    throw Error(
+        ErrorKind::failed, fmt::format("the install stopped: {}", failure.what()),
+        "it goes on from there when run again; where this role may not create triggers, have "
+        "one that may run the output of `sexton install --print`, or set `guards: false`");
+  }
+  site_.write_alone([&](sql::Transaction& tx) {
+    state::AuditLog log = site_.audit_log(tx);
+    for (const Sql& statement : last_step()) tx.execute(statement);
+    log.add({.action = "installed",
+             .operator_id = operator_id,
+             .detail = fmt::format("format version {}", state::format_version)});
+    log.save();
+  });
+}
+
+Uninstaller::Uninstaller(Site& site) : site_(site) {
+  site.read([&](sql::Transaction& tx) {
+    triggers_ = site.store.warden().triggers(tx, site.store.home());
+    if (!site.is_installed()) return;
+    check_idle(tx);
+    objects_ = state::read_objects(tx, site.store);
+    audit_entries_ = state::audit_head(tx, site.store).first;
+  });
+}
+
+void Uninstaller::check_idle(sql::Transaction& tx) const {
+  const state::Store& store = site_.store;
+  const state::Tombstones open = state::find_tombstones(tx, store, is_unfinished, 1);
+  if (!open.empty()) {
+    throw Error(
+        ErrorKind::refused,
+        fmt::format("the deletion of {} is {}", open[0].name(), state::name_of(open[0].status)),
+        "purge or restore each unfinished deletion first; `sexton status` lists them");
+  }
+  if (!tx.query(Sql("SELECT 1 FROM {} WHERE status = 'new' LIMIT 1", store.table("request")))
+           .empty()) {
+    throw Error(ErrorKind::refused, "sexton_request has requests that no run has read",
+                "run `sexton agent --once` first");
+  }
+  if (state::has_holds(tx, store)) {
+    throw Error(ErrorKind::refused, "there are legal holds, which would end with Sexton's tables",
+                "release them first; `sexton hold list` shows them");
+  }
+}
+
+std::vector<std::string> Uninstaller::changes() const {
+  std::vector<std::string> lines;
+  if (!triggers_.empty()) lines.push_back(fmt::format("drop {} triggers", triggers_.size()));
+  for (const auto& [object, digest] : objects_) {
+    if (const auto view = view_named(object)) lines.push_back("drop the view " + view->second);
+  }
+  lines.push_back(fmt::format(
+      "drop the tables sexton_*, with every tombstone and the {} entries of the audit log",
+      audit_entries_));
+  return lines;
+}
+
+void Uninstaller::run() {
+  const state::Store& store = site_.store;
+  if (site_.is_installed()) {
+    site_.write_alone([&](sql::Transaction& tx) {
+      check_idle(tx);
+      tx.execute(Sql("UPDATE {} SET generation = NULL", store.table("control")));
+    });
+  }
+  for (const auto& [object, digest] : objects_) {
+    if (view_named(object)) execute(site_, {drop_view(store, object)});
+  }
+  for (const sql::InstalledTrigger& each : triggers_) {
+    execute(site_, store.warden().drop_trigger(store.home(), each));
+  }
+  execute(site_, state::removal(store));
+}
+
+}  // namespace sexton::erasure

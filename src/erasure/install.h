@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "erasure/service.h"
+
+namespace sexton::erasure {
+
+// Brings a database in line with the config. Each step is a short transaction that gives way to the
+// application, and can be run again.
+class Installer {
+ public:
+  // Writes nothing. Throws a refusal if an unfinished deletion depends on what would change.
+  explicit Installer(Site& site);
+
+  // What `run` will do, for people. Empty if nothing is to be done.
+  std::vector<std::string> changes() const;
+  const std::vector<std::string>& warnings() const { return blueprint_.warnings; }
+
+  // Does the whole of it on any copy of this schema, whatever is installed there.
+  std::string script() const;
+
+  void run(const std::string& operator_id);
+
+ private:
+  using Step = std::vector<sql::Sql>;
+
+  void check_names() const;
+  void check_unfinished_deletions();
+  std::vector<Step> steps(bool whole) const;
+  Step last_step() const;
+
+  Site& site_;
+  Scheme scheme_;
+  Blueprint blueprint_;
+  Drift drift_;
+};
+
+// Takes out all that `install` put in.
+class Uninstaller {
+ public:
+  // Writes nothing. Throws a refusal while a deletion is unfinished or a hold stands.
+  explicit Uninstaller(Site& site);
+
+  std::vector<std::string> changes() const;
+  void run();
+
+ private:
+  void check_idle(sql::Transaction& tx) const;
+
+  Site& site_;
+  std::vector<sql::InstalledTrigger> triggers_;
+  state::Objects objects_;
+  std::int64_t audit_entries_ = 0;
+};
+
+}  // namespace sexton::erasure

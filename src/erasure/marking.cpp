@@ -1,0 +1,271 @@
+#include "erasure/marking.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cascade/sizer.h"
+#include "cascade/statements.h"
+#include "cascade/survey.h"
+#include "erasure/release.h"
+#include "sql/inspector.h"
+
+namespace sexton::erasure {
+namespace {
+
+using cascade::Notebook;
+using sql::Sql;
+using state::Claims;
+using state::Tombstones;
+
+constexpr std::size_t deletions_at_once = 1000;
+constexpr std::int64_t most_rows_at_once = 10'000;
+
+// Claims the rows of some deletions. A tombstone's revision tells that no other run has taken over,
+// restored or purged it since.
+class Marker {
+ public:
+  Marker(Service& service, bool claims_only)
+      : service_(service),
+        model_(service.model()),
+        store_(service.store()),
+        claims_only_(claims_only),
+        sizer_(cascade::aims_for(service.work().settings, service.max_rate())) {}
+
+  void run(const state::Ids& ids) {
+    begin(ids);
+    if (stones_.empty()) return;
+    const auto is_claimed = [&](std::size_t family) {
+      return std::ranges::any_of(model_.placements, [&](const Placement& each) {
+        return each.step.family == family && (each.point->is_guarded() || each.point->mark);
+      });
+    };
+    cascade::Survey survey(model_.plan, *service_.site.db, service_.pace(),
+                           model_.seeds_of(stones_), is_claimed);
+    for (std::int64_t last = 0;;) {
+      const Notebook::Notes page =
+          survey.notebook().read(Sql("kind = 0"), last, std::min(sizer_.size(), most_rows_at_once));
+      if (page.empty()) break;
+      last = page.back().number;
+      Duration started{};
+      service_.batch([&](sql::Transaction& tx) {
+        started = service_.pace().now();
+        return claim(tx, survey, page);
+      });
+      sizer_.finished(std::ssize(page), std::ssize(page), service_.pace().now() - started);
+    }
+    release_unseen();
+    if (!claims_only_) end();
+  }
+
+ private:
+  void begin(const state::Ids& ids) {
+    service_.batch([&](sql::Transaction& tx) {
+      stones_ = state::read_tombstones(tx, store_, ids, sql::Lock::wait);
+      std::erase_if(stones_, [](const state::Tombstone& stone) { return !stone.is_pending(); });
+      for (state::Tombstone& stone : stones_) {
+        ++stone.revision;
+        stone.stage = state::Stage::recorded;
+      }
+      state::save_tombstones(tx, store_, stones_);
+      tx.execute(
+          Sql("DELETE FROM {} WHERE deletion IN {}", store_.table("move"), store_.list(ids)));
+      return Counts();
+    });
+  }
+
+  // Locks those of `ids` that are still this run's to mark.
+  Tombstones lock(sql::Transaction& tx, const state::Ids& ids) const {
+    Tombstones locked = state::read_tombstones(tx, store_, ids, sql::Lock::wait);
+    std::erase_if(locked, [&](const state::Tombstone& stone) {
+      return std::ranges::lower_bound(stones_, stone.id, {}, &state::Tombstone::id)->revision !=
+             stone.revision;
+    });
+    return locked;
+  }
+
+  Counts claim(sql::Transaction& tx, const cascade::Survey& survey, Notebook::Notes page) const {
+    state::Ids ids;
+    for (const Notebook::Note& note : page) ids.push_back(stones_[note.owner].id);
+    ids = state::ids_of(lock(tx, ids));
+    std::erase_if(page, [&](const auto& note) {
+      return !std::ranges::binary_search(ids, stones_[note.owner].id);
+    });
+    Claims claims;
+    for (const Notebook::Notes& notes : cascade::split(std::move(page), &Notebook::Note::node)) {
+      const sql::Rows rows = survey.rows_of(notes);
+      for (const Placement& each : model_.placements) {
+        if (each.node != std::size_t(notes[0].node) ||
+            (!each.point->is_guarded() && !each.point->mark))
+          continue;
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+          const auto claim =
+              each.claim(model_.plan.nodes[each.node], rows, row, stones_[notes[row].owner]);
+          if (claim) claims.push_back(*claim);
+        }
+      }
+    }
+    Counts counts;
+    for (auto& [point, some] : by_point(model_, claims)) {
+      if (point->mark && !claims_only_)
+        counts[point->end().table().family().label].marked += set_marks(tx, *point, some);
+      state::save_claims(tx, store_, some, {"revision"});
+    }
+    return counts;
+  }
+
+  // Saves the claims whose rows it marks, and takes them from `claims`.
+  std::int64_t set_marks(sql::Transaction& tx, const Point& point, Claims& claims) const {
+    const sql::Rows rows = lock_marks(tx, model_, point, keys_of(point, claims));
+    const Instant now = tx.inspector().now();
+    std::set<std::string> seen;
+    std::map<std::int64_t, Claims> by_undo;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      state::Claim& claim = claims.at(rows.at(row, 0).integer());
+      if (rows.at(row, 1).integer() == 0 || !seen.insert(claim.row_key).second) continue;
+      claim.mark = point.mark->undo(now, rows.at(row, 2).integer() == 1);
+      by_undo[*claim.mark].push_back(claim);
+    }
+    std::erase_if(claims, [](const state::Claim& claim) { return claim.mark.has_value(); });
+    std::int64_t marked = 0;
+    for (const auto& [undo, some] : by_undo) {
+      marked += write_marks(tx, point, keys_of(point, some), point.mark->set(undo),
+                            point.mark->is_clear());
+      state::save_claims(tx, store_, some, {"revision", "mark"});
+    }
+    return marked;
+  }
+
+  // A first marking has no older claims.
+  void release_unseen() {
+    std::map<std::int64_t, state::Ids> by_revision;
+    for (const state::Tombstone& stone : stones_) {
+      if (stone.revision > 1) by_revision[stone.revision].push_back(stone.id);
+    }
+    for (const auto& entry : by_revision) {
+      const Sql is_unseen("is_root = 0 AND revision < {}", Sql::number(entry.first));
+      for (std::optional<state::Claim> last;;) {
+        Claims page;
+        service_.batch([&](sql::Transaction& tx) {
+          page = state::claims_of(tx, store_, state::ids_of(lock(tx, entry.second)), last,
+                                  most_rows_at_once, is_unseen);
+          return release(tx, store_, model_, page);
+        });
+        if (std::ssize(page) < most_rows_at_once) break;
+        last = page.back();
+      }
+    }
+  }
+
+  void end() {
+    service_.batch([&](sql::Transaction& tx) {
+      tx.execute(Sql("UPDATE {} SET stage = 1 WHERE id IN {}", store_.table("tombstone"),
+                     store_.list(state::ids_of(lock(tx, state::ids_of(stones_))))));
+      return Counts();
+    });
+  }
+
+  Service& service_;
+  const Model& model_;
+  const state::Store& store_;
+  bool claims_only_;
+  cascade::Sizer sizer_;
+  Tombstones stones_;  // by rising id
+};
+
+// A constraint or a trigger may refuse one deletion's marks. That must not hold up the others, and
+// its own rows are still claimed, guarded and purged.
+void mark_some(Service& service, std::span<const std::int64_t> ids, bool claims_only) {
+  try {
+    Marker(service, claims_only).run({ids.begin(), ids.end()});
+  } catch (const sql::Failure& failure) {
+    const bool is_refusal =
+        failure.cause() == sql::Cause::rejected || failure.cause() == sql::Cause::duplicate;
+    if (!is_refusal || claims_only) throw;
+    if (ids.size() > 1) {
+      mark_some(service, ids.first(ids.size() / 2), false);
+      mark_some(service, ids.subspan(ids.size() / 2), false);
+      return;
+    }
+    mark_some(service, ids, true);
+    const std::string why = fmt::format("the database refused a mark: {}", failure.what());
+    service.batch([&](sql::Transaction& tx) {
+      tx.execute(Sql("UPDATE {} SET stage = 1, note = {} WHERE id = {} AND status = 'pending'",
+                     service.store().table("tombstone"), sql::Value::text(why),
+                     Sql::number(ids[0])));
+      return Counts();
+    });
+    service.notes.warnings.push_back(why);
+  }
+}
+
+}  // namespace
+
+void mark(Service& service, const state::Ids& deletions, bool claims_only) {
+  service.pace().set_activity("marking");
+  state::in_parts(deletions, deletions_at_once,
+                  [&](auto part) { mark_some(service, part, claims_only); });
+}
+
+void mark_unmarked(Service& service) {
+  const state::Store& store = service.store();
+  for (std::int64_t last = 0;;) {
+    sql::Rows rows;
+    service.site.read([&](sql::Transaction& tx) {
+      rows = tx.query(
+          Sql("SELECT id FROM {} WHERE status IN ('pending', 'blocked') AND stage = 0 AND id > {}"
+              " UNION SELECT deletion FROM {} WHERE deletion > {} ORDER BY 1 LIMIT {}",
+              store.table("tombstone"), Sql::number(last), store.table("move"), Sql::number(last),
+              Sql::number(deletions_at_once)));
+    });
+    if (rows.empty()) return;
+    state::Ids ids;
+    for (std::size_t row = 0; row < rows.size(); ++row) ids.push_back(rows.at(row, 0).integer());
+    mark(service, ids);
+    last = ids.back();
+  }
+}
+
+Counts foresee_marks(Service& service, const std::vector<cascade::Seeds>& seeds) {
+  const Model& model = service.model();
+  Counts counts;
+  if (std::ranges::none_of(model.points, [](const Point& point) { return point.mark.has_value(); }))
+    return counts;
+  cascade::Survey survey(model.plan, *service.site.db, service.pace(), seeds,
+                         [&](std::size_t family) {
+                           return std::ranges::any_of(model.placements, [&](const Placement& each) {
+                             return each.step.family == family && each.point->mark;
+                           });
+                         });
+  cascade::Lookout lookout(*service.site.db, service.pace());
+  for (const Placement& each : model.placements) {
+    const Point& point = *each.point;
+    if (!point.mark) continue;
+    const Sql first_notes(
+        "kind = 0 AND node = {} AND NOT EXISTS (SELECT 1 FROM sexton_note o"
+        " WHERE o.name = sexton_note.name AND o.way = -2 AND o.number < sexton_note.number)",
+        Sql::number(each.node));
+    for (std::int64_t last = 0;;) {
+      const Notebook::Notes notes = survey.notebook().read(first_notes, last, most_rows_at_once);
+      if (notes.empty()) break;
+      last = notes.back().number;
+      const sql::Rows rows = survey.rows_of(notes);
+      sql::Rows keys(each.step.key.size());
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        for (const std::size_t column : each.step.key) keys.add(rows.at(row, column));
+      }
+      const Sql wanted("{} AND {}", cascade::statements::linked(lookout.dialect(), each.step, keys),
+                       point.mark->is_clear());
+      counts[point.end().table().family().label].marked +=
+          lookout
+              .query(cascade::statements::count(lookout.dialect(), point.end().relation, wanted,
+                                                most_rows_at_once))
+              .at(0, 0)
+              .integer();
+    }
+  }
+  return counts;
+}
+
+}  // namespace sexton::erasure

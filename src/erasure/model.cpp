@@ -1,0 +1,171 @@
+#include "erasure/model.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/ids.h"
+#include "graph/names.h"
+
+namespace sexton::erasure {
+namespace {
+
+// As long as sexton_claim's column, whatever the characters are.
+constexpr std::size_t longest_id = 700;
+
+sql::Column expression(std::string name, sql::Sql sql) {
+  return {
+      .name = std::move(name), .type_class = sql::TypeClass::text, .expression = std::move(sql)};
+}
+
+bool has_columns(const sql::Table& table, const graph::End& end) {
+  return std::ranges::all_of(end.columns,
+                             [&](auto* each) { return table.column(each->name) != nullptr; });
+}
+
+}  // namespace
+
+std::int64_t point_id(const graph::End& end) {
+  const std::string name = graph::describe(end) + (end.relation.only ? " only" : "");
+  return std::stoll(sha256(name).substr(0, 12), nullptr, 16);
+}
+
+std::optional<state::Claim> Placement::claim(const cascade::Node& owner, const sql::Rows& rows,
+                                             std::size_t row, const state::Tombstone& stone) const {
+  const bool is_member = step.members.empty() ||
+                         std::ranges::count(step.members, rows.at(row, *owner.member_at).bytes) > 0;
+  if (!is_member || rows.at(row, row_key_at).is_null()) return std::nullopt;
+  sql::Rows key(step.key.size());
+  for (const std::size_t column : step.key) key.add(rows.at(row, column));
+  state::Claim claim{.deletion = stone.id,
+                     .target = point->id,
+                     .row_key = std::string(rows.at(row, row_key_at).bytes),
+                     .key = key.fingerprint(0, 0, key.width()),
+                     .revision = stone.revision};
+  if (point->entity != nullptr) {
+    claim.entity_type = point->entity->name();
+    claim.entity_id = rows.at(row, entity_id_at).bytes;
+    if (claim.entity_id.empty() || claim.entity_id.size() > longest_id)
+      claim.entity_id = sha256(claim.entity_id);
+  }
+  return claim;
+}
+
+Model::Model(const config::Config& config, const sql::Catalog& catalog, const graph::Graph& graph,
+             const std::vector<graph::Entity>& entities,
+             const std::vector<const cascade::Keeper*>& keepers, const sql::Dialect& dialect) {
+  std::vector<cascade::Roots> roots;
+  for (const graph::Entity& each : entities) {
+    roots.push_back({each.config->place, each.key.relation, sql::any_of({})});
+  }
+  plan = cascade::make_plan(graph, std::move(roots), keepers, dialect.traits());
+  plan.recruits = false;
+  for (cascade::Roots& each : plan.roots) each.at_once = false;
+  cascade::skip_redacted_rows(plan, dialect);
+
+  for (const graph::Entity& each : entities)
+    add_point(each.key, each.config->place, dialect)->entity = &each;
+  for (const graph::Link& link : graph.links) {
+    if (Point* point = add_point(link.to, link.place, dialect)) {
+      (link.action == graph::Action::keep ? point->is_kept : point->is_referred) = true;
+    }
+  }
+  for (const config::TableOptions& options : config.tables) {
+    if (!options.mark) continue;
+    const sql::Table& table = graph::find_table(catalog, options.table, options.place);
+    const graph::End key{{&table}, graph::key_of(table, config, catalog)};
+    if (key.columns.empty()) {
+      throw options.place.error(
+          fmt::format("{} has no key, so its marks could not be undone", table.label),
+          "give it a primary key or a `key`, or use `live_view` in place of `mark`");
+    }
+    const Mark mark(table, graph::find_column(table, *options.mark, options.place), options.place);
+    if (Point* point = add_point(key, options.place, dialect)) point->mark = mark;
+  }
+  for (const Point& point : points) place(point);
+}
+
+// Null if no deletion can reach such rows.
+Point* Model::add_point(const graph::End& end, const Place& place, const sql::Dialect& dialect) {
+  const auto is_reached = [&](const cascade::Node& node) {
+    return graph::overlaps(node.relation, end.relation) && has_columns(*node.relation.table, end);
+  };
+  if (std::ranges::none_of(plan.nodes, is_reached)) return nullptr;
+  const std::int64_t id = point_id(end);
+  if (const auto found = std::ranges::find(points, id, &Point::id); found != points.end())
+    return &*found;
+  const sql::Column& first = *end.columns.front();
+  return &points.emplace_back(Point{
+      .id = id,
+      .own = {.place = place, .from = end, .to = end},
+      .row_key = expression(fmt::format("sexton_key{}", id), graph::key_text(dialect, end, end)),
+      .entity_id = expression("sexton_id", dialect.warden().text_of(first, sql::column(first)))});
+}
+
+void Model::place(const Point& point) {
+  for (std::size_t index = 0; index < plan.nodes.size(); ++index) {
+    cascade::Node& node = plan.nodes[index];
+    if (!graph::overlaps(node.relation, point.end().relation)) continue;
+    cascade::Family& family = plan.families[node.family];
+    Placement placement{&point, index, {.link = &point.own, .family = node.family}};
+    cascade::place_key(node, family, placement.step);
+    placement.row_key_at = cascade::place_column(node, point.row_key);
+    if (point.entity != nullptr)
+      placement.entity_id_at = cascade::place_column(node, point.entity_id);
+    // A purge must read these rows, to claim them.
+    if (point.is_guarded() || point.is_kept) family.leaf = false;
+    placements.push_back(std::move(placement));
+  }
+}
+
+const Point* Model::point(std::int64_t id) const {
+  const auto found = std::ranges::find(points, id, &Point::id);
+  return found == points.end() ? nullptr : &*found;
+}
+
+const Point* Model::point_of(const std::string& entity_type) const {
+  const auto found = std::ranges::find_if(points, [&](const Point& each) {
+    return each.entity != nullptr && each.entity->name() == entity_type;
+  });
+  return found == points.end() ? nullptr : &*found;
+}
+
+cascade::Seeds Model::seeds_at(const Point& point) const {
+  const Placement* best = nullptr;
+  for (const Placement& each : placements) {
+    if (each.point != &point) continue;
+    if (best == nullptr || plan.nodes[each.node].relation == point.end().relation) best = &each;
+  }
+  return {.node = best->node, .step = &best->step, .keys = sql::Rows(point.end().columns.size())};
+}
+
+// The application's own DELETE cannot be refused any more.
+std::vector<cascade::Seeds> Model::seeds_of(const state::Tombstones& stones) const {
+  std::map<std::pair<std::string, bool>, std::size_t> places;
+  std::vector<cascade::Seeds> seeds;
+  for (std::uint32_t owner = 0; owner < stones.size(); ++owner) {
+    const state::Tombstone& stone = stones[owner];
+    const bool is_restricted = stone.source != state::Source::capture;
+    const auto [entry, is_new] =
+        places.try_emplace({stone.entity_type, is_restricted}, seeds.size());
+    if (is_new) {
+      const Point* point = point_of(stone.entity_type);
+      ensure(point != nullptr, "install keeps the entities of unfinished deletions");
+      seeds.emplace_back(seeds_at(*point)).absent_is_restricted = is_restricted;
+    }
+    seeds[entry->second].keys.add_fingerprinted(stone.key, 1);
+    seeds[entry->second].owners.push_back(owner);
+  }
+  return seeds;
+}
+
+Counts Model::no_counts() const {
+  Counts counts;
+  for (const cascade::Family& family : plan.families) {
+    if (family.deleted || family.updated) counts[family.table->label];
+  }
+  return counts;
+}
+
+}  // namespace sexton::erasure

@@ -1,0 +1,92 @@
+#include "erasure/orders.h"
+
+#include <algorithm>
+
+#include "config/snapshot.h"
+
+namespace sexton::erasure {
+namespace {
+
+config::Config installed_config(Site& site) {
+  site.expect_installed();
+  return config::from_snapshot(site.control.graph);
+}
+
+}  // namespace
+
+Installed::Installed(Site& site)
+    : site_(site),
+      config_(installed_config(site)),
+      entities_(graph::entities_of(config_, site.catalog)) {}
+
+Subject Installed::look_up(sql::Transaction& tx, const std::string& entity,
+                           const std::string& id) const {
+  return erasure::look_up(tx, &site_.store, entity_named(entities_, entity), {id}).front();
+}
+
+state::Hold add_hold(Site& site, const std::string& entity, const std::string& id,
+                     const state::Intent& intent) {
+  const Installed installed(site);
+  state::Hold hold;
+  site.write_alone([&](sql::Transaction& tx) {
+    state::AuditLog log = site.audit_log(tx);
+    const Subject subject = installed.look_up(tx, entity, id);
+    const bool is_unfinished =
+        subject.is_requested || (subject.own && subject.own->status != state::Status::purged);
+    if (!subject.exists && !is_unfinished) {
+      throw Error(
+          ErrorKind::refused,
+          subject.is_known() ? subject.name() + " is purged" : "there is no " + subject.name(),
+          "no hold was placed");
+    }
+    hold = {entity, subject.row_key, subject.id, intent.operator_id, intent.reason, log.now()};
+    state::save_holds(tx, site.store, {hold});
+    log.add({"held", entity, subject.id, {}, intent.operator_id, intent.reason});
+    log.save();
+  });
+  return hold;
+}
+
+state::Hold find_hold(Site& site, const std::string& entity, const std::string& id) {
+  const Installed installed(site);
+  state::Holds holds;
+  site.read([&](sql::Transaction& tx) {
+    const Subject subject = installed.look_up(tx, entity, id);
+    holds = state::holds_on(tx, site.store, entity, {subject.row_key});
+    if (holds.empty()) {
+      throw Error(ErrorKind::refused, "there is no hold on " + subject.name(),
+                  "`sexton hold list` shows them");
+    }
+  });
+  return holds.front();
+}
+
+void release_hold(Site& site, const state::Hold& hold, const state::Intent& intent) {
+  site.write([&](sql::Transaction& tx) {
+    state::AuditLog log = site.audit_log(tx);
+    if (state::holds_on(tx, site.store, hold.entity_type, {hold.row_key}).empty()) return;
+    state::delete_hold(tx, site.store, hold);
+    log.add({"released", hold.entity_type, hold.entity_id, {}, intent.operator_id, intent.reason});
+    log.save();
+  });
+}
+
+bool set_paused(Site& site, bool paused, const state::Intent& intent) {
+  site.expect_installed();
+  bool changed = false;
+  site.write_alone([&](sql::Transaction& tx) {
+    state::AuditLog log = site.audit_log(tx);
+    if (state::read_control(tx, site.store).paused_at.has_value() == paused) return;
+    tx.execute(sql::Sql("UPDATE {} SET paused_at = {}, paused_by = {}", site.store.table("control"),
+                        paused ? state::value_of(log.now()) : sql::Sql("NULL"),
+                        sql::Value::text(paused ? intent.operator_id : "")));
+    log.add({.action = paused ? "paused" : "resumed",
+             .operator_id = intent.operator_id,
+             .reason = intent.reason});
+    log.save();
+    changed = true;
+  });
+  return changed;
+}
+
+}  // namespace sexton::erasure

@@ -1,0 +1,185 @@
+#include "erasure/passes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/ids.h"
+#include "cascade/survey.h"
+#include "erasure/marking.h"
+#include "erasure/purge.h"
+#include "erasure/requests.h"
+#include "erasure/restore.h"
+#include "erasure/settle.h"
+
+namespace sexton::erasure {
+namespace {
+
+constexpr std::size_t ids_named = 5;
+constexpr std::int64_t due_at_once = 10'000;
+
+void check_size(const Service& service, const Counts& counts) {
+  const std::optional<std::int64_t> most = service.limits.max_rows;
+  if (!most || total(counts) <= *most) return;
+  throw Error(
+      ErrorKind::refused,
+      fmt::format("this job would change {} rows, more than --max-rows {}", total(counts), *most),
+      "nothing was changed; look at it with --dry-run, or raise the limit");
+}
+
+// Hands `take` the deletions that are due, a page at a time.
+void for_each_due(Service& service, const std::function<void(const state::Tombstones&)>& take) {
+  for (std::int64_t last = 0;;) {
+    state::Tombstones due;
+    service.site.read(
+        [&](sql::Transaction& tx) { due = find_due(tx, service.store(), last, due_at_once); });
+    if (due.empty()) return;
+    last = due.back().id;
+    take(due);
+  }
+}
+
+// Without the deletions that are blocked, which go in the report of a dry run.
+Counts foresee(Service& service, state::Tombstones stones) {
+  while (true) {
+    cascade::Survey survey(service.model().plan, *service.site.db, service.pace(),
+                           service.model().seeds_of(stones));
+    if (survey.obstacles().empty()) return survey.counts();
+    state::Tombstones free;
+    for (std::uint32_t owner = 0; owner < stones.size(); ++owner) {
+      const auto obstacle = survey.obstacles().find(owner);
+      if (obstacle == survey.obstacles().end()) {
+        free.push_back(stones[owner]);
+      } else if (service.notes.dry_run) {
+        service.notes.blocked.push_back({stones[owner].name(), obstacle->second});
+      }
+    }
+    stones = std::move(free);
+  }
+}
+
+}  // namespace
+
+Erasure::Erasure(Service& service, Order order)
+    : service_(service),
+      order_(std::move(order)),
+      entity_(entity_named(service.entities(), order_.entity)),
+      request_id_(random_uuid()) {
+  Site& site = service.site;
+  site.read([&](sql::Transaction& tx) {
+    subjects_ = look_up(tx, site.is_installed() ? &site.store : nullptr, entity_, order_.ids);
+  });
+  drop_repeats(subjects_);
+  check_ids();
+  check_trees();
+}
+
+void Erasure::check_ids() const {
+  const std::int64_t cap = service_.site.config.max_entities;
+  if (std::ssize(subjects_) > cap) {
+    throw Error(
+        ErrorKind::refused,
+        fmt::format("that is {} entities, and one command may erase {}", subjects_.size(), cap),
+        "check the list; then split it, or raise erase.max_entities in the config");
+  }
+  std::vector<std::string> unknown;
+  for (const Subject& subject : subjects_) {
+    if (subject.own && subject.own->status == state::Status::restoring) {
+      throw Error(ErrorKind::refused, subject.name() + " is half restored",
+                  "run `sexton restore` again first");
+    }
+    if (!subject.is_known()) unknown.push_back(subject.id);
+  }
+  if (unknown.empty() || order_.missing_ok) return;
+  const std::size_t more = unknown.size() - std::min(unknown.size(), ids_named);
+  unknown.resize(unknown.size() - more);
+  throw Error(ErrorKind::refused,
+              fmt::format("there is no {} {}{}", entity_.name(), fmt::join(unknown, ", "),
+                          more > 0 ? fmt::format(", nor {} more of those named", more) : ""),
+              "nothing was changed; with --missing-ok, such an ID is tombstoned and what refers to "
+              "it is removed");
+}
+
+void Erasure::check_trees() {
+  const Model& model = service_.model();
+  const bool needs_counts = service_.notes.dry_run || service_.limits.max_rows;
+  if (!needs_counts && !cascade::can_be_blocked(model.plan)) return;
+  state::Tombstones stones;
+  for (const Subject& subject : subjects_) {
+    // A row that has gone already cannot be refused any more.
+    const bool has_gone = !subject.exists && subject.is_known();
+    stones.push_back({.entity_type = entity_.name(),
+                      .entity_id = subject.id,
+                      .source = has_gone ? state::Source::capture : state::Source::command,
+                      .key = subject.key});
+  }
+  service_.pace().set_activity("checking");
+  const std::vector<cascade::Seeds> seeds = model.seeds_of(stones);
+  cascade::Survey survey(model.plan, *service_.site.db, service_.pace(), seeds);
+  if (const auto& obstacles = survey.obstacles(); !obstacles.empty()) {
+    service_.notes.blocked.clear();
+    for (const auto& [owner, cause] : obstacles)
+      service_.notes.blocked.push_back({stones[owner].name(), cause});
+    const Outstanding& first = service_.notes.blocked.front();
+    throw Error(ErrorKind::refused, fmt::format("{} cannot be erased: {}", first.name, first.cause),
+                obstacles.size() == 1
+                    ? "nothing was changed"
+                    : fmt::format("nor can {} more; nothing was changed", obstacles.size() - 1));
+  }
+  check_size(service_, survey.counts());
+  if (!service_.notes.dry_run) return;
+  service_.notes.tables = survey.counts();
+  if (!order_.purge) add(service_.notes.tables, foresee_marks(service_, seeds));
+}
+
+void Erasure::run() {
+  std::vector<std::string> names;
+  for (const Subject& subject : subjects_) names.push_back(subject.id);
+  state::Ids ids;
+  std::int64_t recorded = 0;
+  service_.urgent([&](sql::Transaction& tx) {
+    Recorder recorder(service_, tx);
+    ids.clear();
+    const Recorder::Ask ask{state::Source::command, request_id_, order_.intent, {}, order_.purge};
+    for (const Subject& subject : look_up(tx, &service_.store(), entity_, names)) {
+      if (const auto id = recorder.add(subject, ask)) ids.push_back(*id);
+    }
+    recorded = std::max(recorded, recorder.save());
+    return Counts();
+  });
+  service_.notes.requested += recorded;
+  std::ranges::sort(ids);
+  if (order_.purge) {
+    purge(service_, ids);
+    settle(service_, ids, order_.patience);
+  }
+  if (!order_.purge || service_.notes.purged < std::ssize(ids)) mark(service_, ids);
+}
+
+std::int64_t foresee_purge(Service& service) {
+  std::int64_t deletions = 0;
+  Counts counts;
+  for_each_due(service, [&](const state::Tombstones& due) {
+    deletions += std::ssize(due);
+    if (service.notes.dry_run || service.limits.max_rows) add(counts, foresee(service, due));
+  });
+  check_size(service, counts);
+  if (service.notes.dry_run) service.notes.tables = counts;
+  return deletions;
+}
+
+void do_ready_work(Service& service, Duration patience, bool retry) {
+  read_requests(service);
+  // These have a tombstone only now.
+  if (service.limits.max_rows && service.notes.requested > 0) foresee_purge(service);
+  if (retry) finish_restores(service);
+  for_each_due(service, [&](state::Tombstones due) {
+    std::erase_if(
+        due, [&](const auto& stone) { return !retry && stone.status != state::Status::pending; });
+    purge(service, state::ids_of(due));
+    settle(service, state::ids_of(due), patience);
+  });
+  mark_unmarked(service);
+}
+
+}  // namespace sexton::erasure

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "erasure/service.h"
+#include "erasure/subjects.h"
+
+// What the commands and the agent do, each made of the smaller passes.
+namespace sexton::erasure {
+
+// What one `erase` command asks for.
+struct Order {
+  std::string entity;
+  std::vector<std::string> ids;
+  state::Intent intent;
+  bool purge = false;
+  bool missing_ok = false;
+  Duration patience{};  // with late writers
+};
+
+class Erasure {
+ public:
+  // Writes nothing. Throws a refusal for an unknown ID, too many IDs or rows, a hold or a
+  // `restrict`. In a dry run, the service's report then has the counts.
+  Erasure(Service& service, Order order);
+
+  const std::vector<Subject>& subjects() const { return subjects_; }
+  const std::string& request_id() const { return request_id_; }
+
+  void run();
+
+ private:
+  void check_ids() const;
+  void check_trees();
+
+  Service& service_;
+  Order order_;
+  const graph::Entity& entity_;
+  std::string request_id_;
+  std::vector<Subject> subjects_;
+};
+
+// Writes nothing. Returns how many deletions are due, and in a dry run puts their counts and what
+// blocks them in the service's report. Throws a refusal if they are over --max-rows.
+std::int64_t foresee_purge(Service& service);
+
+// Reads requests, finishes restores, purges what is due and marks the rest. Deletions that are
+// blocked or half done are looked at only with `retry`.
+void do_ready_work(Service& service, Duration patience, bool retry);
+
+}  // namespace sexton::erasure

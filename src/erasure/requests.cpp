@@ -1,0 +1,221 @@
+#include "erasure/requests.h"
+
+#include <fmt/core.h>
+
+#include "base/ids.h"
+#include "cascade/scope.h"
+#include "cascade/statements.h"
+
+namespace sexton::erasure {
+namespace {
+
+using sql::Sql;
+using state::Source;
+using state::Status;
+
+constexpr std::int64_t requests_per_batch = 1000;
+
+struct Request {
+  std::int64_t id = 0;
+  std::string entity_type;
+  std::string entity_id;
+  Recorder::Ask ask;
+};
+
+std::vector<Request> lock_requests(sql::Transaction& tx, const state::Store& store) {
+  const sql::Rows rows = tx.query(
+      Sql("SELECT id, entity_type, entity_id, operator_id, causation_id, tenant_id, reason, source,"
+          " created_at FROM {} WHERE status = 'new' ORDER BY id LIMIT {} {}",
+          store.table("request"), Sql::number(requests_per_batch),
+          store.dialect().lock(sql::Table{.name = "sexton_request"}, sql::Lock::skip)));
+  std::vector<Request> requests(rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    Request& request = requests[row];
+    state::Intent& intent = request.ask.intent;
+    std::string source;
+    state::Fields(rows, row) >> request.id >> request.entity_type >> request.entity_id >>
+        intent.operator_id >> intent.causation_id >> intent.tenant_id >> intent.reason >> source >>
+        request.ask.at;
+    request.ask.source = source == "capture" ? Source::capture : Source::request;
+    request.ask.request_id = random_uuid();
+  }
+  return requests;
+}
+
+// The application may delete the row itself in the transaction that asks.
+bool is_referred_to(sql::Transaction& tx, const Model& model, const Subject& subject) {
+  cascade::Seeds seeds = model.seeds_at(*model.point_of(subject.entity->name()));
+  seeds.keys.add_fingerprinted(subject.key, 1);
+  return std::ranges::any_of(model.plan.nodes[seeds.node].steps, [&](const cascade::Step& step) {
+    if (step.key != seeds.step->key || step.link->action == graph::Action::restrict) return false;
+    const Sql linked = cascade::statements::linked(tx.dialect(), step, seeds.keys);
+    return tx.query(cascade::statements::count(tx.dialect(), step.far().relation, linked, 1))
+               .at(0, 0)
+               .integer() > 0;
+  });
+}
+
+// Reads one batch of requests.
+class Intake {
+ public:
+  Intake(Service& service, sql::Transaction& tx)
+      : service_(service),
+        tx_(tx),
+        recorder_(service, tx),
+        requests(lock_requests(tx, service.store())) {}
+
+  void run() {
+    std::map<const graph::Entity*, std::vector<const Request*>> by_entity;
+    state::Ids claims;
+    for (const Request& request : requests) {
+      claims.push_back(-request.id);
+      const Point* point = service_.model().point_of(request.entity_type);
+      if (point == nullptr) {
+        set_aside(request, "the config has no such entity");
+      } else if (const auto fault = fault_in(*point->entity, request.entity_id)) {
+        set_aside(request, "the ID " + *fault);
+      } else {
+        by_entity[point->entity].push_back(&request);
+      }
+    }
+    for (const auto& [entity, some] : by_entity) record(*entity, some);
+    const state::Store& store = service_.store();
+    tx_.execute(
+        Sql("DELETE FROM {} WHERE deletion IN {}", store.table("claim"), store.list(claims)));
+    tx_.execute(Sql("DELETE FROM {} WHERE id IN {}", store.table("request"), store.list(done_)));
+    recorded = recorder_.save();
+  }
+
+ private:
+  void record(const graph::Entity& entity, const std::vector<const Request*>& some) {
+    std::vector<std::string> ids;
+    for (const Request* request : some) ids.push_back(request->entity_id);
+    std::vector<Subject> subjects = look_up(tx_, &service_.store(), entity, ids);
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      Subject& subject = subjects[i];
+      subject.is_requested = false;
+      const bool is_captured = some[i]->ask.source == Source::capture;
+      // A tombstone for a mistyped ID would refuse the row that is given it one day.
+      if (!is_captured && !subject.is_known() && !is_referred_to(tx_, service_.model(), subject)) {
+        set_aside(*some[i], "there is no such row, and nothing refers to it");
+        continue;
+      }
+      recorder_.add(subject, some[i]->ask);
+      done_.push_back(some[i]->id);
+    }
+  }
+
+  void set_aside(const Request& request, const std::string& why) {
+    tx_.execute(Sql("UPDATE {} SET status = 'rejected', error = {} WHERE id = {}",
+                    service_.store().table("request"), sql::Value::text(why),
+                    Sql::number(request.id)));
+    warnings.push_back(fmt::format("request {} is set aside: {}", request.id, why));
+  }
+
+  Service& service_;
+  sql::Transaction& tx_;
+  Recorder recorder_;
+  state::Ids done_;
+
+ public:
+  std::vector<Request> requests;
+  std::vector<std::string> warnings;
+  std::int64_t recorded = 0;
+};
+
+}  // namespace
+
+Recorder::Recorder(Service& service, sql::Transaction& tx)
+    : service_(service), tx_(tx), log_(service.site.audit_log(tx)) {}
+
+std::optional<std::int64_t> Recorder::add(const Subject& subject, const Ask& ask) {
+  const graph::Entity& entity = *subject.entity;
+  const std::int64_t target = point_id(entity.key);
+  if (subject.own && subject.own->status == Status::restoring) {
+    throw sql::Failure(sql::Cause::contended, subject.name() + " is being restored");
+  }
+  if (subject.own && subject.own->status != Status::purged) {
+    if (ask.waives_grace || ask.source == Source::capture) repeated_[subject.own->id] = ask;
+    return subject.own->id;
+  }
+  const auto is_over = [](const state::Tombstone& cause) { return !cause.is_pending(); };
+  const bool was_erased = subject.own || std::ranges::any_of(subject.causes, is_over) ||
+                          (subject.past && subject.past->status == Status::purged);
+  // With no guards, or after the TTL, a purged ID can have a row or dependents again.
+  if (was_erased && !subject.exists && ask.source != Source::capture &&
+      !is_referred_to(tx_, service_.model(), subject)) {
+    return std::nullopt;
+  }
+  if (subject.own) retired_.push_back({subject.own->id, target, subject.row_key});
+
+  const auto [entry, is_new] = recorded_.try_emplace({entity.name(), subject.row_key}, new_.size());
+  if (!is_new) {
+    if (ask.source == Source::capture) new_[entry->second].source = Source::capture;
+    return new_[entry->second].id;
+  }
+  // Until its purge, such an ID keeps the table from taking new rows.
+  const bool is_in_the_way = !subject.exists && entity.key.table().reuses_ids;
+  const Instant at = std::min(ask.at.value_or(log_.now()), log_.now());
+  const state::Tombstone& stone = new_.emplace_back(state::Tombstone{
+      .id = log_.next_deletion(),
+      .entity_type = entity.name(),
+      .entity_id = subject.id,
+      .event_id = random_uuid(),
+      .request_id = ask.request_id,
+      .source = ask.source,
+      .intent = ask.intent,
+      .key = subject.key,
+      .deleted_at = at,
+      .purge_at = ask.waives_grace || (is_in_the_way && ask.source != Source::command)
+                      ? at
+                      : at + entity.config->grace,
+      .changed_at = at});
+  claims_.push_back(
+      {stone.id, target, subject.row_key, subject.key, true, entity.name(), subject.id});
+  log_.add(state::entry_about("requested", stone, "by " + state::name_of(ask.source)));
+  return stone.id;
+}
+
+std::int64_t Recorder::save() {
+  const state::Store& store = service_.store();
+  state::Ids ids;
+  for (const auto& [id, ask] : repeated_) ids.push_back(id);
+  state::Tombstones stones = state::read_tombstones(tx_, store, ids, sql::Lock::wait);
+  for (state::Tombstone& stone : stones) {
+    const Ask& ask = repeated_.at(stone.id);
+    if (ask.source == Source::capture) stone.source = Source::capture;
+    if (!ask.waives_grace || !stone.is_pending() || stone.purge_at <= log_.now()) continue;
+    stone.purge_at = log_.now();
+    log_.add({"grace waived", stone.entity_type, stone.entity_id, stone.event_id,
+              ask.intent.operator_id, ask.intent.reason});
+  }
+  stones.insert(stones.end(), new_.begin(), new_.end());
+  state::save_tombstones(tx_, store, stones);
+  state::delete_claims(tx_, store, retired_);
+  state::save_claims(tx_, store, claims_, {});
+  log_.save();
+  return std::ssize(new_);
+}
+
+void read_requests(Service& service) {
+  const Sql any("SELECT 1 FROM {} WHERE status = 'new' LIMIT 1", service.store().table("request"));
+  bool more = false;
+  service.site.read([&](sql::Transaction& tx) { more = !tx.query(any).empty(); });
+  while (more) {
+    std::int64_t recorded = 0;
+    std::vector<std::string> warnings;
+    service.urgent([&](sql::Transaction& tx) {
+      Intake intake(service, tx);
+      intake.run();
+      more = std::ssize(intake.requests) == requests_per_batch;
+      recorded = intake.recorded;
+      warnings = intake.warnings;
+      return Counts();
+    });
+    service.notes.requested += recorded;
+    service.notes.set_aside += std::ssize(warnings);
+    for (const std::string& each : warnings) service.pace().notice(each);
+  }
+}
+
+}  // namespace sexton::erasure

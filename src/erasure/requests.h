@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "erasure/service.h"
+#include "erasure/subjects.h"
+
+namespace sexton::erasure {
+
+// Writes the tombstones of one transaction, with their claims and audit entries. Its cost does not
+// depend on what hangs from the entities.
+class Recorder {
+ public:
+  // Look subjects up only after this, so that no other run records them in between.
+  Recorder(Service& service, sql::Transaction& tx);
+
+  struct Ask {
+    state::Source source = state::Source::command;
+    std::string request_id;
+    state::Intent intent;
+    std::optional<Instant> at;  // the default is now
+    bool waives_grace = false;
+  };
+
+  // Returns the deletion that is still to be seen through for the subject, if any.
+  std::optional<std::int64_t> add(const Subject& subject, const Ask& ask);
+
+  // Returns how many tombstones are new.
+  std::int64_t save();
+
+ private:
+  Service& service_;
+  sql::Transaction& tx_;
+  state::AuditLog log_;
+  state::Tombstones new_;
+  state::Claims claims_;
+  state::Claims retired_;
+  std::map<std::int64_t, Ask> repeated_;
+  std::map<std::pair<std::string, std::string>, std::int64_t> recorded_;
+};
+
+// Turns the rows of sexton_request into tombstones, and sets bad ones aside with their reason.
+void read_requests(Service& service);
+
+}  // namespace sexton::erasure

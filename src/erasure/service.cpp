@@ -1,0 +1,134 @@
+#include "erasure/service.h"
+
+#include <fmt/format.h>
+
+#include "cascade/archive/archive.h"
+#include "cascade/script.h"
+#include "cascade/throttles/throttles.h"
+#include "graph/conditions.h"
+
+namespace sexton::erasure {
+namespace {
+
+graph::Graph checked_graph(Site& site) {
+  // Other services would keep their rows for ever, since nothing would tell them.
+  if (site.config.stream) {
+    throw site.config.stream->place.error(
+        "this version of Sexton cannot announce a deletion on a stream",
+        "remove `stream` to erase in this database alone");
+  }
+  graph::Graph graph = graph::build(site.config, site.catalog, site.db->dialect());
+  graph::check_conditions(*site.db, site.config, site.catalog);
+  return graph;
+}
+
+bool look_for_holds(Site& site, bool dry_run) {
+  if (dry_run && !site.is_installed()) return false;
+  site.expect_installed();
+  bool any = false;
+  site.read([&](sql::Transaction& tx) { any = state::has_holds(tx, site.store); });
+  return any;
+}
+
+}  // namespace
+
+void Report::add(const Report& more) {
+  if (more.halt) halt = more.halt;
+  sexton::add(tables, more.tables);
+  requested += more.requested;
+  purged += more.purged;
+  restored += more.restored;
+  set_aside += more.set_aside;
+  blocked.insert(blocked.end(), more.blocked.begin(), more.blocked.end());
+  waiting.insert(waiting.end(), more.waiting.begin(), more.waiting.end());
+}
+
+Scheme::Scheme(Site& site, bool has_holds)
+    : graph(checked_graph(site)),
+      entities(graph::entities_of(site.config, site.catalog)),
+      shield(has_holds ? std::make_unique<cascade::Shield>(site.store, graph, entities,
+                                                           site.config.batch.max_tree)
+                       : nullptr),
+      model(site.config, site.catalog, graph, entities,
+            shield ? shield->keepers() : std::vector<const cascade::Keeper*>(),
+            site.db->dialect()) {}
+
+Service::Service(Site& place, const cascade::Limits& given, bool dry_run)
+    : site(place),
+      limits(given),
+      notes{.dry_run = dry_run},
+      has_holds_(look_for_holds(site, dry_run)),
+      scheme_(site, has_holds_),
+      throttle_(
+          cascade::make_throttle(site.config.throttle, site.config.folder, site.surroundings)),
+      rules_(dry_run ? cascade::Pace::Rules{limits.max_time}
+                     : cascade::rules_for(site.config, limits, site.db->dialect().traits(),
+                                          throttle_.get())),
+      pace_(site.surroundings, rules_),
+      gate_(site.store, {site.control.generation, has_holds_, site.surroundings.lease}),
+      ledger_(scheme_.model.plan, false) {
+  cascade::Plan& plan = scheme_.model.plan;
+  if (!dry_run) check_drift();
+  archiver_ = cascade::archive::plan_archive(*site.db, site.config, site.catalog, plan, dry_run);
+  cascade::rehearse(*site.db, plan, dry_run);
+  work_.emplace(plan, pace_, ledger_, tally_, archiver_.get(),
+                cascade::batch_settings(site.config, limits, site.db->dialect().traits()), false,
+                &gate_);
+}
+
+void Service::check_drift() {
+  const Blueprint blueprint(site, model());
+  const Drift drift(site, blueprint);
+  if (drift.lines.empty()) return;
+  throw Error(ErrorKind::usage,
+              fmt::format("the config and the schema have drifted from what is installed: {}",
+                          fmt::join(drift.lines, "; ")),
+              "run `sexton install`");
+}
+
+void Service::batch(const std::function<Counts(sql::Transaction&)>& work) {
+  Counts counts;
+  Duration started{};
+  pace_.insist([&] {
+    started = pace_.now();
+    sql::Transaction tx(*site.db, {.lock_wait = site.config.batch.lock_wait});
+    gate_.enter(tx);
+    counts = work(tx);
+    gate_.leave(tx);
+    tx.commit();
+  });
+  add(tally_.counts, counts);
+  pace_.finished(started, total(counts), 0);
+}
+
+void Service::urgent(const std::function<Counts(sql::Transaction&)>& work) {
+  cascade::Gate::Terms terms = gate_.terms();
+  terms.heeds_pause = false;
+  terms.knows_holds = true;
+  const cascade::Gate gate(site.store, terms);
+  Counts counts;
+  site.write([&](sql::Transaction& tx) {
+    gate.enter(tx);
+    counts = work(tx);
+    gate.leave(tx);
+  });
+  add(tally_.counts, counts);
+}
+
+Report Service::finish(const std::function<void()>& passes) {
+  try {
+    passes();
+  } catch (const cascade::Halted& halted) {
+    notes.halt = halted.why;
+  }
+  return report();
+}
+
+Report Service::report() const {
+  Report whole = notes;
+  add(whole.tables, model().no_counts());
+  add(whole.tables, tally_.counts);
+  return whole;
+}
+
+}  // namespace sexton::erasure

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "erasure/service.h"
+
+namespace sexton::erasure {
+
+// Takes deletions whose rows have gone to `purged`. A writer can pass a guard and commit after the
+// deletes, so it waits out the transactions that were open, sweeps, and repeats if it found rows.
+// Those that are still waiting after `patience` are noted, and left to the next run.
+void settle(Service& service, const state::Ids& deletions, Duration patience);
+
+// Moves tombstones past their TTL to the history, with their claims deleted, and deletes requests
+// that were set aside as long ago.
+void expire_tombstones(Service& service);
+
+}  // namespace sexton::erasure

@@ -1,0 +1,63 @@
+#include "erasure/site.h"
+
+#include "config/snapshot.h"
+#include "sql/inspector.h"
+
+namespace sexton::erasure {
+namespace {
+
+// Longer than a batch takes. Only Sexton's own runs queue behind this wait.
+constexpr Duration wait_for_batches = std::chrono::seconds(5);
+
+}  // namespace
+
+Site::Site(const config::Config& given, const cascade::Surroundings& around)
+    : config(given),
+      surroundings(around),
+      db(around.connect()),
+      store(db->dialect(), {}),
+      pace_(around, {}),
+      config_hash_(config::hash_of(given)) {
+  sql::Transaction tx(*db, {.read_only = true});
+  catalog = tx.inspector().catalog();
+  if (const std::optional<state::Store> found = state::find_store(catalog, db->dialect())) {
+    store = *found;
+    control = state::read_control(tx, store);
+  } else {
+    store = {db->dialect(), db->dialect().warden().default_home(tx)};
+  }
+}
+
+void Site::expect_installed() {
+  if (!is_installed()) {
+    throw Error(ErrorKind::usage, "Sexton's tables are not in this database",
+                "run `sexton install` first");
+  }
+  read([&](sql::Transaction& tx) { control = state::read_usable_control(tx, store); });
+}
+
+void Site::read(const std::function<void(sql::Transaction&)>& work) {
+  pace_.insist([&] {
+    sql::Transaction tx(*db, {.read_only = true});
+    work(tx);
+  });
+}
+
+void Site::write(const std::function<void(sql::Transaction&)>& work, Duration lock_wait) {
+  pace_.insist([&] {
+    sql::Transaction tx(*db, {.lock_wait = std::max(lock_wait, config.batch.lock_wait)});
+    work(tx);
+    tx.commit();
+  });
+}
+
+void Site::write_alone(const std::function<void(sql::Transaction&)>& work) {
+  write(
+      [&](sql::Transaction& tx) {
+        store.warden().lock_gate(tx, store.home(), true);
+        work(tx);
+      },
+      wait_for_batches);
+}
+
+}  // namespace sexton::erasure

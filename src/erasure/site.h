@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "cascade/pace.h"
+#include "state/audit.h"
+#include "state/control.h"
+
+namespace sexton::erasure {
+
+// A connection to a database, with its catalog and what Sexton has installed there.
+class Site {
+ public:
+  // Throws a usage error if the tables are of a newer format. `config` must outlive the site.
+  Site(const config::Config& given, const cascade::Surroundings& around);
+  Site(const Site&) = delete;
+  Site& operator=(const Site&) = delete;
+
+  bool is_installed() const { return control.version > 0; }
+
+  // Throws a usage error that asks for `sexton install`, if that is needed.
+  void expect_installed();
+
+  // Each runs a transaction until it succeeds, whatever the throttles say. `work` may be run again
+  // after it has committed. Both throw Halted if the run is stopped first.
+  void read(const std::function<void(sql::Transaction&)>& work);
+  void write(const std::function<void(sql::Transaction&)>& work, Duration lock_wait = {});
+
+  // As `write`, once every batch that is under way has ended, and with no other begun.
+  void write_alone(const std::function<void(sql::Transaction&)>& work);
+
+  state::AuditLog audit_log(sql::Transaction& tx) const { return {tx, store, config_hash_}; }
+
+  const config::Config& config;
+  cascade::Surroundings surroundings;
+  std::unique_ptr<sql::Connection> db;
+  sql::Catalog catalog;
+  state::Store store;  // where the tables are, or would go
+  state::Control control;
+
+ private:
+  cascade::Pace pace_;
+  std::string config_hash_;
+};
+
+}  // namespace sexton::erasure

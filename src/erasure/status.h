@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "erasure/site.h"
+
+// Only reads.
+namespace sexton::erasure {
+
+// What a deletion is waiting for.
+struct Wait {
+  std::string what;
+  Instant since;
+};
+
+struct Standing {
+  std::string entity_type;
+  std::string entity_id;
+  std::string state;  // active, pending, blocked, confirmed, purged or restored
+  bool has_row = false;
+  std::optional<state::Tombstone> deletion;  // its own, or the one that it goes with
+  bool is_dependent = false;
+  std::optional<Wait> wait;
+  std::optional<state::Hold> hold;
+};
+
+Standing standing_of(Site& site, const std::string& entity, const std::string& id);
+
+struct BadRequest {
+  std::int64_t id = 0;
+  std::string entity_type;
+  std::string entity_id;
+  std::string error;
+};
+
+// Lists hold their first entries only.
+struct Overview {
+  state::Control control;
+  std::optional<std::string> agent;               // who has the lease
+  std::map<std::string, std::int64_t> deletions;  // by status
+  std::int64_t new_requests = 0;
+  std::int64_t rejected_requests = 0;
+  std::int64_t holds = 0;
+  std::vector<std::pair<state::Tombstone, Wait>> unfinished;  // the longest overdue first
+  std::vector<BadRequest> bad_requests;
+  std::vector<std::string> alerts;
+};
+
+Overview overview_of(Site& site);
+
+}  // namespace sexton::erasure

@@ -1,0 +1,215 @@
+#include "erasure/subjects.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/strip.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/spelling.h"
+#include "config/source.h"
+#include "config/value.h"
+#include "erasure/model.h"
+
+namespace sexton::erasure {
+namespace {
+
+using sql::Sql;
+using Type = sql::TypeClass;
+
+constexpr std::size_t longest_id = 700;
+constexpr std::size_t longest_number = 65;
+constexpr std::size_t values_per_select = 200;
+
+const sql::Column plain_text{.type = "text", .type_class = Type::text};
+
+std::optional<std::string> canonical_number(const std::string& given) {
+  absl::string_view digits = absl::StripAsciiWhitespace(given);
+  const bool negative = absl::ConsumePrefix(&digits, "-");
+  if (!negative) absl::ConsumePrefix(&digits, "+");
+  if (digits.empty() || digits.size() > longest_number ||
+      !std::ranges::all_of(digits, absl::ascii_isdigit)) {
+    return std::nullopt;
+  }
+  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size() - 1));
+  return (negative && digits != "0" ? "-" : "") + std::string(digits);
+}
+
+std::optional<std::string> canonical_hex(const std::string& given, bool is_uuid) {
+  std::string hex = absl::AsciiStrToLower(absl::StripAsciiWhitespace(given));
+  if (hex.starts_with("0x") || hex.starts_with("\\x")) hex.erase(0, 2);
+  std::erase_if(hex, [](char each) { return each == '-' || each == '{' || each == '}'; });
+  const bool fits = is_uuid ? hex.size() == 32 : !hex.empty() && hex.size() % 2 == 0;
+  if (!fits || !std::ranges::all_of(hex, absl::ascii_isxdigit)) return std::nullopt;
+  if (is_uuid) {
+    for (const std::size_t place : {20, 16, 12, 8}) hex.insert(place, "-");
+  }
+  return hex;
+}
+
+std::optional<std::string> canonical(Type type, const std::string& given) {
+  if (type == Type::integer || type == Type::decimal) return canonical_number(given);
+  if (type == Type::uuid || type == Type::binary) return canonical_hex(given, type == Type::uuid);
+  return given;
+}
+
+sql::Value value_of(Type type, const std::string& id) {
+  if (type == Type::binary) return sql::Value::blob(absl::HexStringToBytes(id));
+  if (type == Type::integer) return sql::Value(sql::Cell{sql::Storage::integer, id});
+  return sql::Value::text(id);
+}
+
+// A row gives its own spelling, which a collation may allow to differ.
+void find_rows(sql::Transaction& tx, const graph::Entity& entity, std::span<Subject> subjects) {
+  const sql::Dialect& dialect = tx.dialect();
+  const sql::Column& column = entity.column();
+  sql::Rows keys;
+  for (const Subject& subject : subjects) keys.add_fingerprinted(subject.key, 1);
+  const sql::Column* source = column.type_class == Type::dynamic ? &plain_text : &column;
+  const sql::Rows rows =
+      tx.query(Sql("SELECT sexton_n, {}, {}, {} FROM {}", dialect.read(column),
+                   dialect.warden().text_of(column, sql::column(column)),
+                   graph::key_text(dialect, entity.key, entity.key),
+                   dialect.join({entity.key.relation, {{&column, source, false}}, &keys})));
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    Subject& subject = subjects[rows.at(row, 0).integer()];
+    subject.exists = true;
+    subject.key = rows.fingerprint(row, 1, 1);
+    subject.id = rows.at(row, 2).bytes;
+    subject.row_key = rows.at(row, 3).bytes;
+  }
+}
+
+void compute_row_keys(sql::Transaction& tx, const graph::Entity& entity,
+                      std::span<Subject> subjects) {
+  std::vector<Subject*> missing;
+  for (Subject& subject : subjects) {
+    if (!subject.exists) missing.push_back(&subject);
+  }
+  state::in_parts(missing, values_per_select, [&](auto part) {
+    std::vector<Sql> texts;
+    for (const Subject* subject : part) {
+      texts.push_back(tx.dialect().warden().key_text(
+          {{sql::Value::text(subject->id), &plain_text, &entity.column()}}));
+    }
+    const sql::Rows row = tx.query(Sql("SELECT {}", sql::join(texts)));
+    for (std::size_t i = 0; i < part.size(); ++i) part[i]->row_key = row.at(0, i).bytes;
+  });
+}
+
+void find_deletions(sql::Transaction& tx, const state::Store& store, const graph::Entity& entity,
+                    std::span<Subject> subjects) {
+  std::vector<std::string> keys;
+  for (const Subject& subject : subjects) keys.push_back(subject.row_key);
+  std::multimap<std::string, state::Claim> claims;
+  state::Ids ids;
+  for (const state::Claim& claim : state::claims_on(tx, store, point_id(entity.key), keys)) {
+    claims.emplace(claim.row_key, claim);
+    ids.push_back(claim.deletion);
+  }
+  const state::Tombstones stones = state::read_tombstones(tx, store, ids, sql::Lock::none);
+  for (Subject& subject : subjects) {
+    for (auto [each, end] = claims.equal_range(subject.row_key); each != end; ++each) {
+      const state::Claim& claim = each->second;
+      const auto stone =
+          std::ranges::lower_bound(stones, claim.deletion, {}, &state::Tombstone::id);
+      if (stone == stones.end() || stone->id != claim.deletion) continue;
+      if (!claim.is_root) subject.causes.push_back(*stone);
+      if (claim.is_root && (!subject.own || subject.own->id < stone->id)) subject.own = *stone;
+    }
+  }
+}
+
+void find_traces(sql::Transaction& tx, const state::Store& store, const graph::Entity& entity,
+                 std::span<Subject> subjects) {
+  std::vector<std::string> ids;
+  for (const Subject& subject : subjects) {
+    if (!subject.own) ids.push_back(subject.id);
+  }
+  const Sql these("entity_type = {} AND entity_id IN {}", sql::Value::text(entity.name()),
+                  store.list(ids));
+  std::map<std::string, state::Tombstone> last;
+  for (const auto find : {state::find_in_history, state::find_tombstones}) {
+    for (const state::Tombstone& stone :
+         find(tx, store, these, std::numeric_limits<std::int32_t>::max())) {
+      if (stone.id > last[stone.entity_id].id) last[stone.entity_id] = stone;
+    }
+  }
+  std::set<std::string, std::less<>> requested;
+  const sql::Rows rows = tx.query(
+      Sql("SELECT entity_id FROM {} WHERE {} AND status = 'new'", store.table("request"), these));
+  for (std::size_t row = 0; row < rows.size(); ++row) requested.emplace(rows.at(row, 0).bytes);
+  for (Subject& subject : subjects) {
+    subject.is_requested = requested.contains(subject.id);
+    if (!subject.own && last.contains(subject.id)) subject.past = last[subject.id];
+  }
+}
+
+}  // namespace
+
+bool Subject::is_known() const {
+  return exists || own || !causes.empty() || is_requested ||
+         (past && past->status == state::Status::purged);
+}
+
+const graph::Entity& entity_named(const std::vector<graph::Entity>& entities,
+                                  const std::string& name) {
+  std::vector<std::string> names;
+  for (const graph::Entity& entity : entities) {
+    if (entity.name() == name) return entity;
+    names.push_back(entity.name());
+  }
+  throw Error(
+      ErrorKind::usage, "there is no entity " + config::quote_input(name),
+      names.empty() ? "declare it under `entities:` in the config" : did_you_mean(name, names));
+}
+
+std::optional<std::string> fault_in(const graph::Entity& entity, const std::string& id) {
+  if (id.find_first_not_of(" \t") == std::string::npos) return "is empty";
+  if (id.size() > longest_id) return fmt::format("is over {} bytes long", longest_id);
+  if (!config::is_clean_text(id)) return "has a control character, or is not UTF-8";
+  const Type type = entity.column().type_class;
+  if (canonical(type, id)) return std::nullopt;
+  return fmt::format("is not {}, as {} needs",
+                     type == Type::uuid     ? "a UUID"
+                     : type == Type::binary ? "hexadecimal"
+                                            : "a whole number",
+                     graph::describe(entity.key));
+}
+
+std::vector<Subject> look_up(sql::Transaction& tx, const state::Store* store,
+                             const graph::Entity& entity, const std::vector<std::string>& ids) {
+  const Type type = entity.column().type_class;
+  std::vector<Subject> subjects;
+  for (const std::string& given : ids) {
+    if (const auto fault = fault_in(entity, given)) {
+      throw Error(ErrorKind::usage,
+                  fmt::format("the ID {} {}", config::quote_input(given), *fault));
+    }
+    Subject& subject = subjects.emplace_back(Subject{&entity, *canonical(type, given)});
+    sql::Rows key;
+    key.add(value_of(type, subject.id).cell());
+    subject.key = key.fingerprint(0, 0, 1);
+  }
+  for (std::size_t first = 0; first < subjects.size(); first += state::list_size) {
+    const auto part =
+        std::span(subjects).subspan(first, std::min(state::list_size, subjects.size() - first));
+    find_rows(tx, entity, part);
+    compute_row_keys(tx, entity, part);
+    if (store == nullptr) continue;
+    find_deletions(tx, *store, entity, part);
+    find_traces(tx, *store, entity, part);
+  }
+  return subjects;
+}
+
+void drop_repeats(std::vector<Subject>& subjects) {
+  std::set<std::string> seen;
+  std::erase_if(subjects,
+                [&](const Subject& subject) { return !seen.insert(subject.row_key).second; });
+}
+
+}  // namespace sexton::erasure

@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "graph/graph.h"
+#include "graph/names.h"
+
+namespace sexton::graph {
+namespace {
+
+// As long as sexton_tombstone's column.
+constexpr std::size_t longest_entity_name = 64;
+
+bool can_be_typed(const sql::Column& column) {
+  using enum sql::TypeClass;
+  const sql::TypeClass type = column.type_class;
+  return type == integer || type == decimal || type == text || type == uuid || type == binary ||
+         type == dynamic || column.type.ends_with("citext");
+}
+
+}  // namespace
+
+sql::Columns key_of(const sql::Table& table, const config::Config& config,
+                    const sql::Catalog& catalog) {
+  for (const config::TableOptions& options : config.tables) {
+    if (options.key.empty() || &find_table(catalog, options.table, options.place) != &table)
+      continue;
+    return find_columns(table, options.key, options.place);
+  }
+  return table.primary_key.empty() ? table.key() : table.columns_named(table.primary_key);
+}
+
+std::vector<Entity> entities_of(const config::Config& config, const sql::Catalog& catalog) {
+  std::vector<Entity> entities;
+  for (const config::Entity& each : config.entities) {
+    const sql::Table& table = find_table(catalog, each.table, each.place);
+    const Entity entity{&each, {{&table}, key_of(table, config, catalog)}};
+    if (entity.key.columns.size() != 1 || !can_be_typed(entity.column())) {
+      throw each.place.error(
+          fmt::format("{} needs a key of one column that holds a number, a text, a UUID or bytes",
+                      table.label),
+          fmt::format("name one, as in `tables: {{{}: {{key: [id]}}}}`", table.label));
+    }
+    if (each.name.size() > longest_entity_name) throw each.place.error("its name is over 64 bytes");
+    for (const Entity& other : entities) {
+      if (!overlaps(other.key.relation, entity.key.relation)) continue;
+      throw each.place.error(fmt::format("{} is already entity \"{}\"", table.label, other.name()));
+    }
+    entities.push_back(entity);
+  }
+  return entities;
+}
+
+sql::Sql key_text(const sql::Dialect& dialect, const End& end, const End& referred,
+                  const sql::Sql& row) {
+  std::vector<sql::KeyPart> parts;
+  for (std::size_t i = 0; i < end.columns.size(); ++i) {
+    parts.push_back(
+        {sql::Sql("{}{}", row, sql::column(*end.columns[i])), end.columns[i], referred.columns[i]});
+  }
+  return dialect.warden().key_text(parts);
+}
+
+bool same_columns(const End& a, const End& b) {
+  return overlaps(a.relation, b.relation) && sql::names_of(a.columns) == sql::names_of(b.columns);
+}
+
+}  // namespace sexton::graph

@@ -1,0 +1,176 @@
+#include "retention/oversize.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/ids.h"
+#include "cascade/locking.h"
+#include "cascade/statements.h"
+#include "cascade/survey.h"
+#include "state/audit.h"
+
+namespace sexton::retention {
+namespace {
+
+using sql::Sql;
+
+// No run opens a second before it has finished one, unless that one stalls.
+constexpr std::int64_t open_tombstones_read = 1000;
+
+// Both fit the tombstone's columns whatever their characters are.
+std::string type_of(const sql::Table& table) {
+  return table.label.size() <= 56 ? "row of " + table.label
+                                  : "row of " + sha256(table.label).substr(8);
+}
+
+std::string id_of(const sql::Rows& key) {
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < key.width(); ++i) parts.push_back(sql::show(key.at(0, i)));
+  const std::string id = fmt::format("{}", fmt::join(parts, ", "));
+  return id.size() <= 700 ? id : sha256(id);
+}
+
+}  // namespace
+
+Oversize::Oversize(const cascade::Work& work, sql::Connection& db, const Task& task,
+                   const Books& books, std::optional<double> max_rate)
+    : db_(db),
+      task_(task),
+      books_(books),
+      max_rate_(max_rate),
+      plan_(work.plan),
+      work_{plan_,         work.pace,     work.ledger,  work.tally,
+            work.archiver, work.settings, work.dry_run, work.gate} {
+  const graph::End key{task.roots->relation, task.policy->table().declared_key()};
+  own_key_ = {.place = task.roots->place, .from = key, .to = key};
+  cascade::Node& node = plan_.nodes[task.roots->node];
+  step_ = {.link = &own_key_, .family = node.family};
+  cascade::place_key(node, plan_.family_of(node), step_);
+  cascade::skip_redacted_rows(plan_, db.dialect());
+  plan_.recruits = false;
+}
+
+cascade::Seeds Oversize::seeds_of(sql::Rows key) const {
+  return {.node = task_.roots->node, .step = &step_, .keys = std::move(key), .owners = {0}};
+}
+
+std::optional<cascade::Cause> Oversize::take(const sql::Rows& reference) {
+  const sql::Columns& identity = task_.family->identity;
+  const sql::Rows own = reference.columns(0, identity.size());
+  sql::Rows key;
+  work_.pace.insist([&] {
+    key = sql::read(db_, cascade::statements::select(
+                             db_.dialect(), sql::match_own(task_.roots->relation, identity, own),
+                             own_key_.to.columns, task_.roots->condition, sql::Lock::none));
+  });
+  if (key.empty()) return std::nullopt;
+  cascade::Doom doom{.seeds = {seeds_of(key)}};
+  if (work_.dry_run || cascade::can_be_blocked(plan_)) {
+    cascade::Survey survey(plan_, db_, work_.pace, doom.seeds);
+    if (!survey.obstacles().empty()) return cascade::Cause{survey.obstacles().begin()->second};
+    if (work_.dry_run) work_.tally.add({.counts = survey.counts(), .roots = 1}, {});
+  }
+  const std::optional<std::int64_t> tombstone =
+      work_.dry_run ? std::nullopt : confirm(reference, key);
+  if (!tombstone) return std::nullopt;
+  doom.tombstone = *tombstone;
+  doom.still_holds = [&](sql::Transaction& tx) {
+    return finds(tx, key, task_.policy->is_old(), sql::Lock::wait);
+  };
+  return cascade::delete_in_pieces(work_, db_, doom, max_rate_);
+}
+
+bool Oversize::finds(sql::Transaction& tx, const sql::Rows& key, const Sql& condition,
+                     sql::Lock lock) const {
+  const graph::End& end = own_key_.to;
+  return !tx.query(cascade::statements::select(tx.dialect(),
+                                               sql::match_own(end.relation, end.columns, key),
+                                               end.columns, condition, lock))
+              .empty();
+}
+
+void Oversize::write(const std::function<void(sql::Transaction&)>& work) {
+  work_.pace.insist([&] {
+    sql::Transaction tx(db_, {.lock_wait = work_.settings.lock_wait});
+    work_.gate->enter(tx);
+    work(tx);
+    work_.gate->leave(tx);
+    tx.commit();
+  });
+}
+
+state::Tombstones Oversize::open_tombstones(sql::Transaction& tx) const {
+  return state::find_tombstones(
+      tx, books_.store,
+      Sql("status = 'confirmed' AND source = 'retention' AND entity_type = {}",
+          sql::Value::text(type_of(task_.policy->table()))),
+      open_tombstones_read);
+}
+
+// Checks the policy again under the root's lock.
+std::optional<std::int64_t> Oversize::confirm(const sql::Rows& reference, const sql::Rows& key) {
+  const std::string fingerprint = key.fingerprint(0, 0, key.width());
+  std::optional<std::int64_t> id;
+  write([&](sql::Transaction& tx) {
+    id.reset();
+    state::AuditLog log(tx, books_.store, books_.config_hash);
+    const cascade::Batch batch{tx, plan_, work_.ledger, nullptr, work_.settings.max_tree};
+    if (cascade::lock_roots(batch, *task_.roots, reference).rows.empty()) return;
+    for (const state::Tombstone& stone : open_tombstones(tx)) {
+      if (stone.key == fingerprint) id = stone.id;
+    }
+    if (id) return;
+    const state::Tombstone stone{
+        .id = id.emplace(log.next_deletion()),
+        .entity_type = type_of(task_.policy->table()),
+        .entity_id = id_of(key),
+        .event_id = random_uuid(),
+        .request_id = random_uuid(),
+        .source = state::Source::retention,
+        .intent = {.reason = fmt::format("policy \"{}\"", task_.policy->config().name)},
+        .key = fingerprint,
+        .deleted_at = log.now(),
+        .status = state::Status::confirmed,
+        .purge_at = log.now(),
+        .changed_at = log.now()};
+    state::save_tombstones(tx, books_.store, {stone});
+    log.add(state::entry_about("expired", stone));
+    log.save();
+  });
+  return id;
+}
+
+std::vector<std::string> Oversize::close_tombstones() {
+  state::Ids ids;
+  work_.pace.insist([&] {
+    sql::Transaction tx(db_, {.read_only = true});
+    ids = state::ids_of(open_tombstones(tx));
+  });
+  std::vector<std::string> warnings;
+  if (ids.empty()) return warnings;
+  write([&](sql::Transaction& tx) {
+    warnings.clear();
+    state::AuditLog log(tx, books_.store, books_.config_hash);
+    state::Tombstones stones = state::read_tombstones(tx, books_.store, ids, sql::Lock::wait);
+    std::erase_if(stones, [](auto& stone) { return stone.status != state::Status::confirmed; });
+    for (state::Tombstone& stone : stones) {
+      sql::Rows key(own_key_.to.columns.size());
+      key.add_fingerprinted(stone.key, key.width());
+      if (stone.stage != state::Stage::deleted && finds(tx, key, {}, sql::Lock::none)) {
+        stone.set_status(stone.status, log.now(),
+                         "its tree is partly deleted, and it is now blocked or no longer expired");
+        warnings.push_back(fmt::format("{}: {}", stone.name(), stone.note));
+        continue;
+      }
+      stone.set_status(state::Status::purged, log.now());
+      stone.expire_at = log.now() + books_.tombstone_ttl;
+      log.add(state::entry_about("purged", stone, state::counts_text(stone.counts)));
+    }
+    state::save_tombstones(tx, books_.store, stones);
+    log.save();
+  });
+  return warnings;
+}
+
+}  // namespace sexton::retention

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cascade/pieces.h"
+#include "retention/task.h"
+
+namespace sexton::retention {
+
+// Sends roots whose trees are too large for one transaction down the purge path: each is checked,
+// given a tombstone, and deleted in pieces. Throws Halted when the pace ends the run.
+class Oversize {
+ public:
+  // What it needs of an installation.
+  struct Books {
+    const state::Store& store;
+    std::string config_hash;
+    Duration tombstone_ttl{};
+  };
+
+  // The task's table must have a key.
+  Oversize(const cascade::Work& work, sql::Connection& db, const Task& task, const Books& books,
+           std::optional<double> max_rate);
+  Oversize(const Oversize&) = delete;
+  Oversize& operator=(const Oversize&) = delete;
+
+  // Deletes or, in a dry run, counts the root with this reference. Returns why it stays, if it
+  // does.
+  std::optional<cascade::Cause> take(const sql::Rows& reference);
+
+  // Closes the tombstones of roots that have gone, and returns a warning for each other one.
+  std::vector<std::string> close_tombstones();
+
+ private:
+  cascade::Seeds seeds_of(sql::Rows key) const;
+  std::optional<std::int64_t> confirm(const sql::Rows& reference, const sql::Rows& key);
+  bool finds(sql::Transaction& tx, const sql::Rows& key, const sql::Sql& condition,
+             sql::Lock lock) const;
+  state::Tombstones open_tombstones(sql::Transaction& tx) const;
+  void write(const std::function<void(sql::Transaction&)>& work);
+
+  sql::Connection& db_;
+  const Task& task_;
+  const Books& books_;
+  std::optional<double> max_rate_;
+  cascade::Plan plan_;
+  cascade::Work work_;
+  graph::Link own_key_;
+  cascade::Step step_;
+};
+
+}  // namespace sexton::retention

@@ -1,0 +1,200 @@
+#include "state/schema.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+namespace sexton::state {
+namespace {
+
+using sql::Sql;
+using sql::StateTable;
+using Type = sql::StateColumn::Type;
+
+constexpr bool required = false;
+
+std::vector<sql::StateColumn> tombstone_columns() {
+  return {{"id", Type::integer, required},
+          {"entity_type", Type::name, required},
+          {"entity_id", Type::id, required},
+          {"delete_event_id", Type::name, required},
+          {"request_id", Type::name, required},
+          {"source", Type::name, required},
+          {"operator_id", Type::text},
+          {"causation_id", Type::text},
+          {"tenant_id", Type::text},
+          {"reason", Type::text},
+          {"key_value", Type::bytes, required},
+          {"deleted_at", Type::time, required},
+          {"status", Type::name, required},
+          {"stage", Type::integer, required},
+          {"revision", Type::integer, required},
+          {"purge_at", Type::time, required},
+          {"changed_at", Type::time, required},
+          {"expire_at", Type::time},
+          {"note", Type::text},
+          {"awaited", Type::text},
+          {"counts", Type::text}};
+}
+
+std::vector<StateTable> deletion_tables() {
+  return {{"sexton_request",
+           {{"id", Type::serial, required},
+            {"entity_type", Type::name, required},
+            {"entity_id", Type::id, required},
+            {"operator_id", Type::text},
+            {"causation_id", Type::text},
+            {"reason", Type::text},
+            {"tenant_id", Type::text},
+            {"source", Type::name, required, Sql("'request'")},
+            {"status", Type::name, required, Sql("'new'")},
+            {"error", Type::text},
+            {"session_id", Type::integer},
+            {"created_at", Type::now, required}},
+           {"id"},
+           {{{"entity_type", "entity_id"}}, {{"status", "id"}}}},
+          {"sexton_tombstone",
+           tombstone_columns(),
+           {"id"},
+           {{{"delete_event_id"}, true},
+            {{"entity_type", "entity_id"}},
+            {{"request_id"}},
+            {{"status", "stage", "purge_at"}},
+            {.columns = {"expire_at"}, .sparse = true}}},
+          {"sexton_history",
+           tombstone_columns(),
+           {"id"},
+           {{{"delete_event_id"}, true}, {{"entity_type", "entity_id"}}}},
+          {"sexton_claim",
+           {{"deletion", Type::integer, required},
+            {"target", Type::integer, required},
+            {"row_key", Type::key, required},
+            {"key_value", Type::bytes},
+            {"is_root", Type::integer, required},
+            {"entity_type", Type::name},
+            {"entity_id", Type::id},
+            {"revision", Type::integer, required},
+            {"mark", Type::integer}},
+           {"deletion", "target", "row_key"},
+           {{{"target", "row_key"}}, {.columns = {"entity_type", "entity_id"}, .sparse = true}}},
+          {"sexton_move",
+           {{"id", Type::serial, required}, {"deletion", Type::integer, required}},
+           {"id"}}};
+}
+
+std::vector<StateTable> evidence_tables() {
+  return {{"sexton_hold",
+           {{"entity_type", Type::name, required},
+            {"row_key", Type::key, required},
+            {"entity_id", Type::id, required},
+            {"operator_id", Type::text},
+            {"reason", Type::text},
+            {"created_at", Type::time, required}},
+           {"entity_type", "row_key"}},
+          {"sexton_audit",
+           {{"id", Type::integer, required},
+            {"created_at", Type::time, required},
+            {"action", Type::name, required},
+            {"entity_type", Type::name},
+            {"entity_id", Type::id},
+            {"delete_event_id", Type::name},
+            {"operator_id", Type::text},
+            {"reason", Type::text},
+            {"config_hash", Type::name},
+            {"detail", Type::text},
+            {"hash", Type::name, required}},
+           {"id"}},
+          {"sexton_counter",
+           {{"id", Type::integer, required},
+            {"last_deletion", Type::integer, required},
+            {"last_audit", Type::integer, required},
+            {"audit_hash", Type::name}},
+           {"id"}}};
+}
+
+// The control table comes last, since it is what shows that Sexton is installed.
+std::vector<StateTable> running_tables() {
+  return {{"sexton_object", {{"name", Type::id, required}, {"digest", Type::text}}, {"name"}},
+          {"sexton_schedule",
+           {{"policy", Type::id, required}, {"last_run", Type::time, required}},
+           {"policy"}},
+          {"sexton_lease",
+           {{"id", Type::integer, required},
+            {"token", Type::integer, required},
+            {"holder", Type::text},
+            {"expire_at", Type::time}},
+           {"id"}},
+          {"sexton_control",
+           {{"id", Type::integer, required},
+            {"version", Type::integer, required},
+            {"paused_at", Type::time},
+            {"paused_by", Type::text},
+            {"generation", Type::name},
+            {"graph", Type::text}},
+           {"id"}}};
+}
+
+std::vector<StateTable> all_tables(const Store& store) {
+  std::vector<StateTable> tables = store.warden().own_tables();
+  for (const auto& some : {deletion_tables(), evidence_tables(), running_tables()}) {
+    tables.insert(tables.end(), some.begin(), some.end());
+  }
+  return tables;
+}
+
+std::vector<Sql> create(const Store& store) {
+  std::vector<Sql> statements;
+  for (const StateTable& table : all_tables(store)) {
+    std::ranges::copy(store.warden().create_table(store.home(), table),
+                      std::back_inserter(statements));
+  }
+  const Sql unless_there = store.warden().on_conflict({"id"}, {});
+  for (const Sql& row :
+       {Sql("{} (id, last_deletion, last_audit) VALUES (1, 0, 0)", store.table("counter")),
+        Sql("{} (id, token) VALUES (1, 0)", store.table("lease")),
+        Sql("{} (id, version) VALUES (1, 1)", store.table("control"))}) {
+    statements.push_back(Sql("INSERT INTO {} {}", row, unless_there));
+  }
+  return statements;
+}
+
+}  // namespace
+
+std::vector<Sql> migration(const Store& store, std::int64_t from) {
+  // Step n leaves format n + 1, and ends by writing that number. A released step never changes.
+  constexpr std::array<std::vector<Sql> (*)(const Store&), format_version> steps{create};
+  std::vector<Sql> statements;
+  for (const auto step : steps | std::views::drop(from)) {
+    std::ranges::copy(step(store), std::back_inserter(statements));
+  }
+  return statements;
+}
+
+// Each entity once, with no DISTINCT: that would keep some engines from using an index.
+Sql deleted_entities(const Store& store) {
+  const auto same = [](sql::Pattern table) {
+    return Sql("o.entity_type = {}.entity_type AND o.entity_id = {}.entity_id", Sql(table),
+               Sql(table));
+  };
+  const Sql claim = store.table("claim");
+  const Sql request = store.table("request");
+  return Sql(
+      "SELECT c.entity_type, c.entity_id FROM {} AS c WHERE c.entity_type IS NOT NULL\n"
+      "  AND NOT EXISTS (SELECT 1 FROM {} AS o WHERE {} AND o.deletion < c.deletion)\n"
+      "UNION ALL\nSELECT r.entity_type, r.entity_id FROM {} AS r WHERE r.status = 'new'\n"
+      "  AND NOT EXISTS (SELECT 1 FROM {} AS o WHERE {})\n"
+      "  AND NOT EXISTS (SELECT 1 FROM {} AS o WHERE {} AND o.status = 'new' AND o.id < r.id)",
+      claim, claim, same("c"), request, claim, same("r"), request, same("r"));
+}
+
+std::vector<Sql> removal(const Store& store) {
+  std::vector<Sql> statements;
+  const std::vector<StateTable> tables = all_tables(store);
+  for (const StateTable& table : std::views::reverse(tables)) {
+    statements.push_back(Sql("DROP TABLE IF EXISTS {}",
+                             store.warden().name(store.home(), store.home(), table.name)));
+  }
+  return statements;
+}
+
+}  // namespace sexton::state

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "sql/dialect.h"
+
+// Sexton's own tables, in the application's database.
+namespace sexton::state {
+
+using Names = std::vector<std::string>;
+
+// Rows to insert, value by value. An empty text is NULL.
+class Values {
+ public:
+  explicit Values(std::size_t width) : rows_(width) {}
+
+  Values& operator<<(sql::Cell cell);
+  Values& operator<<(std::int64_t number);
+  Values& operator<<(const std::string& text);
+  Values& operator<<(Instant time);
+  template <typename T>
+  Values& operator<<(const std::optional<T>& value) {
+    return value ? *this << *value : *this << sql::Cell();
+  }
+
+  const sql::Rows& rows() const { return rows_; }
+
+ private:
+  sql::Rows rows_;
+};
+
+// Reads a row that Values wrote, value by value.
+class Fields {
+ public:
+  Fields(const sql::Rows& rows, std::size_t row) : rows_(rows), row_(row) {}
+
+  Fields& operator>>(std::int64_t& number);
+  Fields& operator>>(std::string& text);
+  Fields& operator>>(Instant& time);
+  template <typename T>
+  Fields& operator>>(std::optional<T>& value) {
+    if (!rows_.at(row_, column_).is_null()) return *this >> value.emplace();
+    value.reset();
+    ++column_;
+    return *this;
+  }
+
+ private:
+  const sql::Rows& rows_;
+  std::size_t row_;
+  std::size_t column_ = 0;
+};
+
+sql::Cell bytes(const std::string& text);
+
+// Where the tables are, and how to write to them. Immutable. The dialect must outlive it.
+class Store {
+ public:
+  Store(const sql::Dialect& dialect, std::string home)
+      : dialect_(&dialect), home_(std::move(home)) {}
+
+  const sql::Dialect& dialect() const { return *dialect_; }
+  const sql::Warden& warden() const { return dialect_->warden(); }
+  const std::string& home() const { return home_; }
+
+  // `table("claim")` is sexton_claim.
+  sql::Sql table(const std::string& name) const;
+
+  // What ends a SELECT from that table alone, to lock its rows.
+  sql::Sql for_update(const std::string& name) const;
+
+  // For IN. An empty list matches nothing.
+  sql::Sql list(std::span<const std::int64_t> numbers) const;
+  sql::Sql list(std::span<const std::string> texts) const;
+
+  // In statements of a bounded size. `ending` may say what to do on a conflict.
+  std::vector<sql::Sql> insertions(const std::string& name, const Names& columns,
+                                   const Values& values, const sql::Sql& ending = {}) const;
+  void insert(sql::Transaction& tx, const std::string& name, const Names& columns,
+              const Values& values, const sql::Sql& ending = {}) const;
+
+ private:
+  const sql::Dialect* dialect_;
+  std::string home_;
+};
+
+sql::Sql value_of(Instant time);
+
+// The installation that this connection's bare names lead to, or else one in any of `schemas`.
+std::optional<Store> find_store(const sql::Catalog& catalog, const sql::Dialect& dialect,
+                                const Names& schemas = {});
+
+// How many keys go in one statement's list.
+inline constexpr std::size_t list_size = 2000;
+
+// Calls `visit` with each run of up to `size` items.
+template <typename Items, typename Visit>
+void in_parts(const Items& items, std::size_t size, Visit visit) {
+  const std::span all(items);
+  for (std::size_t first = 0; first < all.size(); first += size) {
+    visit(all.subspan(first, std::min(size, all.size() - first)));
+  }
+}
+
+}  // namespace sexton::state
