@@ -31,13 +31,13 @@ Condition = Callable[[Step], bool]
 
 
 class SteppedRun:
-    """`retain --yes --json`, stopped at `step`. Its sleeps take no real time."""
+    """A command with `--yes --json`, stopped at `step`. Its sleeps take no real time."""
 
-    def __init__(self, faulty: Program, *arguments: object) -> None:
+    def __init__(self, faulty: Program, *arguments: object, command: str = "retain") -> None:
         self._channel, theirs = socket.socketpair()
         with theirs:
             self._process = faulty.start(
-                *("retain", "--yes", "--json", *arguments),
+                *(command, "--yes", "--json", *arguments),
                 env={"SEXTON_STEP_FD": str(theirs.fileno())},
                 pass_fds=[theirs.fileno()],
             )

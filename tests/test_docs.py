@@ -14,6 +14,10 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")])
 ABSENT = "absent.db"
+TOPICS = [
+    *("", "retain", "install", "uninstall", "erase", "restore", "purge", "status", "receipt"),
+    *("hold", "pause", "audit", "agent"),
+]
 
 
 def blocks(page, language):
@@ -67,9 +71,9 @@ def test_command(sexton, command):
     assert_accepted(sexton, command)
 
 
-@pytest.mark.parametrize("topic", [[], ["retain"]], ids=["sexton", "retain"])
+@pytest.mark.parametrize("topic", TOPICS)
 def test_help(sexton, topic):
-    examples = commands(sexton.run(*topic, "--help").stdout.split("Examples:")[1])
+    examples = commands(sexton.run(*topic.split(), "--help").stdout.split("Examples:")[1])
     assert examples
     for command in examples:
         assert_accepted(sexton, command)

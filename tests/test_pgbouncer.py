@@ -20,6 +20,12 @@ SESSION_STATE = """
 # Enough rows for a VACUUM, which cannot run inside a transaction.
 EXPIRED = 6000
 
+ERASURE = [
+    *("install", "erase person 1 2", "restore person 2", "hold add person 2", "pause", "resume"),
+    *("erase person 1 --purge", "hold release person 2", "purge", "agent --once", "status"),
+    *("receipt person 1", "audit --verify", "uninstall"),
+]
+
 
 def run_every_command(db, sexton, url, after_each=lambda: None):
     flows = Workflows(db, sexton, foreign_keys=False, expired=EXPIRED)
@@ -37,6 +43,14 @@ def run_every_command(db, sexton, url, after_each=lambda: None):
     assert flows.state() == with_only({0}, before)
     assert dry.changes == real.changes == difference(before, flows.state())
     assert db.value("SELECT relallvisible FROM pg_class WHERE relname = 'step'") > 0, "no VACUUM"
+
+    db.execute("CREATE TABLE person (id INT PRIMARY KEY, gone BOOLEAN)")
+    db.execute("INSERT INTO person VALUES (1, false), (2, false)")
+    config = "entities: {person: {table: person}}\ntables: {person: {mark: gone}}"
+    sexton.configure(db.url, config)
+    for command in ERASURE:
+        run(*command.split(), "--yes")
+    assert db.query("SELECT * FROM person") == [(2, False)]
 
 
 def test_no_session_state_is_left_behind(db, server, sexton):

@@ -35,7 +35,8 @@ Pace::Rules rules_for(const config::Config& config, const Limits& limits, const 
   return {.max_time = limits.max_time,
           .max_rate = limits.max_rate ? limits.max_rate : config.throttle.max_rate,
           .rest = config.throttle.rest.value_or(traits.single_writer ? rest_for_single_writer : 0),
-          .throttle = throttle};
+          .throttle = throttle,
+          .max_rows = limits.max_rows};
 }
 
 config::Batch batch_settings(const config::Config& config, const Limits& limits,
@@ -75,6 +76,11 @@ bool Pace::admit() {
   lock.lock();
   if (progress_.paused) show(std::nullopt);
   return true;
+}
+
+void Pace::allow(std::int64_t rows) const {
+  const std::scoped_lock lock(mutex_);
+  if (rules_.max_rows && progress_.rows + rows > *rules_.max_rows) throw Halted(Halt::max_rows);
 }
 
 void Pace::finished(Duration started, std::int64_t rows, std::int64_t roots) {

@@ -15,6 +15,7 @@ namespace sexton::cascade {
 // Why a run ends before its work is done.
 enum class Halt {
   max_time,
+  max_rows,
   interrupted,
   contended,
   failed,
@@ -39,6 +40,7 @@ class Pace {
     std::optional<double> max_rate;
     double rest = 0;
     Throttle* throttle = nullptr;
+    std::optional<std::int64_t> max_rows;
   };
 
   Pace(const Surroundings& surroundings, const Rules& rules);
@@ -47,6 +49,9 @@ class Pace {
 
   // Waits for the rate, the rest and the throttle. Returns false if the run must end instead.
   bool admit();
+
+  // Throws Halted if committing this many more rows would pass the limit.
+  void allow(std::int64_t rows) const;
 
   // Accounts for a transaction that began at `started` and has just succeeded.
   void finished(Duration started, std::int64_t rows, std::int64_t roots);

@@ -29,7 +29,8 @@ void check_usable(sql::Relation relation, const Place& place) {
 // Follows links outwards from the roots, adding a node for each relation that loses rows.
 class Planner {
  public:
-  Planner(Plan& plan, const std::vector<const Keeper*>& keepers) : plan_(plan), keepers_(keepers) {}
+  Planner(Plan& plan, const std::vector<const Keeper*>& keepers, const sql::Traits& traits)
+      : plan_(plan), keepers_(keepers), traits_(traits) {}
 
   void run() {
     for (Roots& roots : plan_.roots) {
@@ -73,6 +74,14 @@ class Planner {
   Step step_along(const graph::Link& link, bool upward) {
     Step step{.link = &link, .upward = upward};
     check_usable(step.far().relation, link.place);
+    // The server's own cascade would take rows that Sexton had not seen, counted or archived.
+    if (link.is_mistyped && !traits_.loose_types) {
+      throw link.place.error(
+          fmt::format("{} and {} differ in type, so Sexton cannot tell which rows "
+                      "their foreign key matches",
+                      graph::describe(link.from), graph::describe(link.to)),
+          "give both the same type");
+    }
     step.family = family_for(step.far().table());
     return step;
   }
@@ -112,6 +121,7 @@ class Planner {
 
   Plan& plan_;
   const std::vector<const Keeper*>& keepers_;
+  const sql::Traits& traits_;
   std::vector<Reached> reached_;
 };
 
@@ -201,7 +211,7 @@ sql::Columns Family::reference() const {
 Plan make_plan(const graph::Graph& graph, std::vector<Roots> roots,
                const std::vector<const Keeper*>& keepers, const sql::Traits& traits) {
   Plan plan{.graph = &graph, .roots = std::move(roots)};
-  Planner(plan, keepers).run();
+  Planner(plan, keepers, traits).run();
   choose_shortcuts(plan, traits);
   for (Node& node : plan.nodes) lay_out_columns(node, plan.family_of(node));
   plan.order = delete_order(plan);

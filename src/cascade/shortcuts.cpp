@@ -61,22 +61,20 @@ bool goes_at_once(const Plan& plan, const Roots& roots, const sql::Traits& trait
   const Family& family = plan.family_of(node);
   if (family.has_triggers || family.updated || is_referred_to(plan, family)) return false;
   if (!roots.keepers.empty() || !node.collects.empty()) return false;
+  // MySQL lets no DELETE read its own table, and a condition may read the leaves that it takes.
+  if (graph::has_query(roots.condition)) return false;
   if (std::ranges::any_of(node.keepers, &Keeper::outranks_roots)) return false;
   return std::ranges::all_of(node.steps, [&](const Step& step) {
     return traits.delete_returning && plan.families[step.family].leaf;
   });
 }
 
-// The engine's foreign keys may match values that Sexton's links do not, across types.
+// A value that an update writes may be one that a foreign key must check.
 bool handles_every_key(const Plan& plan) {
   return !any_step(plan, [&](const Step& step) {
     const graph::Link& link = *step.link;
-    const bool same_types = std::ranges::equal(link.from.columns, link.to.columns, {},
-                                               &sql::Column::type_class, &sql::Column::type_class);
-    const bool writes_a_key =
-        !link.set.empty() &&
-        (!link.sets_only_nulls || is_referred_to(plan, plan.families[step.family]));
-    return !same_types || writes_a_key;
+    return !link.set.empty() &&
+           (!link.sets_only_nulls || is_referred_to(plan, plan.families[step.family]));
   });
 }
 

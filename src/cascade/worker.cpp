@@ -69,6 +69,7 @@ Worker::Sample Worker::transact(const Attempt& attempt) {
       attempt.care, work_.dry_run};
   if (work_.gate != nullptr) work_.gate->enter(*tx);
   Outcome outcome = errand_->run(batch, attempt.candidates);
+  work_.pace.allow(total(outcome.counts));
   if (work_.gate != nullptr) work_.gate->leave(*tx);
   try {
     outcome.copy ? outcome.copy->commit(*tx) : tx->commit();

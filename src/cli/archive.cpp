@@ -113,6 +113,12 @@ void show(Context& context, const archive::RestoreReport& report, bool dry_run) 
                                    counted(counts.altered, "restored row", "restored rows"),
                                    table));
   }
+  for (const auto& [table, counts] : report.tables) {
+    if (counts.conflicts == 0 || dry_run) continue;
+    warnings.push_back(
+        fmt::format("{} of {} stayed out, as a newer row or one that a trigger made has its key",
+                    counted(counts.conflicts, "archived row", "archived rows"), table));
+  }
   context.warn(warnings);
   context.report(
       Json::Object{{"dry_run", dry_run}, {"complete", report.complete}, {"tables", tables}});
@@ -128,16 +134,6 @@ void refuse_conflicts(const archive::RestoreReport& plan) {
                           counted(conflicts, "archived row", "archived rows"), plan.first_conflict),
               "restore into another database, or add --keep-newer to leave such rows out; their "
               "dependents then refer to the newer rows");
-}
-
-// While it writes, a restore cannot tell a conflict from a row that is there already.
-archive::RestoreReport with_conflicts(archive::RestoreReport done,
-                                      const archive::RestoreReport& plan) {
-  for (auto& [table, counts] : done.tables) {
-    counts.conflicts = std::min(counts.present, plan.tables.at(table).conflicts);
-    counts.present -= counts.conflicts;
-  }
-  return done;
 }
 
 void restore(Context& context) {
@@ -162,10 +158,10 @@ void restore(Context& context) {
   try {
     restorer.run();
   } catch (const Error&) {
-    show(context, with_conflicts(restorer.done(), plan), false);
+    show(context, restorer.done(), false);
     throw;
   }
-  show(context, with_conflicts(restorer.done(), plan), false);
+  show(context, restorer.done(), false);
 }
 
 }  // namespace

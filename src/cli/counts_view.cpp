@@ -30,6 +30,8 @@ EndingWords words_for(cascade::Halt halt) {
   switch (halt) {
     case max_time:
       return {"max_time", "Stopped at --max-time"};
+    case max_rows:
+      return {"max_rows", "Stopped at --max-rows, which the count beforehand had not foreseen"};
     case contended:
       return {"contended", "Some rows stayed locked by others"};
     case paused:

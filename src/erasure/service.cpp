@@ -22,6 +22,12 @@ graph::Graph checked_graph(Site& site) {
   return graph;
 }
 
+// --max-rows is checked before a purge starts, since one that has started only goes forward.
+cascade::Pace::Rules without_row_limit(cascade::Pace::Rules rules) {
+  rules.max_rows.reset();
+  return rules;
+}
+
 bool look_for_holds(Site& site, bool dry_run) {
   if (dry_run && !site.is_installed()) return false;
   site.expect_installed();
@@ -64,7 +70,7 @@ Service::Service(Site& place, const cascade::Limits& given, bool dry_run)
       rules_(dry_run ? cascade::Pace::Rules{limits.max_time}
                      : cascade::rules_for(site.config, limits, site.db->dialect().traits(),
                                           throttle_.get())),
-      pace_(site.surroundings, rules_),
+      pace_(site.surroundings, without_row_limit(rules_)),
       gate_(site.store, {site.control.generation, has_holds_, site.surroundings.lease}),
       ledger_(scheme_.model.plan, false) {
   cascade::Plan& plan = scheme_.model.plan;

@@ -1,6 +1,6 @@
 #include "graph/declared.h"
 
-#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -48,14 +48,36 @@ sql::Value redacted_value(const config::Assignment& assignment, const sql::Colum
   using sql::TypeClass;
   const std::string& text = *assignment.value;
   const TypeClass type = column.type_class;
-  const bool numeric =
-      type == TypeClass::integer || type == TypeClass::decimal || type == TypeClass::boolean;
+  const bool numeric = type == TypeClass::integer || type == TypeClass::decimal ||
+                       type == TypeClass::boolean || column.type == "bit(1)";
   if (numeric || (type == TypeClass::dynamic && assignment.plain)) {
     if (equal_ignoring_case(text, "true")) return sql::Value::integer(1);
     if (equal_ignoring_case(text, "false")) return sql::Value::integer(0);
     if (sql::is_canonical_integer(text)) return sql::Value(sql::Cell{sql::Storage::integer, text});
   }
   return sql::Value::text(text);
+}
+
+// The server would find out only at the first row, when other roots have gone already.
+void check_fit(const sql::Value& value, const sql::Column& column, const Link& link) {
+  using sql::TypeClass;
+  const sql::Cell cell = value.cell();
+  const std::string text(cell.bytes);
+  double number = 0;
+  bool fits = true;
+  if (column.type_class == TypeClass::integer) fits = cell.storage == sql::Storage::integer;
+  if (column.type_class == TypeClass::decimal || column.type_class == TypeClass::real) {
+    fits = absl::SimpleAtod(text, &number);
+  }
+  if (const std::size_t open = column.type.find('(');
+      column.type_class == TypeClass::text && open != std::string::npos) {
+    const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
+    fits =
+        std::ranges::count_if(text, starts_character) <= std::stoll(column.type.substr(open + 1));
+  }
+  if (fits) return;
+  throw link.place.error(fmt::format("the value in `set` does not fit {}.{}, which is {}",
+                                     link.from.table().label, column.name, column.type));
 }
 
 Assignment clear(const sql::Column& column, const Link& link) {
@@ -74,6 +96,8 @@ void add_assignments(Link& link, const config::Link& declared, const sql::Dialec
   for (const config::Assignment& each : declared.set) {
     const sql::Column& column = find_column(link.from.table(), each.column, link.place);
     link.sets_only_nulls &= !each.value;
+    if (each.value && !dialect.traits().loose_types)
+      check_fit(redacted_value(each, column), column, link);
     link.set.push_back(
         each.value ? Assignment{&column, dialect.value(column, redacted_value(each, column).cell())}
                    : clear(column, link));
@@ -109,8 +133,7 @@ std::vector<Link> declared_links(const config::Config& config, const sql::Catalo
     add_assignments(link, declared, dialect);
     if (declared.when) {
       link.when = sql::Fragment{*declared.when};
-      link.when_has_query =
-          absl::AsciiStrToLower(*declared.when).find("select") != std::string::npos;
+      link.when_has_query = has_query(link.when);
     }
     const config::TableName* target = target_of(declared, config);
     if (target == nullptr) continue;

@@ -1,10 +1,12 @@
 #include "graph/graph.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "graph/declared.h"
+#include "sql/canonical.h"
 
 namespace sexton::graph {
 namespace {
@@ -37,6 +39,9 @@ Link link_of(const sql::Table& table, const sql::ForeignKey& key) {
             .from = {bound_by_key(table), table.columns_named(key.columns)},
             .to = {bound_by_key(*key.to), key.to->columns_named(key.to_columns)}};
   set_action(link, key);
+  link.is_mistyped =
+      !std::ranges::equal(link.from.columns, link.to.columns,
+                          [](auto* from, auto* to) { return sql::compares_natively({from, to}); });
   return link;
 }
 
@@ -90,6 +95,7 @@ bool narrow(Link& key, std::vector<Link>& declared) {
   for (Link& link : declared) {
     if (!overrides(link, key)) continue;
     reconcile(link, key);
+    link.is_mistyped |= key.is_mistyped;
     if (link.when.empty()) applies = false;
     const sql::Sql unselected("{} IS NOT TRUE", link.when);
     outside.push_back(unselected);
@@ -114,6 +120,10 @@ Graph build(const config::Config& config, const sql::Catalog& catalog,
   }
   std::ranges::move(keys, std::back_inserter(graph.links));
   return graph;
+}
+
+bool has_query(const sql::Sql& condition) {
+  return absl::AsciiStrToLower(condition.show('"')).find("select") != std::string::npos;
 }
 
 bool covers(sql::Relation outer, sql::Relation inner) {

@@ -37,6 +37,7 @@ struct Link {
   bool sets_only_nulls = true;
   bool collect = false;
   std::optional<std::string> conflict;  // a foreign key that would not let this action stand
+  bool is_mistyped = false;  // it is or overrides a foreign key between columns of unlike types
 };
 
 // A foreign key, which binds the order of deletes whatever link overrides its action.
@@ -74,6 +75,9 @@ std::vector<Entity> entities_of(const config::Config& config, const sql::Catalog
 // what stands before each name, such as `NEW.`.
 sql::Sql key_text(const sql::Dialect& dialect, const End& end, const End& referred,
                   const sql::Sql& row = {});
+
+// Whether a condition may read other rows than its own.
+bool has_query(const sql::Sql& condition);
 
 // Whether these are the same columns of rows that overlap.
 bool same_columns(const End& a, const End& b);

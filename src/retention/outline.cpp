@@ -12,7 +12,7 @@
 namespace sexton::retention {
 namespace {
 
-std::string rule_of(const Policy& policy) {
+std::string rule_of(const Policy& policy, const std::vector<Task>& tasks) {
   const std::string& time = policy.time().column().name;
   std::vector<std::string> parts;
   if (policy.cutoff()) {
@@ -24,7 +24,14 @@ std::string rule_of(const Policy& policy) {
                                 policy.per().empty() ? "" : " for its ",
                                 fmt::join(sql::names_of(policy.per()), ", ")));
   }
-  return fmt::format("{}", fmt::join(parts, " and "));
+  const auto is_rival = [&](const Task& other) {
+    return other.policy != &policy && graph::overlaps(other.policy->relation(), policy.relation());
+  };
+  return fmt::format("{}{}", fmt::join(parts, " and "),
+                     std::ranges::any_of(tasks, is_rival)
+                         ? "; a row that several policies select goes when all have expired it, "
+                           "and counts under the first"
+                         : "");
 }
 
 std::string search_of(const Task& task) {
@@ -41,13 +48,14 @@ std::string search_of(const Task& task) {
   return {};
 }
 
-PolicyOutline outline_of(const cascade::Plan& plan, const Task& task, const sql::Dialect& dialect) {
+PolicyOutline outline_of(const cascade::Plan& plan, const Task& task,
+                         const std::vector<Task>& tasks, const sql::Dialect& dialect) {
   const Policy& policy = *task.policy;
   PolicyOutline outline{
       .name = policy.config().name,
       .table = policy.table().label,
       .cutoff = policy.cutoff(),
-      .rule = rule_of(policy),
+      .rule = rule_of(policy, tasks),
       .plan = "atomic",
       .reason = fmt::format("exact and stateless: each root goes with its dependents in one "
                             "transaction; roots are found {}",
@@ -66,7 +74,7 @@ Outline outline_of(const cascade::Plan& plan, const std::vector<Task>& tasks,
                    const sql::Dialect& dialect) {
   Outline outline{.warnings = warnings_about(plan, dialect.traits())};
   for (const Task& task : tasks) {
-    outline.policies.push_back(outline_of(plan, task, dialect));
+    outline.policies.push_back(outline_of(plan, task, tasks, dialect));
     for (const Need& need : missing_indexes(plan, *task.policy, *task.roots)) {
       std::string statement = dialect.create_index(need.index.table(), need.index.columns);
       if (std::ranges::count(outline.missing_indexes, statement, &MissingIndex::statement) == 0) {

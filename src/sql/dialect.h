@@ -52,7 +52,8 @@ struct Traits {
   std::string name;  // "PostgreSQL", "MySQL", "MariaDB" or "SQLite"
   char quote = '"';
   bool delete_returning = false;
-  bool single_writer = false;     // one transaction locks the whole database
+  bool loose_types = false;    // a declared type binds nothing, and foreign keys can be turned off
+  bool single_writer = false;  // one transaction locks the whole database
   bool clustered_by_key = false;  // rows lie in primary-key order
   bool address_ranges = false;    // a range of physical addresses reads only those pages
   Duration batch_time{};          // how long a batch should take unless the user says otherwise

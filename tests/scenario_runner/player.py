@@ -93,7 +93,7 @@ class Player:
 
     def _step_run(self, step: Step) -> None:
         arguments, code = self._command(step)
-        if code != 0 or not {"retain", "--yes"} <= set(arguments):
+        if code != 0 or not _deletes(arguments):
             self._run(arguments, code)
             return
         dry = self._run([*arguments, "--dry-run"], code)
@@ -102,13 +102,14 @@ class Player:
         assert predicted == actual, f"the dry run counted {predicted}, the real run {actual}"
 
     def _step_run_unforeseen(self, step: Step) -> None:
-        self._run(*self._command(step))
+        arguments, code = self._command(step)
+        self._last = self._sexton.run(*arguments).expect(code)
 
     def _command(self, step: Step) -> tuple[list[str], int]:
         arguments, code = shlex.split(step.text), 0
         if arguments[-2:-1] == ["=>"]:
             arguments, code = arguments[:-2], int(arguments[-1])
-        if {"retain", "--yes"} <= set(arguments):
+        if arguments[:1] in (["retain"], ["erase"], ["purge"]) and "--yes" in arguments:
             if "--json" not in arguments and code == 0:
                 arguments.append("--json")
             if "--batch-size" not in arguments and self._batch_size:
@@ -158,6 +159,10 @@ class Player:
         rows = sorted(map(_spell, self._db.query(query)))
         listed = [] if expected.strip() == "none" else re.split(r",\s+", expected.strip())
         assert rows == sorted(listed), f"found {', '.join(rows) or 'none'} after {self._last}"
+
+
+def _deletes(arguments: list[str]) -> bool:
+    return {"retain", "--yes"} <= set(arguments) or {"erase", "--purge", "--yes"} <= set(arguments)
 
 
 def _execute(session: Session, step: Step) -> None:

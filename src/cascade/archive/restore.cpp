@@ -98,7 +98,8 @@ class Forecast {
 // Inserts what is missing of one batch.
 class Writer {
  public:
-  Writer(sql::Transaction& tx, RestoreReport& report) : tx_(tx), report_(report) {}
+  Writer(sql::Transaction& tx, RestoreReport& report, bool committed)
+      : tx_(tx), report_(report), committed_(committed) {}
 
   void write(const std::vector<Piece>& pieces, bool cyclic) {
     std::vector<Piece> missing;
@@ -133,7 +134,10 @@ class Writer {
     }
     RestoreCounts& counts = report_.tables[piece.layout->table->family().label];
     counts.restored += std::ssize(rows);
-    counts.present += std::ssize(piece.rows) - std::ssize(rows);
+    const std::int64_t conflicts =
+        committed_ ? std::ranges::count(found, true, &Presence::differs) : 0;
+    counts.conflicts += conflicts;
+    counts.present += std::ssize(piece.rows) - std::ssize(rows) - conflicts;
     return {piece.layout, piece.rows.pick(rows)};
   }
 
@@ -152,6 +156,7 @@ class Writer {
 
   sql::Transaction& tx_;
   RestoreReport& report_;
+  bool committed_;
 };
 
 }  // namespace
@@ -230,7 +235,7 @@ std::vector<Layout> Restorer::layouts_of(const BatchFile& batch) const {
 void Restorer::restore(const BatchFile& batch) {
   RestoreReport report = done_;
   sql::Transaction tx(*db_, {.lock_wait = lock_wait});
-  Writer writer(tx, report);
+  Writer writer(tx, report, batch.committed);
   read_parents_first(batch, layouts_of(batch), [&](const std::vector<Piece>& pieces, bool cyclic) {
     writer.write(pieces, cyclic);
   });

@@ -110,7 +110,15 @@ std::vector<std::int64_t> delete_cycle(Transaction& tx, const Members& members) 
                               table.label),
                   Sql("GRANT SELECT ON {}.* TO this user", Identifier{table.schema}).show('`'));
   }
-  for (const CycleMember& member : members) clear_links(tx, member, members);
+  try {
+    for (const CycleMember& member : members) clear_links(tx, member, members);
+  } catch (const Failure& failure) {
+    // A CHECK or a unique index may forbid the NULL. Only that statement is undone.
+    const bool is_refusal =
+        failure.cause() == Cause::rejected || failure.cause() == Cause::duplicate;
+    if (!is_refusal || !may_skip_checks) throw;
+    return delete_unchecked(tx, members);
+  }
   std::vector<std::int64_t> counts(members.size());
   for (const std::size_t i : *order) counts[i] = remove(tx, members[i]);
   return counts;

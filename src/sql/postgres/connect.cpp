@@ -20,6 +20,7 @@ constexpr std::string_view common_settings =
     "SET LOCAL IntervalStyle = 'postgres';"
     "SET LOCAL extra_float_digits = 3;"
     "SET LOCAL bytea_output = 'hex';"
+    "SET LOCAL xmloption = 'content';"
     "SET LOCAL standard_conforming_strings = on;"
     // A policy that would hide rows makes the statement fail instead.
     "SET LOCAL row_security = off;"
@@ -59,6 +60,20 @@ std::string opening(const TransactionOptions& options) {
   return script;
 }
 
+// A bare `=` finds an extension's own equality, such as citext's, only on the search path. Without
+// it, values that a foreign key takes for equal would be compared as text.
+std::string path_with_operators(Session& session) {
+  const Rows row = session.query(
+      Sql("SELECT quote_literal(string_agg(', ' || quote_ident(nspname), '')) FROM pg_namespace n"
+          " WHERE nspname <> ALL (current_schemas(true)) AND has_schema_privilege(oid, 'USAGE')"
+          " AND EXISTS (SELECT FROM pg_extension WHERE extnamespace = n.oid)"
+          " AND EXISTS (SELECT FROM pg_operator WHERE oprnamespace = n.oid AND oprname = '=')"));
+  if (row.at(0, 0).is_null()) return {};
+  return "SELECT set_config('search_path', coalesce(nullif(current_setting('search_path'), ''), "
+         "'pg_catalog') || " +
+         std::string(row.at(0, 0).bytes) + ", true);";
+}
+
 class PostgresConnection final : public Connection {
  public:
   explicit PostgresConnection(const Url& url)
@@ -67,12 +82,13 @@ class PostgresConnection final : public Connection {
         inspector_(make_inspector(session_, *dialect_)),
         vacuum_(make_vacuum(*this, session_)) {
     if (session_.version() < 130000) throw url.place.error("Sexton needs PostgreSQL 13 or later");
+    search_path_ = path_with_operators(session_);
   }
 
   void begin(const TransactionOptions& options) override {
     ensure(session_.state() == State::idle || session_.state() == State::lost,
            "transactions do not nest");
-    const std::string script = opening(options);
+    const std::string script = opening(options) + search_path_;
     try {
       open(script);
     } catch (const Failure& failure) {
@@ -130,6 +146,7 @@ class PostgresConnection final : public Connection {
   std::unique_ptr<Dialect> dialect_;
   std::unique_ptr<Inspector> inspector_;
   std::unique_ptr<Vacuum> vacuum_;
+  std::string search_path_;
 };
 
 }  // namespace

@@ -125,10 +125,10 @@ class PostgresWarden final : public Warden {
     return Sql("({})", join(texts, " || "));
   }
 
-  // Not every type has an equality.
+  // Not every type has an equality. The CASE gives a literal the column's type.
   Sql differs(const Column& column, const Sql& a, const Sql& b) const override {
     if (column.type_class != TypeClass::other) return Sql("({} IS DISTINCT FROM {})", a, b);
-    return Sql("({}::text IS DISTINCT FROM {}::{}::text)", a, b, Sql::trusted(column.type));
+    return Sql("({}::text IS DISTINCT FROM (CASE WHEN false THEN {} ELSE {} END)::text)", a, a, b);
   }
 
   Sql coming_id(const Table& /*table*/, const Column& column) const override {

@@ -151,6 +151,7 @@ class SqliteDialect final : public Dialect {
   // An application that wants to write waits for a whole batch.
   Traits traits_{.name = "SQLite",
                  .delete_returning = true,
+                 .loose_types = true,
                  .single_writer = true,
                  .batch_time = std::chrono::milliseconds(500)};
 };

@@ -1,0 +1,203 @@
+"""Random sequences of erase, restore, purge, hold and move, beside a model in memory."""
+
+import os
+import random
+from collections import Counter
+
+import pytest
+
+from servers import DatabaseError
+
+# A table, its column, what that refers to, and the link's action.
+LINKS = [
+    ("users", "image_id", "images", "collect"),
+    ("posts", "user_id", "users", "delete"),
+    ("posts", "image_id", "images", "collect"),
+    ("posts", "editor_id", "users", "nullify"),
+    ("notes", "post_id", "posts", "delete"),
+    ("notes", "user_id", "users", "delete"),
+    ("notes", "parent_id", "notes", "delete"),
+    ("notes", "quoted_id", "posts", "restrict"),
+    ("bills", "user_id", "users", "redact"),
+]
+SIZES = {"images": 4, "users": 6, "posts": 12, "notes": 20, "bills": 5}
+FILLED = {"user_id": 0.8, "post_id": 0.7, "quoted_id": 0.07}
+ENTITIES = {"user": "users", "post": "posts"}
+MARKED = ("users", "posts", "notes")
+ACTIONS = {"collect": "keep, collect: true", "redact": "redact, set: {gone: 7}"}
+STEPS = 14
+
+
+def seeds():
+    first, _, last = os.environ.get("SEXTON_SEEDS", "20").rpartition("-")
+    return range(int(first or 1), int(last) + 1)
+
+
+class Model:
+    def __init__(self, chance):
+        self.rows = {
+            (table, n): {"gone": int(chance.random() < 0.15)}
+            for table, size in SIZES.items()
+            for n in range(size)
+        }
+        for (table, _), row in self.rows.items():
+            for column, to in [(c, to) for t, c, to, _ in LINKS if t == table]:
+                filled = chance.random() < FILLED.get(column, 0.35)
+                row[column] = chance.randrange(SIZES[to]) if filled else None
+        self.pending, self.purged, self.held = set(), set(), set()
+
+    def references(self, action):
+        for (table, n), row in self.rows.items():
+            for column, to in [(c, to) for t, c, to, a in LINKS if t == table and a == action]:
+                if row[column] is not None:
+                    yield (table, n), column, (to, row[column])
+
+    def tree(self, roots):
+        rows = set(roots)
+        while more := {row for row, _, to in self.references("delete") if to in rows} - rows:
+            rows |= more
+        return rows & self.rows.keys()
+
+    def shared(self, rows):
+        return {to for row, _, to in self.references("collect") if row in rows}
+
+    def doomed(self, root):
+        rows = self.tree([root])
+        return rows | (self.shared(rows) - self.shared(self.rows.keys() - rows))
+
+    def is_blocked(self, root):
+        rows = self.tree([root])
+        restricted = (to in rows and row not in rows for row, _, to in self.references("restrict"))
+        return any(restricted) or bool(rows & self.tree(self.held))
+
+    def purge(self, root):
+        doomed, changes = self.doomed(root), Counter()
+        for action, kind in [("nullify", "nullified"), ("redact", "redacted")]:
+            for row, column, to in list(self.references(action)):
+                if to in doomed and row not in doomed:
+                    self.rows[row].update({column: None} if action == "nullify" else {"gone": 7})
+                    changes[row[0], kind] += 1
+        for row in doomed:
+            del self.rows[row]
+            changes[row[0], "deleted"] += 1
+        self.pending.discard(root)
+        self.purged |= doomed
+        return dict(changes)
+
+    def expected(self, table):
+        hidden = self.tree(self.pending) if table in MARKED else set()
+        return [
+            (n, *({**row, "gone": 1} if (table, n) in hidden else row).values())
+            for (name, n), row in self.rows.items()
+            if name == table
+        ]
+
+
+class Play:
+    def __init__(self, db, sexton, seed):
+        self.db, self.sexton, self.chance = db, sexton, random.Random(seed)
+        self.model = Model(self.chance)
+        for table in SIZES:
+            columns = ["gone", *(column for name, column, *_ in LINKS if name == table)]
+            db.execute(f"CREATE TABLE {table} (id INT PRIMARY KEY, {' INT, '.join(columns)} INT)")
+            places = ", ".join(["%s"] * (1 + len(columns)))
+            db.execute_many(f"INSERT INTO {table} VALUES ({places})", self.model.expected(table))
+        links = [
+            f"{{from: {t}({c}), to: {to}, on_delete: {ACTIONS.get(a, a)}}}" for t, c, to, a in LINKS
+        ]
+        # Holds are looked for within the same ceiling, so only a run in pieces goes without them.
+        self.in_pieces = seed % 2 == 0
+        sexton.configure(
+            db.url,
+            f"entities: {{user: {{table: users}}, post: {{table: posts}}}}\nlinks: [{', '.join(links)}]\n"
+            f"tables: {{{', '.join(f'{table}: {{mark: gone, live_view: true}}' for table in MARKED)}}}\n"
+            f"batch: {{max_tree: {7 if self.in_pieces else 1000}, size: {self.chance.randint(1, 4)}}}",
+        )
+        self.run("install").expect(0)
+
+    def run(self, *arguments):
+        print("sexton", *arguments)
+        return self.sexton.run(*arguments, "--yes", "--json")
+
+    def pick(self, rows):
+        """An entity's row, and its name on the command line."""
+        choices = sorted(
+            (kind, n) for kind, table in ENTITIES.items() for t, n in rows if t == table
+        )
+        if not choices:
+            return None, ()
+        kind, n = self.chance.choice(choices)
+        return (ENTITIES[kind], n), (kind, n)
+
+    def erase(self):
+        root, name = self.pick(self.model.rows)
+        blocked = self.model.is_blocked(root)
+        self.run("erase", *name).expect(3 if blocked else 0)
+        if not blocked:
+            self.model.pending.add(root)
+
+    def purge(self):
+        root, name = self.pick(
+            self.chance.choice([self.model.pending & self.model.rows.keys(), set()])
+            or self.model.rows
+        )
+        code = 3 if self.model.is_blocked(root) else 0
+        dry = self.run("erase", *name, "--purge", "--dry-run").expect(code)
+        real = self.run("erase", *name, "--purge").expect(code)
+        if code == 0:
+            assert dry.changes == real.changes == self.model.purge(root)
+            assert self.run("receipt", *name).expect(0).changes == real.changes
+
+    def restore(self):
+        root, name = self.pick(self.model.pending)
+        if root:
+            self.run("restore", *name).expect(3 if root in self.model.purged else 0)
+            if root not in self.model.purged:
+                self.model.pending.remove(root)
+
+    def hold(self):
+        root, name = self.pick(self.model.rows)
+        if not self.in_pieces:
+            self.run("hold", "release" if root in self.model.held else "add", *name).expect(0)
+            self.model.held ^= {root}
+
+    def move(self):
+        notes = [n for table, n in self.model.rows if table == "notes"]
+        note, post = self.chance.choice(notes or [None]), self.chance.randrange(SIZES["posts"])
+        if note is None or self.model.rows["notes", note]["post_id"] == post:
+            return
+        statement = f"UPDATE notes SET post_id = {post} WHERE id = {note}"
+        print(statement)
+        if ("posts", post) in self.model.tree(self.model.pending) | self.model.purged:
+            with pytest.raises(DatabaseError, match="sexton:"):
+                self.db.execute(statement)
+        else:
+            self.db.execute(statement)
+            self.model.rows["notes", note]["post_id"] = post
+            self.run("agent", "--once").expect(0)
+
+    def check(self):
+        model = self.model
+        hidden = model.tree(model.pending)
+        for table in SIZES:
+            assert self.db.query(f"SELECT * FROM {table} ORDER BY id") == model.expected(table)
+        for table in MARKED:
+            live = {(table, n) for (n,) in self.db.query(f"SELECT id FROM {table}_live")}
+            assert live == {row for row in model.rows.keys() - hidden if row[0] == table}
+        deleted = [
+            (ENTITIES[kind], int(n)) for kind, n in self.db.query("SELECT * FROM sexton_deleted")
+        ]
+        assert sorted(deleted) == sorted(
+            row for row in hidden | model.purged if row[0] in ENTITIES.values()
+        )
+
+
+@pytest.mark.parametrize("seed", seeds())
+def test_random_sequence(db, sexton, seed):
+    play = Play(db, sexton, seed)
+    steps = [play.erase, play.restore, play.purge, play.hold, play.move]
+    for step in play.chance.choices(steps, [5, 3, 2, 1, 3], k=STEPS):
+        if any(table == "users" for table, _ in play.model.rows):
+            step()
+            play.check()
+    play.run("audit", "--verify").expect(0)
