@@ -27,3 +27,4 @@ class Contender:
     deletes: bool = True
     drops_foreign_key: bool = False  # from its copy of the workflows, before the clock starts
     config: str | None = None  # if it is Sexton
+    prepare: Callable[[Database], object] | None = None  # before the clock and the counters start

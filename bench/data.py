@@ -81,6 +81,29 @@ class Events:
         return _LOG_START + timedelta(seconds=round(share * self.count) + 1)
 
 
+@dataclass(frozen=True)
+class Forum:
+    """Users with posts, and comments on those, each table's rows of many users interleaved."""
+
+    users: int
+    posts_each: int
+    comments_each: int
+
+    def load(self, db: Database) -> None:
+        posts = self.users * self.posts_each
+        _run_script(db, "forum", users=self.users, posts=posts, comments=posts * self.comments_each)
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Each row refers to the one before it."""
+
+    count: int
+
+    def load(self, db: Database) -> None:
+        _run_script(db, "chain", count=self.count)
+
+
 def _digest(value: object) -> str:
     return hashlib.md5(str(value).encode(), usedforsecurity=False).hexdigest()
 

@@ -121,6 +121,8 @@ def _prepared(rig: Rig, contender: Contender) -> Iterator[Database]:
     with rig.copy() as db:
         if contender.drops_foreign_key:
             db.execute("ALTER TABLE step_outputs DROP CONSTRAINT step_workflow")
+        if contender.prepare:
+            contender.prepare(db)
         yield db
 
 
@@ -130,7 +132,8 @@ def _try(loaded: _Loaded, contender: Contender) -> tuple[Trial, dict[str, Conten
         before = rig.counters(db)
         work = contender.run(db)
         after = rig.counters(db)
-        contents = {table: rig.contents(db, table) for table in db.tables()}
+        tables = [table for table in db.tables() if "sexton_" not in table]
+        contents = {table: rig.contents(db, table) for table in tables}
     deleted = loaded.rows - sum(each.rows for each in contents.values())
     say(f"  {contender.name}: {deleted:,} rows in {work.seconds:.2f} s")
     if contender.deletes != (deleted > 0):

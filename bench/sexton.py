@@ -13,7 +13,7 @@ from pathlib import Path
 from bench.contender import Contender, Work
 from servers import Database
 
-_HEADER = "version: 1\ndatabase: ${DATABASE_URL}\n"
+HEADER = "version: 1\ndatabase: ${DATABASE_URL}\n"
 _LINK = "links: [{from: step_outputs(workflow_uuid), to: workflow_status}]\n"
 
 
@@ -24,7 +24,7 @@ def policy(table: str, column: str, cutoff: int | datetime) -> str:
         rule = f"unit: ms, before: '{before}'"
     else:
         rule = f"before: '{cutoff.isoformat()}Z'"
-    return f"{_HEADER}retention: [{{name: old, table: {table}, time: {column}, {rule}}}]\n"
+    return f"{HEADER}retention: [{{name: old, table: {table}, time: {column}, {rule}}}]\n"
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Sexton:
         """Runs once for each config."""
 
         def run(db: Database) -> Work:
-            passes = [self._retain(db, config) for config in configs]
+            passes = [self.run(db, config, "retain", *self.arguments) for config in configs]
             return Work(
                 sum(each.delete_seconds for each in passes),
                 sum(each.vacuum_seconds for each in passes),
@@ -60,12 +60,13 @@ class Sexton:
         config = policy("workflow_status", "completed_at", cutoff_ms) + settings
         return self.contender("Sexton, foreign key in force", config)
 
-    def _retain(self, db: Database, config: str) -> Work:
+    def run(self, db: Database, config: str, *arguments: object) -> Work:
+        """One command, with `--yes`."""
         file, memory = db.server.folder / "sexton.yaml", db.server.folder / "peak-kilobytes"
         file.write_text(with_url(config, db.url))
         # A child of this process would report our own peak memory as its starting point.
         measured = ["time", "--format=%M", f"--output={memory}", str(self.binary)]
-        command = [*measured, "retain", "-c", str(file), "--yes", "--json", *self.arguments]
+        command = [*measured, *map(str, arguments), "-c", str(file), "--yes", "--json"]
         environment = {"PATH": os.environ["PATH"]}
         start = time.perf_counter()
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
@@ -73,10 +74,8 @@ class Sexton:
         if done.returncode != 0:
             raise RuntimeError(f"Sexton exited with {done.returncode}:\n{done.stderr}")
         report = json.loads(done.stdout)
-        vacuum = report["vacuum_seconds"]
-        return Work(
-            seconds - vacuum, vacuum, report["batch_seconds"], 1024 * int(memory.read_text())
-        )
+        vacuum, batches = report.get("vacuum_seconds", 0), report.get("batch_seconds", [])
+        return Work(seconds - vacuum, vacuum, batches, 1024 * int(memory.read_text()))
 
 
 def with_url(config: str, url: str) -> str:

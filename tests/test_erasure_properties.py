@@ -1,11 +1,11 @@
 """Random sequences of erase, restore, purge, hold and move, beside a model in memory."""
 
-import os
 import random
 from collections import Counter
 
 import pytest
 
+from random_cases import seeds
 from servers import DatabaseError
 
 # A table, its column, what that refers to, and the link's action.
@@ -26,11 +26,6 @@ ENTITIES = {"user": "users", "post": "posts"}
 MARKED = ("users", "posts", "notes")
 ACTIONS = {"collect": "keep, collect: true", "redact": "redact, set: {gone: 7}"}
 STEPS = 14
-
-
-def seeds():
-    first, _, last = os.environ.get("SEXTON_SEEDS", "20").rpartition("-")
-    return range(int(first or 1), int(last) + 1)
 
 
 class Model:

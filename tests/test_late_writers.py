@@ -126,16 +126,31 @@ def test_a_write_after_each_commit(db, sexton, faulty, settings):
 
 
 @pytest.mark.engines("mysql")
-def test_a_writer_that_touched_another_table_is_named_and_waited_for(db, sexton, faulty):
+def test_an_unrelated_writer_holds_up_nothing_but_the_last_step(db, sexton, faulty):
     forum = Forum(db, sexton)
     with begin(db, "REPEATABLE READ") as writer:
         writer.execute("INSERT INTO comments VALUES (201, 20)")
+        writer.execute("INSERT INTO posts VALUES (21, 2, 0)")
+        writer.execute("UPDATE posts SET user_id = NULL WHERE id = 21")
         assert purge(faulty).finish().expect(0).json["ending"] == "waiting"
         assert "wrote to a guarded table" in sexton.run("status", "user", 1).stdout
         # Its guard has locked no gap among the claims, and the purge keeps no new writer waiting.
         db.execute("INSERT INTO comments VALUES (202, 20)")
         db.execute("DELETE FROM comments WHERE id = 202")
     assert_gone(forum)
+
+
+@pytest.mark.engines("mariadb")
+def test_a_log_of_statements_is_warned_of_and_still_safe(engine, sexton, faulty):
+    with servers.start(engine, {"binlog_format": "MIXED"}) as server:
+        db = server.create_database()
+        forum = Forum(db, sexton)
+        assert "gap lock" in sexton.run("install").expect(0).stderr
+        with begin(db, "REPEATABLE READ") as writer:
+            purge(faulty).finish().expect(0)
+            assert not attempt(writer, WRITES["grandchild"])
+        assert_gone(forum)
+        db.close()
 
 
 @pytest.mark.engines("postgres")

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.engines("postgres")
 
 SESSION_STATE = """
     SELECT 'backend', pg_backend_pid()::text
-    UNION ALL SELECT name, setting FROM pg_settings
+    UNION ALL SELECT name, setting FROM pg_settings WHERE name !~ '^plpgsql'
     UNION ALL SELECT 'prepared', name FROM pg_prepared_statements
     UNION ALL SELECT 'cursor', name FROM pg_cursors WHERE is_holdable
     UNION ALL SELECT 'lock', objid::text FROM pg_locks WHERE locktype = 'advisory'

@@ -4,19 +4,12 @@ SEXTON_SEEDS=500 runs that many seeds, and SEXTON_SEEDS=40-45 those. A failure p
 with --shrink, it is first cut down.
 """
 
-import os
-
 import pytest
 
-from random_cases import generator, model, native, script
+from random_cases import generator, model, native, script, seeds
 from random_cases.shrinker import shrink
 from scenario_runner.parser import parse
 from scenario_runner.player import Player
-
-
-def seeds():
-    first, _, last = os.environ.get("SEXTON_SEEDS", "20").partition("-")
-    return range(int(first), int(last) + 1) if last else range(int(first))
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bench.cases import busy, mariadb, postgres, sqlite
+from bench.cases import busy, erasure, mariadb, postgres, sqlite
 from bench.lab import Lab
 from bench.report import Result
 
@@ -16,4 +16,9 @@ CASES: dict[str, Callable[[Lab], Result]] = {
     "busy-postgres": busy.on_postgres,
     "busy-mariadb": busy.on_mariadb,
     "sqlite": sqlite.half,
+    "request": erasure.request,
+    "many-users": erasure.many_users,
+    "guard-postgres": erasure.guard_on_postgres,
+    "guard-mariadb": erasure.guard_on_mariadb,
+    "large-tree": erasure.large_tree,
 }

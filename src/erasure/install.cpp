@@ -36,6 +36,10 @@ Installer::Installer(Site& site)
     : site_(site), scheme_(site, false), blueprint_(site, scheme_.model), drift_(site, blueprint_) {
   cascade::rehearse(*site.db, scheme_.model.plan, true);
   check_names();
+  site.read([&](sql::Transaction& tx) {
+    if (blueprint_.triggers.empty()) return;
+    std::ranges::copy(site.store.warden().cautions(tx), std::back_inserter(blueprint_.warnings));
+  });
   if (site.is_installed()) check_unfinished_deletions();
 }
 

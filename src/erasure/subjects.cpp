@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
 #include <fmt/core.h>
 
@@ -58,7 +59,8 @@ std::optional<std::string> canonical(Type type, const std::string& given) {
 
 sql::Value value_of(Type type, const std::string& id) {
   if (type == Type::binary) return sql::Value::blob(absl::HexStringToBytes(id));
-  if (type == Type::integer) return sql::Value(sql::Cell{sql::Storage::integer, id});
+  std::int64_t number = 0;
+  if (type == Type::integer && absl::SimpleAtoi(id, &number)) return sql::Value::integer(number);
   return sql::Value::text(id);
 }
 

@@ -132,6 +132,9 @@ class Warden {
   // What this engine's triggers need besides the tables that all engines have.
   virtual std::vector<StateTable> own_tables() const { return {}; }
 
+  // How the server's settings would make guards hurt the application.
+  virtual std::vector<std::string> cautions(Transaction& /*tx*/) const { return {}; }
+
   // Statements as a file for the engine's own client.
   virtual std::string script(const std::vector<std::string>& statements) const;
 

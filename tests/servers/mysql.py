@@ -13,6 +13,7 @@ from servers.server import Login, NetworkServer, Session, Settings
 
 _DEFAULTS: Settings = {
     "log_bin": "binlog",
+    "binlog_format": "ROW",
     "relay_log": "relay",
     "log_bin_trust_function_creators": 1,  # or only a superuser could create a trigger
     "default_time_zone": "+05:30",

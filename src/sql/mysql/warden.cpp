@@ -175,6 +175,15 @@ class MySqlWarden final : public Warden {
     return {{"sexton_epoch", {{"id", Type::integer, false}}, {"id"}}};
   }
 
+  std::vector<std::string> cautions(Transaction& tx) const override {
+    const Rows row = tx.query(Sql("SELECT @@GLOBAL.log_bin AND @@GLOBAL.binlog_format <> 'ROW'"));
+    if (row.at(0, 0).integer() == 0) return {};
+    return {
+        "binlog_format is not ROW, so the server makes each guard take a gap lock at REPEATABLE "
+        "READ: erasures will wait for your writers, and writers that erase may deadlock; set "
+        "binlog_format = ROW"};
+  }
+
   // A trigger keeps the mode that it was made in, and `when` is written for this one.
   std::string script(const std::vector<std::string>& statements) const override {
     std::string text =

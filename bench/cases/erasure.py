@@ -1,0 +1,242 @@
+"""Erasure's speed, and what its guards cost the application."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from statistics import median
+
+from bench.contender import Contender, Work
+from bench.data import Chain, Forum
+from bench.lab import Lab, Trial
+from bench.report import COUNTERS, MEGABYTE, TIMES, Columns, Figure, Result
+from bench.rigs import MariaDbRig, PostgresRig, Rig
+from bench.sexton import HEADER
+from servers import Database
+
+_CONFIG = (
+    HEADER
+    + """entities: {user: {table: users}}
+tables: {users: {mark: deleted_at}, posts: {mark: deleted_at}}
+links: [{from: posts(user_id), to: users}, {from: comments(post_id), to: posts}]
+"""
+)
+_CHAIN = HEADER + "entities: {post: {table: posts}}\nlinks: [{from: posts(parent_id), to: posts}]\n"
+_MILLION = 1_000_000
+_STATEMENTS = 3000
+_FRESH_ID = 1_000_000_000
+
+_LATENCY: Columns = {"Median, µs": lambda trial: f"{1e6 * _latency(trial):.0f}"}
+_MEMORY: Columns = {"Peak memory, MB": lambda trial: f"{trial.work.peak_bytes / MEGABYTE:.0f}"}
+
+
+def request(lab: Lab) -> Result:
+    """Each request is taken back before the next, off the clock."""
+    ask = "INSERT INTO sexton_request (entity_type, entity_id) VALUES ('user', '0')"
+    take_back = "DELETE FROM sexton_request; DELETE FROM sexton_claim"
+    rounds = range(lab.scaled(_STATEMENTS) // 10)
+
+    def asking(rows: int) -> Trial:
+        def run(db: Database) -> Work:
+            return _timed(db, (ask for _ in rounds), take_back)
+
+        contender = Contender(f"Sexton, {rows:,} rows", run, deletes=False, prepare=_install(lab))
+        return lab.compare(PostgresRig, Forum(1, rows // 2, 1), [contender])[contender.name]
+
+    def commit(db: Database) -> Work:
+        insert = f"INSERT INTO users VALUES ({_FRESH_ID}, 'x')"
+        return _timed(db, (insert for _ in rounds), f"DELETE FROM users WHERE id = {_FRESH_ID}")
+
+    plain = Contender("a single-row commit", commit, deletes=False)
+    floor = lab.compare(PostgresRig, Forum(1, 5, 1), [plain])[plain.name]
+    small, large = asking(10), asking(lab.scaled(_MILLION))
+
+    def figures() -> list[Figure]:
+        return [
+            Figure(
+                "time for a small tree against a commit",
+                _latency(small) / _latency(floor),
+                at_most=2,
+            ),
+            Figure("the same for a large one", _latency(large) / _latency(floor), at_most=2),
+        ]
+
+    return Result(
+        "an insert into sexton_request, on PostgreSQL", _LATENCY, [floor, small, large], figures
+    )
+
+
+def many_users(lab: Lab) -> Result:
+    erased = lab.scaled(10_000)
+    data = Forum(2 * erased, 9, 10)
+    ids = range(0, data.users, 2)
+
+    def cascade(db: Database) -> Work:
+        return _timed(db, (f"DELETE FROM users WHERE id = {user}" for user in ids))
+
+    def erase(db: Database) -> Work:
+        file = db.server.folder / "ids"
+        file.write_text("\n".join(map(str, ids)))
+        return lab.sexton.run(db, _CONFIG, "erase", "user", "--ids-from", file, "--purge", "--wait")
+
+    theirs = Contender("cascade, a user a transaction", cascade)
+    ours = Contender("Sexton", erase, prepare=_install(lab, drop_keys=True))
+    keyed = Contender("Sexton, foreign keys in force", erase, prepare=_install(lab))
+    trials = lab.compare(PostgresRig, data, [theirs, ours, keyed])
+
+    def figures() -> list[Figure]:
+        seconds = {name: trial.work.seconds for name, trial in trials.items()}
+        return [
+            Figure(
+                "speed against the cascade", seconds[theirs.name] / seconds[ours.name], at_least=2
+            ),
+            Figure("the same, foreign keys in force", seconds[theirs.name] / seconds[keyed.name]),
+        ]
+
+    title = (
+        f"{erased:,} of {data.users:,} users with 100 rows each, request to purged, on PostgreSQL"
+    )
+    return Result(title, {**TIMES, **COUNTERS}, trials.values(), figures)
+
+
+def guard_on_postgres(lab: Lab) -> Result:
+    return _guard(lab, PostgresRig, "generate_series(1, {}) seq")
+
+
+def guard_on_mariadb(lab: Lab) -> Result:
+    return _guard(lab, MariaDbRig, "seq_1_to_{}")
+
+
+def _guard(lab: Lab, rig: type[Rig], numbers: str) -> Result:
+    tombstones, data = lab.scaled(_MILLION), Forum(lab.scaled(10_000), 9, 1)
+
+    def inserting(table: str) -> Callable[[Database], Work]:
+        def run(db: Database) -> Work:
+            rows = (
+                f"({_FRESH_ID + n}, {n * 31 % data.users})" for n in range(lab.scaled(_STATEMENTS))
+            )
+            link = "user_id" if table == "posts" else "post_id"
+            work = _timed(db, (f"INSERT INTO {table} (id, {link}) VALUES {row}" for row in rows))
+            db.execute(f"DELETE FROM {table} WHERE id >= {_FRESH_ID}")
+            return work
+
+        return run
+
+    def prepare(db: Database) -> None:
+        _install(lab, drop_keys=True)(db)
+        _copy_tombstone(lab, db, numbers.format(tombstones))
+
+    pairs = {
+        table: (
+            Contender(f"foreign key, into {table}", inserting(table), deletes=False),
+            Contender(
+                f"Sexton's guard, into {table}", inserting(table), deletes=False, prepare=prepare
+            ),
+        )
+        for table in ("comments", "posts")
+    }
+    trials = lab.compare(rig, data, [each for pair in pairs.values() for each in pair])
+
+    def figures() -> list[Figure]:
+        leaf, parent = (
+            _latency(trials[b.name]) / _latency(trials[a.name]) for a, b in pairs.values()
+        )
+        return [
+            Figure("guarded insert against a foreign key", leaf, at_most=1.2),
+            Figure("the same for a table with dependents", parent, at_most=1.2),
+        ]
+
+    return Result(
+        f"single-row inserts beside {tombstones:,} tombstones", _LATENCY, trials.values(), figures
+    )
+
+
+def large_tree(lab: Lab) -> Result:
+    rows, depth = lab.scaled(_MILLION), lab.scaled(_MILLION // 10)
+
+    def erasing(name: str, data: Forum | Chain, config: str, entity: str) -> Trial:
+        def run(db: Database) -> Work:
+            passes = [
+                lab.sexton.run(db, config, "erase", entity, 0, *more)
+                for more in ([], ["--purge", "--wait"])
+            ]
+            return Work(
+                sum(each.seconds for each in passes),
+                peak_bytes=max(each.peak_bytes for each in passes),
+            )
+
+        contender = Contender(name, run, prepare=lambda db: lab.sexton.run(db, config, "install"))
+        return lab.compare(PostgresRig, data, [contender])[name]
+
+    trials = [
+        erasing(f"Sexton, {rows:,} marked children", Forum(1, rows, 0), _CONFIG, "user"),
+        erasing(f"Sexton, {rows:,} leaves", Forum(1, 1, rows), _CONFIG, "user"),
+        erasing(f"Sexton, a chain {depth:,} deep", Chain(depth), _CHAIN, "post"),
+    ]
+
+    def figures() -> list[Figure]:
+        return [
+            Figure(
+                "peak memory", max(t.work.peak_bytes for t in trials) / MEGABYTE, " MB", at_most=100
+            )
+        ]
+
+    return Result(
+        "one entity is marked and then purged, on PostgreSQL", {**TIMES, **_MEMORY}, trials, figures
+    )
+
+
+def _install(lab: Lab, drop_keys: bool = False) -> Callable[[Database], None]:
+    def prepare(db: Database) -> None:
+        kind = "CONSTRAINT" if db.server.family == "postgres" else "FOREIGN KEY"
+        for table, key in (
+            [("posts", "post_user"), ("comments", "comment_post")] if drop_keys else []
+        ):
+            db.execute(f"ALTER TABLE {table} DROP {kind} {key}")
+        lab.sexton.run(db, _CONFIG, "install")
+
+    return prepare
+
+
+def _copy_tombstone(lab: Lab, db: Database, numbers: str) -> None:
+    """Erases one user who has one post, and multiplies the tombstone and its claims."""
+    db.execute("INSERT INTO users (id) VALUES (-1)")
+    db.execute("INSERT INTO posts (id, user_id) VALUES (-1, -1)")
+    lab.sexton.run(db, _CONFIG, "erase", "user", "--purge", "--wait", "--ids-from", _listed(db, -1))
+    same = (
+        "entity_type, source, key_value, deleted_at, status, stage, revision, purge_at, changed_at"
+    )
+    own = "CONCAT('', seq * 7 + 10000000)"
+    db.execute(
+        f"INSERT INTO sexton_tombstone (id, entity_id, delete_event_id, request_id, {same})"
+        f" SELECT seq + 1, {own}, {own}, {own}, {same} FROM sexton_tombstone, {numbers}"
+    )
+    same = "target, is_root, entity_type, revision"
+    db.execute(
+        f"INSERT INTO sexton_claim (deletion, row_key, entity_id, {same})"
+        f" SELECT seq + 1, {own}, {own}, {same} FROM sexton_claim, {numbers}"
+    )
+    if db.server.family == "postgres":
+        db.execute("VACUUM ANALYZE sexton_claim, sexton_tombstone")
+    os.sync()
+
+
+def _listed(db: Database, user: int) -> Path:
+    file = db.server.folder / "ids"
+    file.write_text(f"{user}\n")
+    return file
+
+
+def _timed(db: Database, statements: Iterable[str], after_each: str | None = None) -> Work:
+    seconds = []
+    for statement in statements:
+        start = time.perf_counter()
+        db.execute(statement)
+        seconds.append(time.perf_counter() - start)
+        if after_each:
+            db.execute(after_each)
+    return Work(sum(seconds), latency_seconds=seconds)
+
+
+def _latency(trial: Trial) -> float:
+    return median(trial.work.latency_seconds)
