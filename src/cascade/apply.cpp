@@ -7,6 +7,7 @@
 #include <map>
 #include <ranges>
 
+#include "cascade/leaves.h"
 #include "cascade/statements.h"
 
 namespace sexton::cascade {
@@ -178,25 +179,14 @@ class Applier {
     }
   }
 
-  // Two keys can lead to one row, and a writer can come between the count and the delete. The
-  // shares then add up all the same.
   std::int64_t share_out_leaves(const Step& step, const Keys& keys) {
-    if (keys.values.empty()) return 0;
-    const sql::Rows tally = batch_.tx.query(statements::tally(batch_.dialect(), step, keys.values));
-    std::int64_t counted = 0;
-    for (std::size_t row = 0; row < tally.size(); ++row) counted += tally.at(row, 1).integer();
-    if (counted > room_) throw Overflow();
-    const sql::Sql filter = statements::linked(batch_.dialect(), step, keys.values);
-    const std::int64_t rows =
-        batch_.tx.execute(batch_.dialect().remove(step.far().relation, filter, 0));
-    std::int64_t left = rows;
-    for (std::size_t row = 0; row < tally.size(); ++row) {
-      const std::int64_t own = std::min(left, tally.at(row, 1).integer());
-      share(keys.owners.at(tally.at(row, 0).integer()), step.family).deleted += own;
-      left -= own;
+    const std::vector<std::int64_t> rows = delete_leaves_by_key(batch_, step, keys.values, room_);
+    std::int64_t all = 0;
+    for (std::size_t key = 0; key < rows.size(); ++key) {
+      if (rows[key] > 0) share(keys.owners[key], step.family).deleted += rows[key];
+      all += rows[key];
     }
-    if (left > 0) share(keys.owners.front(), step.family).deleted += left;
-    return rows;
+    return all;
   }
 
   void remove(const Group& group) {
@@ -264,23 +254,6 @@ class Applier {
 
 void apply(const Batch& batch, const Scope& scope, const Fates& fates, Outcome& outcome) {
   Applier(batch, scope, fates, outcome).run();
-}
-
-std::int64_t delete_leaves(const Batch& batch, const Step& step, const sql::Rows& keys,
-                           std::int64_t room) {
-  if (keys.empty()) return 0;
-  const sql::Dialect& dialect = batch.dialect();
-  const sql::Relation relation = step.far().relation;
-  const sql::Sql filter = statements::linked(dialect, step, keys);
-  const std::int64_t limit = std::max<std::int64_t>(room, 0) + 1;
-  std::int64_t rows = 0;
-  if (batch.dry_run || batch.care != Care::quick) {
-    rows = batch.tx.query(statements::count(dialect, relation, filter, limit)).at(0, 0).integer();
-  }
-  if (!batch.dry_run && rows < limit)
-    rows = batch.tx.execute(dialect.remove(relation, filter, limit));
-  if (rows >= limit) throw Overflow();
-  return rows;
 }
 
 }  // namespace sexton::cascade

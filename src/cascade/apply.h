@@ -9,9 +9,4 @@ namespace sexton::cascade {
 // foreign keys allow. Fills in the outcome's counts and entries; a dry run does only that.
 void apply(const Batch& batch, const Scope& scope, const Fates& fates, Outcome& outcome);
 
-// Deletes the unread rows that a step leads to, and returns how many. Throws Overflow if they are
-// more than `room`.
-std::int64_t delete_leaves(const Batch& batch, const Step& step, const sql::Rows& keys,
-                           std::int64_t room);
-
 }  // namespace sexton::cascade

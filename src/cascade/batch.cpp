@@ -5,6 +5,7 @@
 
 #include "cascade/apply.h"
 #include "cascade/explore.h"
+#include "cascade/leaves.h"
 #include "cascade/locking.h"
 #include "cascade/scope.h"
 #include "cascade/statements.h"

@@ -6,11 +6,16 @@
 namespace sexton::erasure {
 namespace {
 
-constexpr std::int64_t claims_at_once = 10'000;
+constexpr std::int64_t claims_at_once = 50'000;
 
 // Adds the rows that refer to `keys` by a step to `counts`, and sets `hit` for their keys.
 void tally(cascade::Lookout& lookout, const cascade::Step& step, const sql::Rows& keys,
            std::map<std::string, std::int64_t>& counts, std::vector<bool>& hit) {
+  // Nearly always there is none, and a filter finds that out with each page read once.
+  const sql::Sql linked = cascade::statements::linked(lookout.dialect(), step, keys);
+  const sql::Sql count = cascade::statements::count(lookout.dialect(), step.far().relation, linked,
+                                                    std::numeric_limits<std::int32_t>::max());
+  if (lookout.query(count).at(0, 0).integer() == 0) return;
   const sql::Rows rows = lookout.query(cascade::statements::tally(lookout.dialect(), step, keys));
   for (std::size_t row = 0; row < rows.size(); ++row) {
     hit.at(rows.at(row, 0).integer()) = true;

@@ -21,6 +21,7 @@ using state::Tombstones;
 // keeps adding rows.
 constexpr int most_sweeps = 10;
 
+constexpr std::size_t deletions_at_once = 5000;
 constexpr Duration first_wait = 5ms;
 constexpr Duration longest_wait = 1s;
 constexpr std::int64_t claims_at_once = 10'000;
@@ -228,7 +229,7 @@ class Settler {
 
 void settle(Service& service, const state::Ids& deletions, Duration patience) {
   const Duration deadline = service.pace().now() + patience;
-  state::in_parts(deletions, state::list_size,
+  state::in_parts(deletions, deletions_at_once,
                   [&](auto part) { Settler(service, deadline).run({part.begin(), part.end()}); });
 }
 

@@ -106,6 +106,13 @@ class Dialect {
   // A DELETE. Where the engine can, it stops after `limit` rows; zero is no limit.
   virtual Sql remove(Relation relation, const Sql& filter, std::int64_t limit) const = 0;
 
+  // A DELETE that gives each value of `column` among the rows that it took, and how many had it.
+  // Empty where the engine has none.
+  virtual Sql remove_and_count(Relation /*relation*/, const Sql& /*filter*/,
+                               const Column& /*column*/) const {
+    return {};
+  }
+
   // Deletes rows that refer to each other through foreign keys. The caller has locked them, and
   // has dealt with all other referrers. Returns each member's count, which may fall short where a
   // native cascade took a row first.

@@ -132,6 +132,13 @@ class PostgresDialect final : public Dialect {
     return Sql("DELETE FROM {} WHERE {}", relation(from), filter);
   }
 
+  Sql remove_and_count(Relation from, const Sql& filter, const Column& by) const override {
+    return Sql(
+        "WITH sexton_gone AS ({} RETURNING {} AS sexton_key)"
+        " SELECT sexton_key, count(*) FROM sexton_gone GROUP BY 1",
+        remove(from, filter, 0), read(by));
+  }
+
   // Foreign keys are checked, and cascade, only when the whole statement ends.
   std::vector<std::int64_t> remove_cycle(Transaction& tx,
                                          const std::vector<CycleMember>& members) const override {
