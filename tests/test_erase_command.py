@@ -117,7 +117,8 @@ def test_a_deep_chain_and_a_wide_parent_go_in_bounded_batches(db, sexton):
     """Both are past what one query of the survey reads, or one transaction follows."""
     depth, width, ceiling = 3000, 60_000, 20_000
     db.execute(
-        "CREATE TABLE node (id INT PRIMARY KEY, up INT, gone INT, FOREIGN KEY (up) REFERENCES node (id))"
+        "CREATE TABLE node (id INT PRIMARY KEY, up INT, gone INT,"
+        " FOREIGN KEY (up) REFERENCES node (id))"
     )
     db.execute("CREATE INDEX node_up ON node (up)")
     db.execute("CREATE TABLE digit (n INT)")
@@ -125,7 +126,8 @@ def test_a_deep_chain_and_a_wide_parent_go_in_bounded_batches(db, sexton):
     db.execute("INSERT INTO node VALUES (0, NULL, 0), (-1, NULL, 0)")
     db.execute(
         f"INSERT INTO node SELECT n, CASE WHEN n > {depth} THEN 0 ELSE n - 1 END, 0 FROM"
-        f" (SELECT a.n * 300 + b.n + 1 AS n FROM digit a, digit b) numbers WHERE n <= {depth + width} ORDER BY n"
+        " (SELECT a.n * 300 + b.n + 1 AS n FROM digit a, digit b) numbers"
+        f" WHERE n <= {depth + width} ORDER BY n"
     )
     sexton.configure(
         db.url,

@@ -102,11 +102,13 @@ class Play:
         ]
         # Holds are looked for within the same ceiling, so only a run in pieces goes without them.
         self.in_pieces = seed % 2 == 0
+        tables = [f"{table}: {{mark: gone, live_view: true}}" for table in MARKED]
+        ceiling = 7 if self.in_pieces else 1000
         sexton.configure(
             db.url,
-            f"entities: {{user: {{table: users}}, post: {{table: posts}}}}\nlinks: [{', '.join(links)}]\n"
-            f"tables: {{{', '.join(f'{table}: {{mark: gone, live_view: true}}' for table in MARKED)}}}\n"
-            f"batch: {{max_tree: {7 if self.in_pieces else 1000}, size: {self.chance.randint(1, 4)}}}",
+            "entities: {user: {table: users}, post: {table: posts}}\n"
+            f"links: [{', '.join(links)}]\ntables: {{{', '.join(tables)}}}\n"
+            f"batch: {{max_tree: {ceiling}, size: {self.chance.randint(1, 4)}}}",
         )
         self.run("install").expect(0)
 

@@ -1,4 +1,4 @@
-"""A writer that passes a guard, or has an old snapshot, leaves nothing once the entity is purged."""
+"""A writer that passes a guard, or has an old snapshot, leaves nothing after the purge."""
 
 import pytest
 

@@ -107,6 +107,15 @@ class Explorer {
     Found found =
         lock_linked(batch_, scope_, step, std::move(keys), plan_.families[step.family].reference());
     hold_in_memory(found);
+    const sql::Columns& identity = plan_.families[step.family].identity;
+    for (const Keeper* keeper : step.keepers) {
+      if (found.rows.empty()) break;
+      const std::vector<bool> kept =
+          keeper->keeps(batch_.tx, identity, found.rows.columns(1, identity.size()));
+      for (std::size_t row = 0; row < kept.size(); ++row) {
+        if (kept[row]) scope_.stop(found.owner(row), scope_.intern({keeper->cause()}));
+      }
+    }
     scope_.updates.push_back(std::move(found));
   }
 

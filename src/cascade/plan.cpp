@@ -92,6 +92,10 @@ class Planner {
       if (link.action != Action::keep && graph::overlaps(link.to.relation, relation)) {
         Step step = step_along(link, false);
         if (link.action == Action::remove) step.node = node_for(link.from.relation, false);
+        std::ranges::copy_if(keepers_, std::back_inserter(step.keepers), [&](const Keeper* keeper) {
+          return link.action == Action::redact && keeper->outranks_roots() &&
+                 graph::overlaps(keeper->relation(), link.from.relation);
+        });
         plan_.families[step.family].updated |= !link.set.empty();
         plan_.nodes[node].steps.push_back(std::move(step));
       }

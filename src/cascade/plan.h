@@ -40,12 +40,13 @@ struct Family {
 // One link, as seen from a node at one of its ends.
 struct Step {
   const graph::Link* link = nullptr;
-  bool upward = false;               // from referring rows to the rows that they share
-  std::size_t family = 0;            // at the far end
-  std::optional<std::size_t> node;   // there too, if the step can delete rows
-  std::vector<std::size_t> key;      // where the near end's columns are among the node's
-  std::vector<std::string> members;  // if not empty, only rows of these members have this link
-  sql::Sql unfinished;               // if set, rows that fail it need no update
+  bool upward = false;                 // from referring rows to the rows that they share
+  std::size_t family = 0;              // at the far end
+  std::optional<std::size_t> node;     // there too, if the step can delete rows
+  std::vector<std::size_t> key;        // where the near end's columns are among the node's
+  std::vector<std::string> members;    // if not empty, only rows of these members have this link
+  sql::Sql unfinished;                 // if set, rows that fail it need no update
+  std::vector<const Keeper*> keepers;  // that also keep the far rows from being redacted
 
   const graph::End& near() const { return upward ? link->from : link->to; }
   const graph::End& far() const { return upward ? link->to : link->from; }

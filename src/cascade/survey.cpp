@@ -165,33 +165,40 @@ void Survey::follow(const Step& step, const Notes& notes, const sql::Rows& rows)
         more[row].parent = keys.values.fingerprint(key, 0, step.key.size());
     }
     notebook_.add(more);
+    for (const Keeper* keeper : step.keepers)
+      ask(*keeper, more, found.columns(1, family.identity.size()));
     return true;
   });
 }
 
 void Survey::ask_keepers(const Notes& notes, const sql::Rows& rows) {
   const Node& node = plan_.nodes[notes.front().node];
-  const sql::Columns& identity = plan_.family_of(node).identity;
   for (const Keeper* keeper : node.keepers) {
-    std::vector<std::uint32_t> asked;
+    std::vector<std::uint32_t> places;
+    Notes asked;
     for (std::uint32_t row = 0; row < notes.size(); ++row) {
       const bool is_root = notes[row].via < 0;
-      if (notes[row].kind != Kind::absent && (!is_root || keeper->outranks_roots()))
-        asked.push_back(row);
+      if (notes[row].kind == Kind::absent || (is_root && !keeper->outranks_roots())) continue;
+      places.push_back(row);
+      asked.push_back(notes[row]);
     }
-    if (asked.empty()) continue;
-    std::vector<bool> kept;
-    try {
-      lookout_.look([&](sql::Transaction& tx) {
-        kept = keeper->keeps(tx, identity, rows.pick(asked).columns(0, identity.size()));
-      });
-    } catch (const Overflow&) {
-      throw Error(ErrorKind::failed, "finding out whether a hold applies takes too many rows",
-                  "raise batch.max_tree");
-    }
-    for (std::size_t i = 0; i < asked.size(); ++i) {
-      if (kept[i]) obstacles_.try_emplace(notes[asked[i]].owner, keeper->cause());
-    }
+    ask(*keeper, asked, rows.pick(places).columns(0, plan_.family_of(node).identity.size()));
+  }
+}
+
+void Survey::ask(const Keeper& keeper, const Notes& notes, const sql::Rows& identities) {
+  if (notes.empty()) return;
+  std::vector<bool> kept;
+  try {
+    lookout_.look([&](sql::Transaction& tx) {
+      kept = keeper.keeps(tx, plan_.families[notes.front().family].identity, identities);
+    });
+  } catch (const Overflow&) {
+    throw Error(ErrorKind::failed, "finding out whether a hold applies takes too many rows",
+                "raise batch.max_tree");
+  }
+  for (std::size_t i = 0; i < notes.size(); ++i) {
+    if (kept[i]) obstacles_.try_emplace(notes[i].owner, keeper.cause());
   }
 }
 
@@ -275,7 +282,9 @@ std::vector<Notebook::Notes> split(Notebook::Notes notes, std::int64_t Note::* b
 
 bool can_be_blocked(const Plan& plan) {
   return std::ranges::any_of(plan.nodes, [](const Node& node) {
-    return !node.keepers.empty() || std::ranges::any_of(node.steps, restricts);
+    return !node.keepers.empty() || std::ranges::any_of(node.steps, [](const Step& step) {
+      return restricts(step) || !step.keepers.empty();
+    });
   });
 }
 

@@ -44,6 +44,7 @@ class Survey {
   void visit(const Notes& notes);
   void follow(const Step& step, const Notes& notes, const sql::Rows& rows);
   void ask_keepers(const Notes& notes, const sql::Rows& rows);
+  void ask(const Keeper& keeper, const Notes& notes, const sql::Rows& identities);
   bool collect();
   bool collect(const Notes& offers);
   void find_restrictions();

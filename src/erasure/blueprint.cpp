@@ -24,9 +24,42 @@ std::string digest_of(const std::vector<Sql>& statements, const sql::Warden& war
   return sha256(sql::spell(sql::join(statements), warden, '"'));
 }
 
+const sql::ForeignKey* key_under(const graph::Link& link) {
+  for (const sql::ForeignKey& key : link.from.table().foreign_keys) {
+    if (key.to == &link.to.table() && key.columns == sql::names_of(link.from.columns)) return &key;
+  }
+  return nullptr;
+}
+
+// The application's DELETE runs the foreign keys' own actions, which may cut the way to other rows.
+void check_native_actions(const graph::Graph& graph, const Point& point) {
+  std::vector<const sql::Table*> taken{&point.end().table().family()};
+  for (std::size_t next = 0; next < taken.size(); ++next) {
+    for (const graph::Link& link : graph.links) {
+      if (&link.to.table().family() != taken[next] || link.action == graph::Action::keep) continue;
+      const sql::ForeignKey* key = key_under(link);
+      const sql::Table* from = &link.from.table().family();
+      const bool cascades = key != nullptr && key->on_delete == sql::KeyAction::cascade;
+      if (cascades && std::ranges::count(taken, from) == 0) taken.push_back(from);
+      const bool needs_row =
+          link.action == graph::Action::remove || link.action == graph::Action::redact;
+      const bool is_cut =
+          key == nullptr ? next > 0 && link.action != graph::Action::restrict
+                         : needs_row && !cascades && key->on_delete != sql::KeyAction::restrict;
+      if (!is_cut) continue;
+      throw point.entity->config->place.error(
+          fmt::format(
+              "after a captured DELETE, a foreign key's own action would leave no way to find {}",
+              graph::describe(link.from)),
+          "have the application insert into sexton_request in place of `capture`");
+    }
+  }
+}
+
 void check_capture(const Model& model, const Point& point, bool guards) {
   const Place& place = point.entity->config->place;
   if (!guards) throw place.error("`capture` needs a trigger, and `guards` is false");
+  check_native_actions(*model.plan.graph, point);
   for (const Point& other : model.points) {
     if (&other == &point || !other.is_referred || graph::same_columns(other.end(), point.end()))
       continue;

@@ -1,6 +1,5 @@
 #include "erasure/guards.h"
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@ namespace sexton::erasure {
 namespace {
 
 using graph::Action;
+using graph::read_by_when;
 using sql::Check;
 using sql::Sql;
 using Event = sql::Trigger::Event;
@@ -24,24 +24,6 @@ const Sql old_row("OLD.");
 // `alias` stands before the names of sexton_claim's columns.
 Sql claims_at(const Point& point, const Sql& row_key, const Sql& alias = Sql("sexton_c.")) {
   return Sql("{}target = {} AND {}row_key = {}", alias, Sql::number(point.id), alias, row_key);
-}
-
-// The columns whose names occur in a link's `when`: all that it reads, and perhaps more.
-sql::Columns read_by_when(const graph::Link& link) {
-  const std::string text = absl::AsciiStrToLower(link.when.show('"'));
-  const auto in_word = [&](std::size_t at) {
-    return at < text.size() && (absl::ascii_isalnum(text[at]) || text[at] == '_');
-  };
-  sql::Columns columns;
-  for (const sql::Column& column : link.from.table().columns) {
-    const std::string name = absl::AsciiStrToLower(column.name);
-    std::size_t at = text.find(name);
-    while (at != std::string::npos && (in_word(at - 1) || in_word(at + name.size()))) {
-      at = text.find(name, at + 1);
-    }
-    if (at != std::string::npos) columns.push_back(&column);
-  }
-  return columns;
 }
 
 // `when` is written for the table, so the row is made into a table of that name.
@@ -162,11 +144,15 @@ class Designer {
           Sql("{} AND NOT ({})", point.mark->is_clear(new_row), point.mark->is_clear(old_row));
     }
     const Sql probe = claims_at(point, own_key(point, old_row));
+    Sql is_frozen = sql::any_of({Sql("sexton_c.is_root = 1"), Sql("sexton_t.status = 'confirmed'"),
+                                 revives.empty() ? Sql() : Sql("{} AND NOT {}", revives, moved)});
+    if (const Sql lets_go = is_set_null(point.end().table()); !lets_go.empty()) {
+      is_frozen += Sql(" AND NOT ({}{})", lets_go,
+                       point.mark ? Sql(" AND NOT {}", changed({&point.mark->column()})) : Sql());
+    }
     add(relation, before, Event::update,
         {.probe = probe,
-         .then = sql::any_of({Sql("sexton_c.is_root = 1"), Sql("sexton_t.status = 'confirmed'"),
-                              changed(point.end().columns),
-                              revives.empty() ? Sql() : Sql("{} AND NOT {}", revives, moved)}),
+         .then = sql::any_of({is_frozen, changed(point.end().columns)}),
          .complaint = fmt::format(" is deleted, so this row of {} cannot change",
                                   point.end().table().label)});
     if (!ties_of(relation).empty()) {
@@ -180,7 +166,8 @@ class Designer {
     if (point.entity == nullptr) retire_claims(point);
   }
 
-  // A new row that has passed the guards owes nothing to the last row that had its key.
+  // A new row that has passed the guards owes nothing to the last row that had its key. But REPLACE
+  // and a move between partitions carry a mark over, which only the agent can clear.
   void retire_claims(const Point& point) {
     const Sql claim = store_.table("claim");
     const Sql tombstone = store_.table("tombstone");
@@ -194,11 +181,46 @@ class Designer {
           tombstone, claim, these));
     }
     check.statements.push_back(
-        Sql("DELETE FROM {} WHERE {} AND (is_root = 0 OR EXISTS"
-            " (SELECT 1 FROM {} AS sexton_t WHERE sexton_t.id = deletion AND sexton_t.status = "
-            "'purged'))",
+        Sql("DELETE FROM {} WHERE {} AND (is_root = 0 AND mark IS NULL OR EXISTS"
+            " (SELECT 1 FROM {} AS sexton_t WHERE sexton_t.id = deletion AND (sexton_t.status = "
+            "'purged'"
+            " OR sexton_t.status = 'confirmed' AND is_root = 0)))",
             claim, these, tombstone));
+    check.statements.push_back(
+        Sql("INSERT INTO {} (deletion) SELECT deletion FROM {} WHERE {} AND is_root = 0",
+            store_.table("move"), claim, these));
     add(point.end().relation, after, Event::insert, check);
+    // Such as an e-mail address. It comes before the cascades that the update starts.
+    if (point.entity != nullptr ||
+        sql::names_of(point.end().columns) == point.end().table().primary_key)
+      return;
+    check.first = changed(point.end().columns);
+    add(point.end().relation, before, Event::update, check);
+  }
+
+  // Holds for the update by which a foreign key lets go of a row that the application deletes.
+  static Sql is_set_null(const sql::Table& table) {
+    std::vector<Sql> keys;
+    for (const sql::ForeignKey& key : table.foreign_keys) {
+      if (key.on_delete != sql::KeyAction::set_null) continue;
+      const sql::Identifier name{key.set_columns.empty() ? key.columns[0] : key.set_columns[0]};
+      keys.push_back(Sql("NEW.{} IS NULL AND OLD.{} IS NOT NULL", name, name));
+    }
+    return keys.empty() ? Sql() : sql::any_of(keys);
+  }
+
+  // Holds unless an insert is the upsert of a row that refers to the same already.
+  Sql is_new_reference(const graph::Link& link) const {
+    sql::Columns columns = link.from.table().declared_key();
+    if (columns.empty() || link.action == Action::remove) return {};
+    columns.insert(columns.end(), link.from.columns.begin(), link.from.columns.end());
+    std::vector<Sql> same;
+    for (const sql::Column* each : columns) {
+      same.push_back(Sql("sexton_r.{} = NEW.{}", sql::column(*each), sql::column(*each)));
+    }
+    const sql::Table& table = link.from.table();
+    return Sql("NOT EXISTS (SELECT 1 FROM {} AS sexton_r WHERE {})",
+               warden_.name(store_.home(), table.schema, table.name), sql::all_of(same));
   }
 
   // A row that stays may be updated in any way that does not make it refer anew.
@@ -214,7 +236,9 @@ class Designer {
                 .complaint = fmt::format(
                     " is deleted, so {} cannot refer to {}", graph::describe(link.from),
                     point.entity != nullptr ? "that" : "its row of " + link.to.table().label)};
-    add(link.from.relation, timing, Event::insert, check);
+    Check insert = check;
+    if (timing == before) insert.then = sql::join({check.then, is_new_reference(link)}, " AND ");
+    add(link.from.relation, timing, Event::insert, insert);
     check.first = changed(inputs);
     if (when_counts) {
       check.then +=

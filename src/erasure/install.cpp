@@ -70,7 +70,7 @@ void Installer::check_unfinished_deletions() {
     if (sql::read(*site_.db, query).empty()) continue;
     throw Error(ErrorKind::refused,
                 fmt::format("unfinished deletions depend on {}, which this config changes", was),
-                "purge or restore them with the old config first; `sexton status` lists them");
+                "purge or restore them first, with the old config and the old names of tables");
   }
   const state::Holds holds = [&] {
     sql::Transaction tx(*site_.db, {.read_only = true});

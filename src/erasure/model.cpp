@@ -19,6 +19,18 @@ sql::Column expression(std::string name, sql::Sql sql) {
       .name = std::move(name), .type_class = sql::TypeClass::text, .expression = std::move(sql)};
 }
 
+// Marking a row would take it out of the link, and so out of the purge.
+void check_conditions(const graph::Graph& graph, const Point& point) {
+  for (const graph::Link& link : graph.links) {
+    const bool acts = link.action != graph::Action::keep && link.action != graph::Action::restrict;
+    if (!acts || !graph::overlaps(link.from.relation, point.end().relation)) continue;
+    const std::string& name = point.mark->column().name;
+    if (std::ranges::count(graph::read_by_when(link), name, &sql::Column::name) == 0) continue;
+    throw link.place.error(fmt::format("its `when` reads {}, which Sexton sets as the mark", name),
+                           "leave that column out of the condition");
+  }
+}
+
 bool has_columns(const sql::Table& table, const graph::End& end) {
   return std::ranges::all_of(end.columns,
                              [&](auto* each) { return table.column(each->name) != nullptr; });
@@ -81,7 +93,10 @@ Model::Model(const config::Config& config, const sql::Catalog& catalog, const gr
           "give it a primary key or a `key`, or use `live_view` in place of `mark`");
     }
     const Mark mark(table, graph::find_column(table, *options.mark, options.place), options.place);
-    if (Point* point = add_point(key, options.place, dialect)) point->mark = mark;
+    if (Point* point = add_point(key, options.place, dialect)) {
+      point->mark = mark;
+      check_conditions(graph, *point);
+    }
   }
   for (const Point& point : points) place(point);
 }

@@ -126,6 +126,23 @@ bool has_query(const sql::Sql& condition) {
   return absl::AsciiStrToLower(condition.show('"')).find("select") != std::string::npos;
 }
 
+sql::Columns read_by_when(const Link& link) {
+  const std::string text = absl::AsciiStrToLower(link.when.show('"'));
+  const auto in_word = [&](std::size_t at) {
+    return at < text.size() && (absl::ascii_isalnum(text[at]) || text[at] == '_');
+  };
+  sql::Columns columns;
+  for (const sql::Column& column : link.from.table().columns) {
+    const std::string name = absl::AsciiStrToLower(column.name);
+    std::size_t at = text.find(name);
+    while (at != std::string::npos && (in_word(at - 1) || in_word(at + name.size()))) {
+      at = text.find(name, at + 1);
+    }
+    if (at != std::string::npos) columns.push_back(&column);
+  }
+  return columns;
+}
+
 bool covers(sql::Relation outer, sql::Relation inner) {
   if (!outer.only) return outer.table->includes(*inner.table);
   return outer.table == inner.table && inner.only;

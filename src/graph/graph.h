@@ -79,6 +79,9 @@ sql::Sql key_text(const sql::Dialect& dialect, const End& end, const End& referr
 // Whether a condition may read other rows than its own.
 bool has_query(const sql::Sql& condition);
 
+// The columns whose names occur in a link's `when`: all that it reads, and perhaps more.
+sql::Columns read_by_when(const Link& link);
+
 // Whether these are the same columns of rows that overlap.
 bool same_columns(const End& a, const End& b);
 

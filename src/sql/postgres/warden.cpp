@@ -149,7 +149,8 @@ class PostgresWarden final : public Warden {
     Sql steps;
     for (const Check& check : trigger.checks) steps += step(home, check);
     const bool removes = trigger.event == Trigger::Event::remove;
-    const std::string body = spell(Sql("\nDECLARE sexton_who text;\nBEGIN\n{}  RETURN {};\nEND\n",
+    const std::string body = spell(Sql("\n#variable_conflict use_column\nDECLARE sexton_who "
+                                       "text;\nBEGIN\n{}  RETURN {};\nEND\n",
                                        steps, removes ? Sql("OLD") : Sql("NEW")),
                                    *this, '"');
     std::string tag = "$sexton$";
