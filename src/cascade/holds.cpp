@@ -76,7 +76,7 @@ class Shield::Climb {
           if (graph::same_columns(entity.key, link.to))
             look_up(level, link.from, link.when, entity);
         }
-        follow(level, {.link = &link, .upward = true});
+        if (!link.to.table().is_remote) follow(level, {.link = &link, .upward = true});
       }
       if (link.collect && graph::overlaps(link.to.relation, level.relation) &&
           shield_.is_reached(link.from.relation)) {

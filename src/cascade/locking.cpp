@@ -84,7 +84,7 @@ LockedRoots lock_roots(const Batch& batch, const Roots& roots, const sql::Rows& 
 Found lock_linked(const Batch& batch, Scope& scope, const Step& step, Keys keys,
                   const sql::Columns& columns) {
   Found found{&step, sql::Rows(1 + columns.size()), std::move(keys.owners)};
-  if (keys.values.empty()) return found;
+  if (keys.values.empty() || step.far().table().is_remote) return found;
   const bool wary = batch.care == Care::wary;
   const sql::Lock lock = wary ? sql::Lock::skip : sql::Lock::wait;
   found.rows = batch.tx.query(statements::follow(batch.dialect(), step, keys.values, columns,

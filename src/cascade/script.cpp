@@ -32,7 +32,7 @@ class Writer {
       : dialect_(dialect), plan_(plan), roots_(roots), nodes_(reach(plan, roots.node)) {}
 
   std::vector<Statement> run() {
-    take_roots();
+    if (!roots_.relation.table->is_remote) take_roots();
     for (const std::size_t node : nodes_) read(plan_.nodes[node]);
     for (const std::size_t node : nodes_) change_by_links(plan_.nodes[node]);
     for (const Group& group : plan_.order) {
@@ -97,7 +97,7 @@ class Writer {
 
   void remove(const Node& node) {
     const Family& family = plan_.family_of(node);
-    if (family.leaf) return;
+    if (family.leaf || family.table->is_remote) return;
     const sql::Rows none(family.handle.size());
     const Sql filter = statements::among(dialect_, node.relation, family.handle, none);
     add(node, dialect_.remove(node.relation, filter, 0), Need::remove);

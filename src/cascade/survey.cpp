@@ -76,17 +76,19 @@ Notebook::Notes Survey::notes_of(std::size_t family, const sql::Rows& found,
 void Survey::plant(const Seeds& seeds) {
   const Node& node = plan_.nodes[seeds.node];
   sql::Rows present;
-  lookout_.follow(*seeds.step, seeds.keys, plan_.family_of(node).identity, node.columns,
-                  [&](const sql::Rows& found) {
-                    present.append(found.columns(0, 1));
-                    Notes notes = notes_of(node.family, found, node.columns.size());
-                    for (std::size_t row = 0; row < notes.size(); ++row) {
-                      notes[row].owner = seeds.owners.at(found.at(row, 0).integer());
-                      notes[row].node = std::int64_t(seeds.node);
-                    }
-                    if (seeds.take_rows) notebook_.add(notes);
-                    return true;
-                  });
+  const auto take = [&](const sql::Rows& found) {
+    present.append(found.columns(0, 1));
+    Notes notes = notes_of(node.family, found, node.columns.size());
+    for (std::size_t row = 0; row < notes.size(); ++row) {
+      notes[row].owner = seeds.owners.at(found.at(row, 0).integer());
+      notes[row].node = std::int64_t(seeds.node);
+    }
+    if (seeds.take_rows) notebook_.add(notes);
+    return true;
+  };
+  if (!node.relation.table->is_remote) {
+    lookout_.follow(*seeds.step, seeds.keys, plan_.family_of(node).identity, node.columns, take);
+  }
   const auto [rows, owners] = absent_rows(plan_, seeds, present);
   Notes notes;
   for (std::size_t row = 0; row < rows.size(); ++row) {

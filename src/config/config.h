@@ -28,10 +28,13 @@ struct TableName {
 struct Entity {
   Place place;
   std::string name;
-  TableName table;
+  std::optional<TableName> table;  // nothing if only links refer to it
   Duration grace = std::chrono::days(7);
   bool capture = false;
   std::vector<std::string> require;
+  std::vector<std::string> owners;  // the only services that may delete it
+
+  bool is_owned() const { return table && owners.empty(); }
 };
 
 // Exactly one of the two is set.
@@ -129,10 +132,23 @@ struct Throttle {
   std::optional<std::filesystem::path> sentinel;  // absolute; the run pauses while it exists
 };
 
+// One of librdkafka's settings. Its value may be a secret.
+struct StreamOption {
+  Place place;
+  std::string name;
+  std::string value;
+};
+
 struct Stream {
   Place place;
   std::string url;
   std::string topic = "entity-deletions";
+
+  // For Kafka.
+  bool topic_per_service = false;
+  std::int64_t partitions = 6;
+  std::optional<std::int64_t> replicas;  // the default is the broker's
+  std::vector<StreamOption> options;
 };
 
 struct Orphans {
@@ -142,7 +158,7 @@ struct Orphans {
 };
 
 struct Agent {
-  Duration poll = std::chrono::seconds(1);    // between two looks for work
+  Duration poll = std::chrono::milliseconds(250);  // between two looks for work
   Duration lease = std::chrono::seconds(15);  // how long a standby waits for a silent agent
 };
 
@@ -154,7 +170,7 @@ struct Config {
   std::string service = "default";
   std::optional<std::string> database;
   Place database_place;
-  std::vector<Entity> entities;
+  std::vector<Entity> entities;  // with a stream, also each that a link names
   std::vector<TableOptions> tables;
   std::vector<Link> links;
   std::vector<Policy> retention;
@@ -165,6 +181,7 @@ struct Config {
   bool guards = true;
   Duration tombstone_ttl = std::chrono::days(30);
   std::int64_t max_entities = 10'000;  // for one erase command
+  std::optional<std::int64_t> max_per_hour;
   Agent agent;
   Orphans orphans;
 };

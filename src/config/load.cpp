@@ -36,17 +36,6 @@ std::vector<Policy> read_retention(const Field& section) {
   return policies;
 }
 
-Stream read_stream(const Field& section) {
-  section.allow({"url", "topic"});
-  const Value url = section.require("url").value();
-  if (!url.text().starts_with("kafka://") && !url.text().starts_with("sqlite:")) {
-    throw url.error("must start with kafka:// or sqlite:");
-  }
-  Stream stream{.place = section.place(), .url = url.text()};
-  if (const auto topic = section["topic"]) stream.topic = topic->text();
-  return stream;
-}
-
 Orphans read_orphans(const Field& section) {
   section.allow({"observe", "every", "max_share"});
   Orphans orphans;
@@ -88,7 +77,7 @@ void read_retention_sections(const Field& root, Config& config) {
 }
 
 void read_erasure_sections(const Field& root, Config& config) {
-  if (const auto service = root["service"]) config.service = service->text();
+  if (const auto service = root["service"]) config.service = read_service_name(*service);
   if (const auto entities = root.find("entities")) config.entities = read_entities(*entities);
   if (const auto stream = root.find("stream")) config.stream = read_stream(stream->about("stream"));
   if (const auto guards = root["guards"]) config.guards = guards->flag();
@@ -97,7 +86,8 @@ void read_erasure_sections(const Field& root, Config& config) {
     if (const auto ttl = (*tombstones)["ttl"]) config.tombstone_ttl = ttl->positive_duration();
   }
   if (const auto erase = root.find("erase")) {
-    erase->allow({"max_entities"});
+    erase->allow({"max_entities", "max_per_hour"});
+    if (const auto cap = (*erase)["max_per_hour"]) config.max_per_hour = cap->count();
     if (const auto cap = (*erase)["max_entities"])
       config.max_entities = cap->count(1, most_entities);
   }
@@ -121,6 +111,7 @@ Config load(const std::filesystem::path& file, Database database) {
   }
   read_retention_sections(root, config);
   read_erasure_sections(root, config);
+  add_remote_entities(config);
   return config;
 }
 

@@ -8,14 +8,20 @@ namespace sexton::config {
 namespace {
 
 Entity read_entity(const Field& field) {
-  field.allow({"table", "grace", "capture", "require"});
-  Entity entity{.place = field.place(),
-                .name = field.key_as("the entity").text(),
-                .table = field.require("table").value().table()};
+  field.allow({"table", "grace", "capture", "require", "owner"});
+  Entity entity{.place = field.place(), .name = field.key_as("the entity").text()};
+  if (const auto table = field["table"]) entity.table = table->table();
   if (const auto grace = field["grace"]) entity.grace = grace->duration();
   if (const auto capture = field["capture"]) entity.capture = capture->flag();
   if (const auto services = field.find("require")) {
-    for (const Field& service : services->items()) entity.require.push_back(service.value().text());
+    for (const Field& service : services->items()) entity.require.push_back(read_service_name(service.value()));
+  }
+  if (const auto owners = field.find("owner")) {
+    for (const Value& owner : owners->values()) entity.owners.push_back(read_service_name(owner));
+  }
+  if (!entity.is_owned() && (entity.capture || !entity.require.empty())) {
+    throw entity.place.error("capture and require are for an entity that this service owns",
+                             "give it a table, and no owner");
   }
   return entity;
 }

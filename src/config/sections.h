@@ -9,6 +9,12 @@
 // Readers of the larger sections. `folder` is what relative paths are relative to.
 namespace sexton::config {
 
+Stream read_stream(const Field& section);
+std::string read_service_name(const Value& value);
+
+// Gives each entity that only links name its entry. With no stream, those links are left idle.
+void add_remote_entities(Config& config);
+
 std::vector<Entity> read_entities(const Field& section);
 std::vector<TableOptions> read_tables(const Field& section, const std::filesystem::path& folder);
 std::vector<Link> read_links(const Field& section);

@@ -87,14 +87,20 @@ json sorted(json list) {
 
 std::string snapshot_of(const Config& config) {
   json entities = json::object();
-  for (const Entity& each : config.entities) entities[each.name] = write(each.table);
+  json owners = json::object();
+  for (const Entity& each : config.entities) {
+    entities[each.name] = each.table ? write(*each.table) : json();
+    if (each.table && !each.owners.empty()) owners[each.name] = each.owners;
+  }
   json keys = json::array();
   for (const TableOptions& each : config.tables) {
     if (!each.key.empty()) keys.push_back({{"table", write(each.table)}, {"key", write(each.key)}});
   }
   json links = json::array();
   for (const Link& each : config.links) links.push_back(write(each));
-  return json{{"entities", entities}, {"keys", sorted(keys)}, {"links", sorted(links)}}.dump();
+  json stored{{"entities", entities}, {"keys", sorted(keys)}, {"links", sorted(links)}};
+  if (config.stream) stored.update({{"service", config.service}, {"owners", owners}});
+  return stored.dump();
 }
 
 Config from_snapshot(const std::string& snapshot) {
@@ -102,7 +108,13 @@ Config from_snapshot(const std::string& snapshot) {
   const json stored = json::parse(snapshot);
   const Place place{"the config of the last `sexton install`"};
   for (const auto& [name, table] : stored.at("entities").items()) {
-    config.entities.push_back({.place = place, .name = name, .table = read_table(table)});
+    Entity& entity = config.entities.emplace_back(Entity{.place = place, .name = name});
+    if (!table.is_null()) entity.table = read_table(table);
+    entity.owners = stored.value("owners", json::object()).value(name, entity.owners);
+  }
+  if (stored.contains("service")) {
+    config.service = stored["service"];
+    config.stream = Stream{.place = place};
   }
   for (const json& each : stored.at("keys")) {
     config.tables.push_back(

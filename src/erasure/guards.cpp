@@ -44,6 +44,7 @@ class Designer {
 
   std::vector<sql::Trigger> run() {
     for (const Point& point : model_.points) {
+      if (point.end().table().is_remote) continue;
       if (point.entity != nullptr) guard_entity(point);
       if (point.is_guarded() || point.mark) guard_rows(point);
       if (point.entity != nullptr && point.entity->config->capture) capture(point);
@@ -286,7 +287,7 @@ class Designer {
     const sql::Column text{.type_class = sql::TypeClass::text};
     std::map<std::string, Sql> inserts;
     for (const Point& point : model_.points) {
-      if (point.entity == nullptr) continue;
+      if (point.entity == nullptr || !point.entity->is_owned()) continue;
       const sql::Column& id = point.entity->column();
       const bool is_hex =
           id.type_class == sql::TypeClass::uuid || id.type_class == sql::TypeClass::binary;

@@ -25,6 +25,7 @@ void tally(cascade::Lookout& lookout, const cascade::Step& step, const sql::Rows
 
 state::Claims without_alive(cascade::Lookout& lookout, const cascade::Seeds& seeds,
                             const Point& point, const state::Claims& claims, Leftovers& found) {
+  if (point.end().table().is_remote) return claims;
   std::map<std::string, std::int64_t> unused;
   std::vector<bool> is_alive(claims.size());
   tally(lookout, *seeds.step, keys_of(point, claims), unused, is_alive);

@@ -38,11 +38,6 @@ bool has_columns(const sql::Table& table, const graph::End& end) {
 
 }  // namespace
 
-std::int64_t point_id(const graph::End& end) {
-  const std::string name = graph::describe(end) + (end.relation.only ? " only" : "");
-  return std::stoll(sha256(name).substr(0, 12), nullptr, 16);
-}
-
 std::optional<state::Claim> Placement::claim(const cascade::Node& owner, const sql::Rows& rows,
                                              std::size_t row, const state::Tombstone& stone) const {
   const bool is_member = step.members.empty() ||
@@ -155,13 +150,13 @@ cascade::Seeds Model::seeds_at(const Point& point) const {
   return {.node = best->node, .step = &best->step, .keys = sql::Rows(point.end().columns.size())};
 }
 
-// The application's own DELETE cannot be refused any more.
+// A row that has gone for good cannot be refused any more.
 std::vector<cascade::Seeds> Model::seeds_of(const state::Tombstones& stones) const {
   std::map<std::pair<std::string, bool>, std::size_t> places;
   std::vector<cascade::Seeds> seeds;
   for (std::uint32_t owner = 0; owner < stones.size(); ++owner) {
     const state::Tombstone& stone = stones[owner];
-    const bool is_restricted = stone.source != state::Source::capture;
+    const bool is_restricted = !stone.is_irrevocable();
     const auto [entry, is_new] =
         places.try_emplace({stone.entity_type, is_restricted}, seeds.size());
     if (is_new) {
@@ -175,9 +170,35 @@ std::vector<cascade::Seeds> Model::seeds_of(const state::Tombstones& stones) con
   return seeds;
 }
 
+bool Model::reaches(const Point& point, bool (*wanted)(const Point&)) const {
+  for (const std::size_t index : cascade::reach(plan, seeds_at(point).node)) {
+    for (const auto* steps : {&plan.nodes[index].steps, &plan.nodes[index].collects}) {
+      for (const cascade::Step& step : *steps) {
+        const auto is_there = [&](const Placement& each) {
+          return step.node == each.node && wanted(*each.point);
+        };
+        if (std::ranges::any_of(placements, is_there)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool Model::takes_entities(const Point& point) const {
+  return reaches(point, [](const Point& each) { return each.entity != nullptr && each.entity->is_owned(); });
+}
+
+bool Model::needs_marking(const Point& point) const {
+  const std::size_t node = seeds_at(point).node;
+  const auto is_beside = [&](const Placement& each) { return each.node == node && each.point != &point; };
+  return point.mark || std::ranges::any_of(placements, is_beside) ||
+         reaches(point, [](const Point& each) { return each.is_guarded() || each.mark; });
+}
+
 Counts Model::no_counts() const {
   Counts counts;
   for (const cascade::Family& family : plan.families) {
+    if (family.table->is_remote) continue;
     if (family.deleted || family.updated) counts[family.table->label];
   }
   return counts;

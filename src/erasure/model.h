@@ -28,9 +28,6 @@ struct Point {
   bool is_guarded() const { return entity != nullptr || is_referred; }
 };
 
-// The same for the same columns, in any run.
-std::int64_t point_id(const graph::End& end);
-
 // A point, as it is read with the rows of one node.
 struct Placement {
   const Point* point = nullptr;
@@ -63,6 +60,12 @@ class Model {
   // The trees of these deletions, each owned by its place in the list.
   std::vector<cascade::Seeds> seeds_of(const state::Tombstones& stones) const;
 
+  // Whether deleting this entity can take along others that this service owns.
+  bool takes_entities(const Point& point) const;
+
+  // Whether its deletion has anything to claim or to mark, besides its own claim.
+  bool needs_marking(const Point& point) const;
+
   // Every table that can change, with zeros.
   Counts no_counts() const;
 
@@ -73,6 +76,7 @@ class Model {
  private:
   Point* add_point(const graph::End& end, const Place& place, const sql::Dialect& dialect);
   void place(const Point& point);
+  bool reaches(const Point& point, bool (*wanted)(const Point&)) const;
 };
 
 }  // namespace sexton::erasure

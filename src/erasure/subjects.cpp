@@ -199,7 +199,7 @@ std::vector<Subject> look_up(sql::Transaction& tx, const state::Store* store,
   for (std::size_t first = 0; first < subjects.size(); first += state::list_size) {
     const auto part =
         std::span(subjects).subspan(first, std::min(state::list_size, subjects.size() - first));
-    find_rows(tx, entity, part);
+    if (!entity.key.table().is_remote) find_rows(tx, entity, part);
     compute_row_keys(tx, entity, part);
     if (store == nullptr) continue;
     find_deletions(tx, *store, entity, part);

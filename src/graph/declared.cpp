@@ -8,6 +8,7 @@
 
 #include "base/spelling.h"
 #include "graph/names.h"
+#include "graph/remote.h"
 #include "sql/canonical.h"
 
 namespace sexton::graph {
@@ -38,10 +39,17 @@ sql::Columns referred_columns(const sql::Table& table, const config::TableName& 
                     fmt::format("name its columns, as in `to: {}(id)`", table.label));
 }
 
-const config::TableName* target_of(const config::Link& link, const config::Config& config) {
-  if (link.to) return &*link.to;
-  const auto entity = std::ranges::find(config.entities, *link.entity, &config::Entity::name);
-  return entity == config.entities.end() ? nullptr : &entity->table;
+// Nothing for another service's entity, unless the catalog has been given its table.
+std::optional<End> target_of(const config::Link& link, const config::Config& config,
+                             const sql::Catalog& catalog, const Keys& keys) {
+  std::optional<config::TableName> name = link.to;
+  if (!name) {
+    const auto entity = std::ranges::find(config.entities, *link.entity, &config::Entity::name);
+    if (entity != config.entities.end()) name = entity->table;
+  }
+  if (!name) return remote_key(catalog, *link.entity);
+  const sql::Table& table = find_table(catalog, *name, link.place);
+  return End{{&table}, referred_columns(table, *name, keys, link.place)};
 }
 
 sql::Value redacted_value(const config::Assignment& assignment, const sql::Column& column) {
@@ -120,7 +128,9 @@ void check_ends(const Link& link) {
 
 std::vector<Link> declared_links(const config::Config& config, const sql::Catalog& catalog,
                                  const sql::Dialect& dialect) {
-  for (const config::Entity& each : config.entities) find_table(catalog, each.table, each.place);
+  for (const config::Entity& each : config.entities) {
+    if (each.table) find_table(catalog, *each.table, each.place);
+  }
   const Keys keys = declared_keys(config, catalog);
   std::vector<Link> links;
   for (const config::Link& declared : config.links) {
@@ -135,10 +145,9 @@ std::vector<Link> declared_links(const config::Config& config, const sql::Catalo
       link.when = sql::Fragment{*declared.when};
       link.when_has_query = has_query(link.when);
     }
-    const config::TableName* target = target_of(declared, config);
-    if (target == nullptr) continue;
-    const sql::Table& to = find_table(catalog, *target, place);
-    link.to = {{&to}, referred_columns(to, *target, keys, place)};
+    const std::optional<End> target = target_of(declared, config, catalog, keys);
+    if (!target) continue;
+    link.to = *target;
     check_ends(link);
     links.push_back(std::move(link));
   }

@@ -52,6 +52,7 @@ struct Entity {
   End key;
 
   const std::string& name() const { return config->name; }
+  bool is_owned() const { return config->is_owned(); }
   const sql::Column& column() const { return *key.columns.front(); }
 };
 
@@ -75,6 +76,9 @@ std::vector<Entity> entities_of(const config::Config& config, const sql::Catalog
 // what stands before each name, such as `NEW.`.
 sql::Sql key_text(const sql::Dialect& dialect, const End& end, const End& referred,
                   const sql::Sql& row = {});
+
+// The number by which claims name these columns. The same in any run.
+std::int64_t point_id(const End& end);
 
 // Whether a condition may read other rows than its own.
 bool has_query(const sql::Sql& condition);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/ids.h"
 #include "graph/graph.h"
 #include "graph/names.h"
+#include "graph/remote.h"
 
 namespace sexton::graph {
 namespace {
@@ -33,7 +35,12 @@ sql::Columns key_of(const sql::Table& table, const config::Config& config,
 std::vector<Entity> entities_of(const config::Config& config, const sql::Catalog& catalog) {
   std::vector<Entity> entities;
   for (const config::Entity& each : config.entities) {
-    const sql::Table& table = find_table(catalog, each.table, each.place);
+    if (each.name.size() > longest_entity_name) throw each.place.error("its name is over 64 bytes");
+    if (!each.table) {
+      if (const auto key = remote_key(catalog, each.name)) entities.push_back({&each, *key});
+      continue;
+    }
+    const sql::Table& table = find_table(catalog, *each.table, each.place);
     const Entity entity{&each, {{&table}, key_of(table, config, catalog)}};
     if (entity.key.columns.size() != 1 || !can_be_typed(entity.column())) {
       throw each.place.error(
@@ -41,7 +48,6 @@ std::vector<Entity> entities_of(const config::Config& config, const sql::Catalog
                       table.label),
           fmt::format("name one, as in `tables: {{{}: {{key: [id]}}}}`", table.label));
     }
-    if (each.name.size() > longest_entity_name) throw each.place.error("its name is over 64 bytes");
     for (const Entity& other : entities) {
       if (!overlaps(other.key.relation, entity.key.relation)) continue;
       throw each.place.error(fmt::format("{} is already entity \"{}\"", table.label, other.name()));
@@ -59,6 +65,11 @@ sql::Sql key_text(const sql::Dialect& dialect, const End& end, const End& referr
         {sql::Sql("{}{}", row, sql::column(*end.columns[i])), end.columns[i], referred.columns[i]});
   }
   return dialect.warden().key_text(parts);
+}
+
+std::int64_t point_id(const End& end) {
+  const std::string name = describe(end) + (end.relation.only ? " only" : "");
+  return std::stoll(sha256(name).substr(0, 12), nullptr, 16);
 }
 
 bool same_columns(const End& a, const End& b) {

@@ -23,6 +23,7 @@ enum class TypeClass {
   civil_time,  // a timestamp without a zone
   instant,     // a timestamp that the engine keeps in UTC
   dynamic,     // the declaration does not settle what the values are: SQLite's DATETIME, or no type
+  id,          // another service's ID, which matches nothing but its own text
   other,       // ENUM, BIT, JSON, arrays: natively comparable only with the same type
 };
 
@@ -83,6 +84,7 @@ struct Table {
   std::string label;  // for people and JSON: unquoted, with the schema unless it is the default
   bool on_search_path = true;  // its bare name means this table
   bool is_view = false;        // or anything else that is listed but is not a table
+  bool is_remote = false;      // stands for another service's entity: no statement may name it
   std::vector<Column> columns;
   std::vector<std::string> primary_key;
   std::vector<Index> indexes;  // the primary key's too
@@ -132,6 +134,7 @@ struct Table {
 // Every table that the connection can see, system schemas aside. Tables keep their addresses.
 struct Catalog {
   std::deque<Table> tables;
+  std::deque<Table> remote;  // see graph::add_remote_tables
 };
 
 // A table as a statement reads it. With `only`, the tables that inherit from it are left out.

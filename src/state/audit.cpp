@@ -54,6 +54,24 @@ void AuditLog::add(AuditEntry entry) {
            << entry.detail << last_hash_;
 }
 
+std::int64_t AuditLog::count_in_hour(std::int64_t more) {
+  const Sql counter = store_.table("counter");
+  std::optional<Instant> began;
+  std::int64_t count = 0;
+  Fields(tx_.query(Sql("SELECT hour_began, in_hour FROM {}", counter)), 0) >> began >> count;
+  if (!began || *began + std::chrono::hours(1) <= now_) {
+    began = now_;
+    count = 0;
+  }
+  tx_.execute(Sql("UPDATE {} SET hour_began = {}, in_hour = {} WHERE id = 1", counter,
+                  value_of(*began), Sql::number(count + more)));
+  return count + more;
+}
+
+void AuditLog::end_hour() {
+  tx_.execute(Sql("UPDATE {} SET hour_began = NULL WHERE id = 1", store_.table("counter")));
+}
+
 void AuditLog::save() {
   if (unsaved_.rows().empty()) return;
   store_.insert(tx_, "audit", columns, unsaved_);

@@ -39,6 +39,11 @@ class AuditLog {
   std::int64_t next_deletion() { return ++last_deletion_; }
   void add(AuditEntry entry);
 
+  // Counts deletions against the cap, and returns how many there have been in this hour. An hour
+  // begins with the first deletion after the last one has ended.
+  std::int64_t count_in_hour(std::int64_t more);
+  void end_hour();
+
   // Writes what was added.
   void save();
 

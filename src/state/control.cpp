@@ -38,9 +38,9 @@ Control read_control(sql::Transaction& tx, const Store& store) {
                 "use the newer Sexton that installed them");
   }
   Fields(tx.query(
-             Sql("SELECT paused_at, paused_by, generation, graph FROM {}", store.table("control"))),
+             Sql("SELECT paused_at, paused_by, installation, generation, graph FROM {}", store.table("control"))),
          0) >>
-      control.paused_at >> control.paused_by >> control.generation >> control.graph;
+      control.paused_at >> control.paused_by >> control.installation >> control.generation >> control.graph;
   return control;
 }
 

@@ -15,6 +15,7 @@ struct Control {
   std::int64_t version = 0;  // zero if an install stopped before it had made the tables
   std::optional<Instant> paused_at;
   std::string paused_by;
+  std::string installation;  // the same in a backup, and in no other database
   std::string generation;  // changes whenever `install` changes anything
   std::string graph;       // config::snapshot_of the installed config
 };

@@ -4,6 +4,8 @@
 #include <array>
 #include <ranges>
 
+#include "base/ids.h"
+
 namespace sexton::state {
 namespace {
 
@@ -34,7 +36,17 @@ std::vector<sql::StateColumn> tombstone_columns() {
           {"expire_at", Type::time},
           {"note", Type::text},
           {"awaited", Type::text},
-          {"counts", Type::text}};
+          {"counts", Type::text},
+          {"origin", Type::name},
+          {"root_event_id", Type::name},
+          {"phase", Type::integer, required},
+          {"review_at", Type::time},
+          {"heard", Type::integer, required},
+          {"told", Type::integer, required},
+          {"stamp", Type::integer, required},
+          {"reply", Type::integer, required},
+          {"reply_number", Type::integer, required},
+          {"services", Type::text}};
 }
 
 std::vector<StateTable> deletion_tables() {
@@ -60,7 +72,8 @@ std::vector<StateTable> deletion_tables() {
             {{"entity_type", "entity_id"}},
             {{"request_id"}},
             {{"status", "stage", "purge_at"}},
-            {.columns = {"expire_at"}, .sparse = true}}},
+            {.columns = {"expire_at"}, .sparse = true},
+            {.columns = {"review_at"}, .sparse = true}}},
           {"sexton_history",
            tombstone_columns(),
            {"id"},
@@ -108,7 +121,78 @@ std::vector<StateTable> evidence_tables() {
            {{"id", Type::integer, required},
             {"last_deletion", Type::integer, required},
             {"last_audit", Type::integer, required},
-            {"audit_hash", Type::name}},
+            {"audit_hash", Type::name},
+            {"hour_began", Type::time},
+            {"in_hour", Type::integer, required, Sql("0")}},
+           {"id"}}};
+}
+
+std::vector<StateTable> sending_tables() {
+  return {{"sexton_outbox",
+           {{"id", Type::serial, required},
+            {"event_id", Type::name, required},
+            {"aggregate_type", Type::name, required},
+            {"aggregate_id", Type::id, required},
+            {"event_type", Type::name, required},
+            {"payload", Type::text, required},
+            {"status", Type::name, required, Sql("'pending'")},
+            {"send_count", Type::integer, required, Sql("0")},
+            {"next_retry_time", Type::time},
+            {"last_error", Type::text},
+            {"created_at", Type::now, required}},
+           {"id"},
+           {{{"event_id"}, true}, {{"status", "id"}}}},
+          {"sexton_notice",
+           {{"event_id", Type::name, required},
+            {"cause", Type::name, required},
+            {"root_event_id", Type::name, required},
+            {"entity_type", Type::name, required},
+            {"entity_id", Type::id, required},
+            {"word", Type::integer, required},
+            {"stamp", Type::integer, required},
+            {"replayed", Type::integer},
+            {"changed_at", Type::time, required}},
+           {"event_id"},
+           {{{"cause", "word"}}, {.columns = {"replayed"}, .sparse = true}}}};
+}
+
+std::vector<StateTable> hearing_tables() {
+  return {{"sexton_answer",
+           {{"event_id", Type::name, required},
+            {"service", Type::name, required},
+            {"reply", Type::integer, required},
+            {"reply_number", Type::integer, required},
+            {"detail", Type::text},
+            {"changed_at", Type::time, required}},
+           {"event_id", "service"}},
+          {"sexton_service",
+           {{"name", Type::name, required},
+            {"entity_types", Type::text},
+            {"announced_at", Type::time, required}},
+           {"name"}},
+          {"sexton_position",
+           {{"topic", Type::id, required},
+            {"part", Type::integer, required},
+            {"next_offset", Type::integer, required},
+            {"last_offset", Type::integer},
+            {"digest", Type::name}},
+           {"topic", "part"}},
+          {"sexton_dead_letter",
+           {{"id", Type::serial, required},
+            {"digest", Type::name, required},
+            {"place", Type::text, required},
+            {"sender", Type::text},
+            {"payload", Type::bytes},
+            {"cause", Type::text, required},
+            {"created_at", Type::now, required}},
+           {"id"},
+           {{{"digest"}, true}}},
+          {"sexton_stream",
+           {{"id", Type::integer, required},
+            {"interests", Type::text},
+            {"announced_at", Type::time},
+            {"changes", Type::integer, required, Sql("0")},
+            {"alert", Type::text}},
            {"id"}}};
 }
 
@@ -129,6 +213,7 @@ std::vector<StateTable> running_tables() {
             {"version", Type::integer, required},
             {"paused_at", Type::time},
             {"paused_by", Type::text},
+            {"installation", Type::name, required},
             {"generation", Type::name},
             {"graph", Type::text}},
            {"id"}}};
@@ -136,7 +221,7 @@ std::vector<StateTable> running_tables() {
 
 std::vector<StateTable> all_tables(const Store& store) {
   std::vector<StateTable> tables = store.warden().own_tables();
-  for (const auto& some : {deletion_tables(), evidence_tables(), running_tables()}) {
+  for (const auto& some : {deletion_tables(), evidence_tables(), sending_tables(), hearing_tables(), running_tables()}) {
     tables.insert(tables.end(), some.begin(), some.end());
   }
   return tables;
@@ -152,7 +237,9 @@ std::vector<Sql> create(const Store& store) {
   for (const Sql& row :
        {Sql("{} (id, last_deletion, last_audit) VALUES (1, 0, 0)", store.table("counter")),
         Sql("{} (id, token) VALUES (1, 0)", store.table("lease")),
-        Sql("{} (id, version) VALUES (1, 1)", store.table("control"))}) {
+        Sql("{} (id) VALUES (1)", store.table("stream")),
+        Sql("{} (id, version, installation) VALUES (1, 1, {})", store.table("control"),
+            sql::Value::text(random_uuid()))}) {
     statements.push_back(Sql("INSERT INTO {} {}", row, unless_there));
   }
   return statements;

@@ -54,6 +54,18 @@ Sql value_of(Instant time) {
   return sql::Value::text(format_sql_time(time));
 }
 
+std::vector<std::int64_t> numbers_in(const sql::Rows& rows) {
+  std::vector<std::int64_t> numbers;
+  for (std::size_t row = 0; row < rows.size(); ++row) numbers.push_back(rows.at(row, 0).integer());
+  return numbers;
+}
+
+Names texts_in(const sql::Rows& rows) {
+  Names texts;
+  for (std::size_t row = 0; row < rows.size(); ++row) texts.emplace_back(rows.at(row, 0).bytes);
+  return texts;
+}
+
 Sql Store::table(const std::string& name) const {
   return warden().name(home_, home_, "sexton_" + name);
 }

@@ -14,6 +14,10 @@ namespace sexton::state {
 
 using Names = std::vector<std::string>;
 
+// Stored as its number.
+template <typename T>
+concept Enumeration = std::is_enum_v<T>;
+
 // Rows to insert, value by value. An empty text is NULL.
 class Values {
  public:
@@ -23,6 +27,10 @@ class Values {
   Values& operator<<(std::int64_t number);
   Values& operator<<(const std::string& text);
   Values& operator<<(Instant time);
+  template <Enumeration T>
+  Values& operator<<(T value) {
+    return *this << std::int64_t(value);
+  }
   template <typename T>
   Values& operator<<(const std::optional<T>& value) {
     return value ? *this << *value : *this << sql::Cell();
@@ -42,6 +50,11 @@ class Fields {
   Fields& operator>>(std::int64_t& number);
   Fields& operator>>(std::string& text);
   Fields& operator>>(Instant& time);
+  template <Enumeration T>
+  Fields& operator>>(T& value) {
+    value = T(rows_.at(row_, column_++).integer());
+    return *this;
+  }
   template <typename T>
   Fields& operator>>(std::optional<T>& value) {
     if (!rows_.at(row_, column_).is_null()) return *this >> value.emplace();
@@ -90,6 +103,15 @@ class Store {
 };
 
 sql::Sql value_of(Instant time);
+
+template <Enumeration T>
+sql::Sql value_of(T value) {
+  return sql::Sql::number(std::int64_t(value));
+}
+
+// The first column of each row.
+std::vector<std::int64_t> numbers_in(const sql::Rows& rows);
+Names texts_in(const sql::Rows& rows);
 
 // The installation that this connection's bare names lead to, or else one in any of `schemas`.
 std::optional<Store> find_store(const sql::Catalog& catalog, const sql::Dialect& dialect,

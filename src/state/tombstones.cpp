@@ -1,7 +1,8 @@
 #include "state/tombstones.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+
+#include "state/json.h"
 
 namespace sexton::state {
 namespace {
@@ -10,15 +11,15 @@ using nlohmann::json;
 using sql::Sql;
 
 const Names statuses{"pending", "blocked", "confirmed", "purged", "restoring", "restored"};
-const Names sources{"command", "request", "capture", "retention"};
+const Names sources{"command", "request", "capture", "retention", "expiry", "stream", "imposed"};
 
 const Names changing{"status",    "stage", "revision", "purge_at", "changed_at",
-                     "expire_at", "note",  "awaited",  "counts"};
+                     "expire_at", "note",  "awaited",  "counts", "phase", "review_at", "heard", "told", "stamp", "reply", "reply_number", "services"};
 
 const Names columns = [] {
   Names all{"id",         "entity_type", "entity_id",   "delete_event_id",
             "request_id", "source",      "operator_id", "causation_id",
-            "tenant_id",  "reason",      "key_value",   "deleted_at"};
+            "tenant_id",  "reason",      "key_value",   "deleted_at", "origin", "root_event_id"};
   all.insert(all.end(), changing.begin(), changing.end());
   return all;
 }();
@@ -30,13 +31,6 @@ const Names updated = [] {
   return all;
 }();
 
-constexpr std::array<std::pair<const char*, std::int64_t TableCounts::*>, 5> count_names{
-    {{"deleted", &TableCounts::deleted},
-     {"nullified", &TableCounts::nullified},
-     {"redacted", &TableCounts::redacted},
-     {"marked", &TableCounts::marked},
-     {"restored", &TableCounts::restored}}};
-
 template <typename Enum>
 Enum named(const Names& names, const std::string& name) {
   const auto found = std::ranges::find(names, name);
@@ -44,34 +38,22 @@ Enum named(const Names& names, const std::string& name) {
   return Enum(found - names.begin());
 }
 
-Counts read_counts(const std::string& text) {
-  Counts counts;
-  const json stored = text.empty() ? json::object() : json::parse(text);
-  for (const auto& [label, table] : stored.items()) {
-    for (const auto& [name, member] : count_names) {
-      counts[label].*member = table.value(name, std::int64_t{0});
-    }
-  }
-  return counts;
-}
-
 Tombstone read_tombstone(const sql::Rows& rows, std::size_t row) {
   Tombstone stone;
   Intent& intent = stone.intent;
   std::string source;
   std::string status;
-  std::int64_t stage = 0;
+  Talk& talk = stone.talk;
   std::string awaited;
   std::string counts;
   Fields(rows, row) >> stone.id >> stone.entity_type >> stone.entity_id >> stone.event_id >>
       stone.request_id >> source >> intent.operator_id >> intent.causation_id >> intent.tenant_id >>
-      intent.reason >> stone.key >> stone.deleted_at >> status >> stage >> stone.revision >>
-      stone.purge_at >> stone.changed_at >> stone.expire_at >> stone.note >> awaited >> counts;
+      intent.reason >> stone.key >> stone.deleted_at >> talk.origin >> talk.root_event_id >> status >> stone.stage >> stone.revision >>
+      stone.purge_at >> stone.changed_at >> stone.expire_at >> stone.note >> awaited >> counts >> talk.phase >> talk.review_at >> talk.heard >> talk.told >> talk.stamp >> talk.reply >> talk.reply_number >> talk.services;
   stone.source = named<Source>(sources, source);
   stone.status = named<Status>(statuses, status);
-  stone.stage = Stage(stage);
   if (!awaited.empty()) stone.awaited = json::parse(awaited).get<sql::Stragglers>();
-  stone.counts = read_counts(counts);
+  if (counts.size() > 2) stone.counts = counts_from(json::parse(counts));
   return stone;
 }
 
@@ -79,12 +61,13 @@ Values values_of(const Tombstones& tombstones) {
   Values values(columns.size());
   for (const Tombstone& stone : tombstones) {
     const Intent& intent = stone.intent;
+    const Talk& talk = stone.talk;
     values << stone.id << stone.entity_type << stone.entity_id << stone.event_id << stone.request_id
            << name_of(stone.source) << intent.operator_id << intent.causation_id << intent.tenant_id
-           << intent.reason << bytes(stone.key) << stone.deleted_at << name_of(stone.status)
-           << std::int64_t(stone.stage) << stone.revision << stone.purge_at << stone.changed_at
+           << intent.reason << bytes(stone.key) << stone.deleted_at << talk.origin << talk.root_event_id << name_of(stone.status)
+           << stone.stage << stone.revision << stone.purge_at << stone.changed_at
            << stone.expire_at << stone.note << (stone.awaited ? json(*stone.awaited).dump() : "")
-           << counts_text(stone.counts);
+           << counts_text(stone.counts) << talk.phase << talk.review_at << talk.heard << talk.told << talk.stamp << talk.reply << talk.reply_number << talk.services;
   }
   return values;
 }
@@ -98,7 +81,12 @@ void select(sql::Transaction& tx, const Sql& table, const Sql& condition, const 
 
 }  // namespace
 
+void Tombstone::ask_for_review(Instant now) {
+  if (talk.phase != Phase::local) talk.review_at = now;
+}
+
 void Tombstone::set_status(Status to, Instant now, std::string why) {
+  if (to != status) ask_for_review(now);
   if (to != status || why != note) changed_at = now;
   status = to;
   note = std::move(why);
@@ -119,13 +107,15 @@ Ids ids_of(const Tombstones& tombstones) {
 }
 
 std::string counts_text(const Counts& counts) {
-  json stored = json::object();
-  for (const auto& [label, table] : counts) {
-    for (const auto& [name, member] : count_names) {
-      if (table.*member != 0) stored[label][name] = table.*member;
-    }
-  }
-  return stored.dump(-1, ' ', false, json::error_handler_t::replace);
+  return counts.empty() ? "{}" : dump(counts_json(counts));
+}
+
+std::string services_text(const ServiceCounts& services) {
+  return services.empty() ? "" : dump(services_json(services));
+}
+
+ServiceCounts read_services(const std::string& text) {
+  return text.empty() ? ServiceCounts() : services_from(json::parse(text));
 }
 
 Tombstones find_tombstones(sql::Transaction& tx, const Store& store, const Sql& condition,
@@ -149,6 +139,15 @@ Tombstones read_tombstones(sql::Transaction& tx, const Store& store, Ids ids, sq
   in_parts(ids, list_size, [&](auto part) {
     select(tx, store.table("tombstone"), Sql("id IN {}", store.list(part)),
            lock == sql::Lock::none ? Sql() : store.for_update("tombstone"), found);
+  });
+  return found;
+}
+
+Tombstones lock_by_events(sql::Transaction& tx, const Store& store, const Names& event_ids) {
+  Tombstones found;
+  in_parts(event_ids, list_size, [&](auto part) {
+    select(tx, store.table("tombstone"), Sql("delete_event_id IN {}", store.list(part)),
+           store.for_update("tombstone"), found);
   });
   return found;
 }

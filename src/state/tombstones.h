@@ -23,7 +23,45 @@ enum class Stage : std::uint8_t {
   deleted = 3,   // all that could be seen have gone; late writers remain
 };
 
-enum class Source { command, request, capture, retention };
+enum class Source {
+  command,
+  request,
+  capture,
+  retention,  // a root that was too large for one transaction
+  expiry,     // an entity that retention has deleted
+  stream,     // another service's deletion
+  imposed,    // the same, of an entity whose row has gone already
+};
+
+// What an owner has said of a deletion. A later word overrides an earlier one, in whichever order
+// they arrive. The numbers of these three are stored.
+enum class Word : std::uint8_t { none, deleted, proposed, withdrawn, ordered };
+
+// What a subscriber answers.
+enum class Reply : std::uint8_t { none, refused, confirmed, final, purged };
+
+enum class Phase : std::uint8_t {
+  local,  // no other service hears of it
+  agreeing,
+  cleared,   // its purge may start
+  finished,  // every service has purged it, or has been told of its restore
+};
+
+// A deletion's part in the exchange between services.
+struct Talk {
+  Phase phase = Phase::local;
+  std::optional<Instant> review_at;  // when what to say and do must be worked out again
+  std::string origin;                // the service that announced it, if another
+  std::string root_event_id;         // if it was announced as going with another
+  Word heard = Word::none;           // stays `none` if its producer says nothing but EntityDeleted
+  Word told = Word::none;
+  std::int64_t stamp = 0;  // of the last comparison of its claims with its notices
+  Reply reply = Reply::none;
+  std::int64_t reply_number = 0;
+  std::string services;  // once finished: services_text of the others' counts
+
+  bool is_open() const { return phase == Phase::agreeing || phase == Phase::cleared; }
+};
 
 // Who asked, and why.
 struct Intent {
@@ -56,6 +94,7 @@ struct Tombstone {
   // Who must finish before the last sweep. Nothing if that has not been asked since the last claim.
   std::optional<sql::Stragglers> awaited;
   Counts counts;
+  Talk talk;
 
   // `user 42`
   std::string name() const { return entity_type + ' ' + entity_id; }
@@ -63,6 +102,14 @@ struct Tombstone {
   // Whether it can still be restored.
   bool is_pending() const { return status == Status::pending || status == Status::blocked; }
 
+  bool is_received() const { return source == Source::stream || source == Source::imposed; }
+
+  // Whether the entity's own row had gone before anyone was asked.
+  bool is_irrevocable() const {
+    return source == Source::capture || source == Source::expiry || source == Source::imposed;
+  }
+
+  void ask_for_review(Instant now);
   void set_status(Status to, Instant now, std::string why = {});
 };
 
@@ -76,6 +123,11 @@ Ids ids_of(const Tombstones& tombstones);
 // `{"posts":{"deleted":3}}`
 std::string counts_text(const Counts& counts);
 
+// By service.
+using ServiceCounts = std::map<std::string, Counts>;
+std::string services_text(const ServiceCounts& services);
+ServiceCounts read_services(const std::string& text);
+
 // Those that meet `condition`, by rising id, and no more than `limit`.
 Tombstones find_tombstones(sql::Transaction& tx, const Store& store, const sql::Sql& condition,
                            std::int64_t limit);
@@ -84,6 +136,9 @@ Tombstones find_in_history(sql::Transaction& tx, const Store& store, const sql::
 
 // By rising id. An id that has no tombstone is left out.
 Tombstones read_tombstones(sql::Transaction& tx, const Store& store, Ids ids, sql::Lock lock);
+
+// The same, by their events, and locked.
+Tombstones lock_by_events(sql::Transaction& tx, const Store& store, const Names& event_ids);
 
 // Inserts those that are new, and updates the others, which the caller has locked.
 void save_tombstones(sql::Transaction& tx, const Store& store, const Tombstones& tombstones);

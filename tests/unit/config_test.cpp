@@ -66,7 +66,7 @@ guards: false
 tombstones: {ttl: 2w}
 orphans: {observe: 0s, every: 1h, max_share: 0.25}
 )yaml");
-  EXPECT_EQ(config.entities.at(0).table.schema->text, "club");
+  EXPECT_EQ(config.entities.at(0).table->schema->text, "club");
   EXPECT_EQ(config.entities.at(0).require.at(0), "billing");
   EXPECT_EQ(config.tables.at(0).key.at(1).text, "no");
   EXPECT_EQ(config.tables.at(0).archive->dir, file.parent_path() / "old/");

@@ -103,6 +103,10 @@ bool Comparison::can_seek() const {
 void Comparison::append_sought(Cell key, std::string& out) const {
   if (is_direct()) {
     append_key(key, out);
+  } else if (key_.source->type_class == TypeClass::id && !is_ascii(key.bytes)) {
+    std::string text;
+    append_text(key.bytes, text);
+    out += fmt::format("{} COLLATE {}", recode(text, charset(column())), column().collation);
   } else {
     append_value(column(), key, out);
   }

@@ -1,0 +1,56 @@
+#include "graph/remote.h"
+
+#include <algorithm>
+
+#include "graph/names.h"
+
+namespace sexton::graph {
+namespace {
+
+using sql::TypeClass;
+
+// An event has an ID as text. Where every referring column holds UUIDs, or every one bytes, any
+// spelling of those is understood.
+sql::Column id_column(const config::Entity& entity, const config::Config& config,
+                      const sql::Catalog& catalog) {
+  sql::Columns referring;
+  for (const config::Link& link : config.links) {
+    if (link.entity != entity.name) continue;
+    const sql::Table& table = find_table(catalog, link.from, link.place);
+    referring.push_back(find_columns(table, link.from.columns, link.place).front());
+  }
+  const auto count = [&](TypeClass type) {
+    return std::ranges::count(referring, type, &sql::Column::type_class);
+  };
+  sql::Column id{.name = "id", .type = "id", .type_class = TypeClass::id, .nullable = false};
+  if (std::max(count(TypeClass::uuid), count(TypeClass::binary)) == std::ssize(referring)) {
+    id.type = referring.front()->type;
+    id.type_class = referring.front()->type_class;
+  } else if (count(TypeClass::binary) > 0) {
+    throw entity.place.error("some of the columns that refer to it hold bytes, and some do not",
+                             "give them one type");
+  }
+  return id;
+}
+
+}  // namespace
+
+void add_remote_tables(const config::Config& config, sql::Catalog& catalog) {
+  for (const config::Entity& entity : config.entities) {
+    if (entity.table || remote_key(catalog, entity.name)) continue;
+    catalog.remote.push_back({.name = entity.name,
+                              .label = "entity " + entity.name,
+                              .is_remote = true,
+                              .columns = {id_column(entity, config, catalog)},
+                              .primary_key = {"id"},
+                              .indexes = {{.columns = {"id"}, .unique = true}}});
+  }
+}
+
+std::optional<End> remote_key(const sql::Catalog& catalog, const std::string& entity) {
+  const auto table = std::ranges::find(catalog.remote, entity, &sql::Table::name);
+  if (table == catalog.remote.end()) return std::nullopt;
+  return End{{&*table}, {&table->columns.front()}};
+}
+
+}  // namespace sexton::graph

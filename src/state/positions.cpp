@@ -1,0 +1,41 @@
+#include "state/positions.h"
+
+namespace sexton::state {
+namespace {
+
+const Names columns{"topic", "part", "next_offset", "last_offset", "digest"};
+
+}  // namespace
+
+Positions read_positions(sql::Transaction& tx, const Store& store) {
+  const sql::Rows rows =
+      tx.query(sql::Sql("SELECT {} FROM {}", sql::name_list(columns), store.table("position")));
+  Positions positions;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    Partition partition;
+    Position position;
+    Fields(rows, row) >> partition.topic >> partition.number >> position.next >> position.last >>
+        position.digest;
+    positions.emplace(std::move(partition), std::move(position));
+  }
+  return positions;
+}
+
+void save_positions(sql::Transaction& tx, const Store& store, const Positions& positions) {
+  Values values(columns.size());
+  for (const auto& [partition, position] : positions) {
+    values << partition.topic << partition.number << position.next << position.last
+           << position.digest;
+  }
+  store.insert(
+      tx, "position", columns, values,
+      store.warden().on_conflict({"topic", "part"}, {"next_offset", "last_offset", "digest"}));
+}
+
+std::int64_t progress_of(const Positions& positions) {
+  std::int64_t sum = 0;
+  for (const auto& [partition, position] : positions) sum += position.next;
+  return sum;
+}
+
+}  // namespace sexton::state
