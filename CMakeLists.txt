@@ -29,7 +29,8 @@ find_package(PkgConfig REQUIRED)
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
-pkg_check_modules(clients REQUIRED IMPORTED_TARGET libpq libmariadb sqlite3 libcrypto zlib)
+pkg_check_modules(clients REQUIRED IMPORTED_TARGET libpq libmariadb sqlite3 libcrypto zlib
+  rdkafka)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")

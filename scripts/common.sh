@@ -6,14 +6,15 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 # Debian 12's packages, by what they are for.
 declare -A packages=(
   [build]="g++ cmake ninja-build ccache mold pkgconf tzdata libabsl-dev libcli11-dev libcsv-dev
-           libfmt-dev libmariadb-dev libpq-dev libsqlite3-dev libssl-dev libyaml-cpp-dev
-           nlohmann-json3-dev zlib1g-dev"
+           libfmt-dev libmariadb-dev libpq-dev librdkafka-dev libsqlite3-dev libssl-dev
+           libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev"
   [python]="python3 python3-venv"
   [servers]="postgresql mariadb-server pgbouncer util-linux"
   [test]="libgtest-dev openssl"
-  [lint]="clang-format-19 clang-tidy-19 shellcheck git"
+  [lint]="clang-format-19 clang-tidy-19 shellcheck checkstyle git"
   [bench]="percona-toolkit time"
   [node]="nodejs npm"
+  [java]="default-jdk-headless maven"
 )
 
 # Installs whatever is missing from the named groups of packages.
@@ -59,6 +60,10 @@ install_python() {
 # Debian's npm conflicts with a Node from anywhere else, so one that is there already is left alone.
 install_node() {
   command -v npm >/dev/null || install_packages node
+}
+
+install_java() {
+  command -v mvn >/dev/null || install_packages java
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -4,30 +4,58 @@
 
 #include "sql/inspector.h"
 #include "state/control.h"
+#include "stream/membership.h"
+#include "stream/review.h"
 
 namespace sexton::agent {
 
 using sql::Sql;
 
+namespace {
+
+// One statement, since an idle agent does nothing else.
+void look_for_work(sql::Transaction& tx, const state::Store& store, const config::Config& config,
+                   Agenda& agenda) {
+  std::vector<bool*> flags;
+  std::vector<Sql> looks;
+  const auto look = [&](bool& flag, const std::string& table, const Sql& condition) {
+    flags.push_back(&flag);
+    looks.push_back(Sql("(SELECT 1 FROM {} WHERE {} LIMIT 1)", store.table(table), condition));
+  };
+  const Sql now = state::value_of(agenda.now);
+  const Sql is_due("status = 'pending' AND stage = 1 AND purge_at <= {}", now);
+  look(agenda.has_new_work, "request", Sql("status = 'new'"));
+  look(agenda.has_new_work, "move", sql::all_of({}));
+  look(agenda.has_new_work, "tombstone", Sql("status IN ('pending', 'blocked') AND stage = 0"));
+  look(agenda.has_new_work, "tombstone", Sql("{} AND phase = 0", is_due));
+  look(agenda.has_stuck_work, "tombstone",
+       Sql("status IN ('blocked', 'confirmed', 'restoring') AND source <> 'retention'"));
+  look(agenda.has_expired, "tombstone", Sql("expire_at <= {} AND phase IN (0, 3)", now));
+  look(agenda.has_expired, "request",
+       Sql("status = 'rejected' AND created_at < {}",
+           state::value_of(agenda.now - config.tombstone_ttl)));
+  if (config.stream) {
+    look(agenda.has_talk, "tombstone", Sql("{} AND phase = 2", is_due));
+    look(agenda.has_talk, "tombstone", stream::awaits_review(agenda.now));
+    look(agenda.has_talk, "outbox", Sql("status = 'pending'"));
+    look(agenda.has_talk, "stream",
+         Sql("changes > 0 OR alert IS NOT NULL OR announced_at IS NULL OR announced_at <= {}",
+             state::value_of(agenda.now - stream::announce_every)));
+    looks.push_back(Sql("(SELECT coalesce(sum(next_offset), 0) FROM {})", store.table("position")));
+  }
+  const sql::Rows row = tx.query(Sql("SELECT {}", sql::join(looks)));
+  for (std::size_t i = 0; i < flags.size(); ++i) *flags[i] |= !row.at(0, i).is_null();
+  if (config.stream) agenda.progress = row.at(0, flags.size()).integer();
+}
+
+}  // namespace
+
 Agenda read_agenda(sql::Connection& db, const state::Store& store, const config::Config& config) {
   sql::Transaction tx(db, {.read_only = true});
   Agenda agenda{.now = tx.inspector().now()};
   agenda.is_paused = state::read_usable_control(tx, store).paused_at.has_value();
-  const auto any = [&](const std::string& table, const Sql& condition) {
-    return !tx.query(Sql("SELECT 1 FROM {} WHERE {} LIMIT 1", store.table(table), condition))
-                .empty();
-  };
-  const Sql now = state::value_of(agenda.now);
-  agenda.has_new_work =
-      any("request", Sql("status = 'new'")) || any("move", sql::all_of({})) ||
-      any("tombstone", Sql("status IN ('pending', 'blocked') AND stage = 0")) ||
-      any("tombstone", Sql("status = 'pending' AND stage = 1 AND purge_at <= {}", now));
-  agenda.has_stuck_work =
-      any("tombstone",
-          Sql("status IN ('blocked', 'confirmed', 'restoring') AND source <> 'retention'"));
-  agenda.has_expired = any("tombstone", Sql("expire_at <= {}", now)) ||
-                       any("request", Sql("status = 'rejected' AND created_at < {}",
-                                          state::value_of(agenda.now - config.tombstone_ttl)));
+  look_for_work(tx, store, config, agenda);
+  if (config.retention.empty()) return agenda;
 
   std::map<std::string, Instant, std::less<>> last_runs;
   const sql::Rows rows = tx.query(Sql("SELECT last_run, policy FROM {}", store.table("schedule")));

@@ -15,6 +15,8 @@ struct Agenda {
   bool has_new_work = false;          // requests, marks or purges that nobody has tried
   bool has_stuck_work = false;        // blocked, waiting or half done
   bool has_expired = false;           // tombstones and bad requests past their TTL
+  bool has_talk = false;              // that needs the stream
+  std::int64_t progress = 0;          // of the positions in the stream
   std::vector<std::string> policies;  // whose `every` has come round
 };
 

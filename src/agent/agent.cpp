@@ -8,6 +8,7 @@
 #include "erasure/passes.h"
 #include "erasure/settle.h"
 #include "retention/job.h"
+#include "stream/upkeep.h"
 
 namespace sexton::agent {
 namespace {
@@ -27,10 +28,18 @@ constexpr Duration first_slice = 1min;
 // Looking again at what is stuck takes no more than this share of the agent's time.
 constexpr int stuck_work_share = 10;
 
+// At the stream, which costs the database nothing.
+constexpr Duration between_glances = 20ms;
+
+constexpr Duration between_tidyings = 10min;
+
 }  // namespace
 
-Agent::Agent(config::Config config, const cascade::Surroundings& surroundings)
-    : config_(std::move(config)), surroundings_(surroundings) {
+Agent::Agent(config::Config config, const cascade::Surroundings& surroundings,
+             std::unique_ptr<stream::Stream> stream, bool is_once)
+    : config_(std::move(config)),
+      surroundings_(surroundings),
+      exchange_(std::move(stream), surroundings.clock, is_once) {
   erasure::Site site(config_, surroundings_);
   const erasure::Service service(site, {}, false);
   for (const config::Policy& policy : config_.retention) {
@@ -89,8 +98,9 @@ void Agent::run(const std::atomic<bool>& interrupt) {
     });
     const Duration end = surroundings_.clock.elapsed() + config_.agent.poll;
     while (!must_end() && surroundings_.clock.elapsed() < end) {
-      surroundings_.clock.sleep(std::min<Duration>(config_.agent.poll, 50ms));
+      surroundings_.clock.sleep(std::min(config_.agent.poll, between_glances));
       lease_->keep_alive();
+      if (lease_->token() && exchange_.stirs()) break;
     }
   }
 }
@@ -127,23 +137,50 @@ void Agent::work(bool is_thorough) {
   }
   if (said_.erase("paused") > 0) say("resumed");
   agenda.has_stuck_work &= is_thorough || surroundings_.clock.elapsed() >= stuck_work_due_;
-  if (agenda.has_new_work || agenda.has_stuck_work || agenda.has_expired) {
-    attempt("erasure", is_thorough,
-            [&] { erase(agenda, is_thorough ? last_patience : brief_patience); });
+  if (agenda.has_new_work || agenda.has_stuck_work || agenda.has_expired || has_talk(agenda)) {
+    attempt("erasure", is_thorough, [&] { erase(agenda, is_thorough); });
   }
+  if (!is_thorough) log_stream();
   for (const std::string& policy : agenda.policies) {
     attempt(fmt::format("policy \"{}\"", policy), is_thorough,
             [&] { retain(policy, agenda.now, is_thorough); });
   }
+  // Retention may have deleted entities that other services must hear of.
+  if (is_thorough && config_.stream && !agenda.policies.empty()) {
+    attempt("erasure", true, [&] { erase({.has_stuck_work = true}, true); });
+  }
 }
 
-void Agent::erase(const Agenda& agenda, Duration patience) {
+bool Agent::has_talk(const Agenda& agenda) {
+  if (!exchange_.is_up()) return false;
+  return agenda.has_talk || !has_talked_ || surroundings_.clock.elapsed() >= tidying_due_ ||
+         exchange_.has_news(agenda.progress);
+}
+
+void Agent::log_stream() {
+  const auto& trouble = exchange_.trouble();
+  const std::string text =
+      trouble ? trouble->what() + (trouble->hint().empty() ? "" : "; " + trouble->hint()) : "";
+  if (std::exchange(stream_trouble_, text) == text) return;
+  say(trouble ? "the stream is out of reach, and will be tried again: " + text
+              : "the stream works again");
+}
+
+void Agent::erase(const Agenda& agenda, bool is_thorough) {
   const Duration started = surroundings_.clock.elapsed();
   erasure::Site site(config_, leased());
   erasure::Service service(site, {}, false);
   const erasure::Report done = service.finish([&] {
-    erasure::do_ready_work(service, patience, agenda.has_stuck_work);
+    exchange_.round(service, agenda.has_stuck_work, [&](bool retry) {
+      erasure::do_ready_work(service, is_thorough ? last_patience : brief_patience, retry);
+    });
+    has_talked_ = true;
     if (agenda.has_expired) erasure::expire_tombstones(service);
+    if (started >= tidying_due_) {
+      stream::tidy_up(service);
+      tidying_due_ = started + between_tidyings;
+    }
+    if (agenda.has_stuck_work || is_thorough) stream::note_outstanding(service, is_thorough);
   });
   if (agenda.has_stuck_work) {
     const Duration now = surroundings_.clock.elapsed();
@@ -152,6 +189,10 @@ void Agent::erase(const Agenda& agenda, Duration patience) {
     report_.waiting.clear();
   }
   report_.add(done);
+  log_erasure(done);
+}
+
+void Agent::log_erasure(const erasure::Report& done) {
   if (done.requested + done.purged + done.restored > 0) {
     say(fmt::format("{} requested, {} purged, {} restored; {} rows changed", done.requested,
                     done.purged, done.restored, total(done.tables)));

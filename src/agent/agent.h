@@ -10,6 +10,7 @@
 #include "agent/agenda.h"
 #include "agent/lease.h"
 #include "erasure/service.h"
+#include "stream/exchange.h"
 
 namespace sexton::agent {
 
@@ -17,7 +18,9 @@ namespace sexton::agent {
 class Agent {
  public:
   // Checks the config against the database, and throws a usage error if it cannot be worked with.
-  Agent(config::Config config, const cascade::Surroundings& surroundings);
+  // `stream` is the config's, if it has one. `is_once` says which of the two below will be called.
+  Agent(config::Config config, const cascade::Surroundings& surroundings,
+        std::unique_ptr<stream::Stream> stream, bool is_once);
 
   // Does all work that is ready. It waits for a lease to run out, but not for one that is renewed.
   // Returns whether it was the active agent.
@@ -26,13 +29,19 @@ class Agent {
   // Until the run is asked to stop or `interrupt` is set. Errors are logged, and tried again later.
   void run(const std::atomic<bool>& interrupt);
 
+  // Why the stream is out of reach, if it is.
+  const std::optional<stream::Unavailable>& trouble() const { return exchange_.trouble(); }
+
   // All that it has done.
   const erasure::Report& report() const { return report_; }
 
  private:
   bool become_active();
   void work(bool is_thorough);
-  void erase(const Agenda& agenda, Duration patience);
+  bool has_talk(const Agenda& agenda);
+  void erase(const Agenda& agenda, bool is_thorough);
+  void log_erasure(const erasure::Report& done);
+  void log_stream();
   void retain(const std::string& policy, Instant began, bool is_thorough);
   void attempt(const std::string& task, bool rethrow, const std::function<void()>& work);
   cascade::Surroundings leased();
@@ -41,6 +50,10 @@ class Agent {
   config::Config config_;
   cascade::Surroundings surroundings_;
   std::optional<Leaseholder> lease_;
+  stream::Exchange exchange_;
+  bool has_talked_ = false;     // under this config
+  std::string stream_trouble_;  // as last logged
+  Duration tidying_due_{};
   erasure::Report report_;
   std::string role_;  // as last logged
   std::set<std::string> said_;

@@ -20,6 +20,7 @@ class Clock {
   virtual void sleep(Duration duration) = 0;
 };
 
+// Alone in its file, so that a simulation can be linked with its own.
 Clock& system_clock();
 
 // Asks a run to stop at its next pause between batches. Safe to set from a signal handler.

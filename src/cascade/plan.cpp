@@ -237,17 +237,19 @@ void skip_redacted_rows(Plan& plan, const sql::Dialect& dialect) {
   }
 }
 
-void archive_families(Plan& plan, const std::vector<std::size_t>& families) {
-  for (const std::size_t index : families) {
-    plan.families[index].archived = true;
-    plan.families[index].leaf = false;
-  }
+void read_families(Plan& plan, const std::vector<std::size_t>& families) {
+  for (const std::size_t index : families) plan.families[index].leaf = false;
   for (Roots& roots : plan.roots) {
     for (const std::size_t node : reach(plan, roots.node)) {
-      roots.at_once &= !plan.family_of(plan.nodes[node]).archived;
+      roots.at_once &= std::ranges::count(families, plan.nodes[node].family) == 0;
     }
   }
   check_transactions(plan);
+}
+
+void archive_families(Plan& plan, const std::vector<std::size_t>& families) {
+  for (const std::size_t index : families) plan.families[index].archived = true;
+  read_families(plan, families);
 }
 
 std::vector<std::size_t> reach(const Plan& plan, std::size_t first) {

@@ -113,7 +113,10 @@ void place_key(Node& node, const Family& family, Step& step);
 // Has `redact` pass over rows that hold its values already, so that it can be done twice.
 void skip_redacted_rows(Plan& plan, const sql::Dialect& dialect);
 
-// Has rows of these families read before they are deleted, so that they can be copied.
+// Has rows of these families read before they are deleted.
+void read_families(Plan& plan, const std::vector<std::size_t>& families);
+
+// The same, and copied.
 void archive_families(Plan& plan, const std::vector<std::size_t>& families);
 
 // The nodes that deleting a row of `first` can delete from, itself included, nearest first.

@@ -9,8 +9,8 @@ namespace sexton::cli {
 namespace {
 
 constexpr const char* footer =
-    R"(It reads requests, marks, purges, expires tombstones, and runs each policy that has `every`.
-SIGHUP reloads the config. A second agent on the same database stands by.
+    R"(It reads requests, marks, purges, expires tombstones, runs each policy that has `every`, and
+sends and hears events. SIGHUP reloads the config. A second agent on the same database stands by.
 
 Examples:
   sexton agent -c sexton.yaml
@@ -19,7 +19,9 @@ Examples:
 std::unique_ptr<agent::Agent> make_agent(Context& context) {
   config::Config config = context.load_config();
   const sql::Url url = context.database(config);
-  return std::make_unique<agent::Agent>(std::move(config), context.surroundings(url, false));
+  std::unique_ptr<stream::Stream> stream = stream::open(config);
+  return std::make_unique<agent::Agent>(std::move(config), context.surroundings(url, false),
+                                        std::move(stream), context.arguments().has("--once"));
 }
 
 void run_agent(Context& context) {
@@ -29,7 +31,9 @@ void run_agent(Context& context) {
   if (context.arguments().has("--once")) {
     const bool was_active = current->run_once();
     context.report(Json::Object{{"active", was_active}});
-    if (was_active) return report_erasure(context, current->report());
+    if (was_active) report_erasure(context, current->report());
+    if (current->trouble()) throw Error(*current->trouble());
+    if (was_active) return;
     context.report(Json::Object{{"complete", false}});
     return context.report(Page{{"Another agent is active, and does this work.", Style::warning}});
   }

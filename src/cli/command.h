@@ -51,6 +51,8 @@ Command pause_command();
 Command resume_command();
 Command audit_command();
 Command agent_command();
+Command dead_letters_command();
+Command stream_command();
 Command archive_command();
 Command demo_command();
 

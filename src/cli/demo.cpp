@@ -7,7 +7,7 @@
 #include <system_error>
 
 #include "cli/context.h"
-#include "cli/demo_erasure.h"
+#include "cli/demo_services.h"
 #include "cli/retention_view.h"
 #include "cli/signals.h"
 #include "config/load.h"
@@ -19,10 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // A workflow finished every half hour, and none within minutes of a cutoff.
-constexpr std::array<sql::Pattern, 15> setup{
-    "CREATE TABLE users (id INTEGER PRIMARY KEY AUTOINCREMENT)",
-    "CREATE TABLE workflows (id INTEGER PRIMARY KEY, status TEXT NOT NULL, finished_at TEXT,"
-    " user_id INTEGER)",
+constexpr std::array<sql::Pattern, 12> setup{
+    "CREATE TABLE workflows (id INTEGER PRIMARY KEY, status TEXT NOT NULL, finished_at TEXT)",
     "CREATE TABLE steps (id INTEGER PRIMARY KEY, workflow_id INTEGER NOT NULL)",
     "CREATE TABLE logs (id INTEGER PRIMARY KEY,"
     " step_id INTEGER NOT NULL REFERENCES steps ON DELETE CASCADE)",
@@ -34,21 +32,16 @@ constexpr std::array<sql::Pattern, 15> setup{
     "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 10000)"
     " INSERT INTO workflows SELECT i,"
     " CASE WHEN i % 500 = 0 THEN 'running' WHEN i % 20 = 3 THEN 'failed' ELSE 'succeeded' END,"
-    " CASE WHEN i % 500 <> 0 THEN datetime('now', ((i - 10000) * 30 - 15) || ' minutes') END,"
-    " i % 49 + 1 FROM n",
-    "INSERT INTO users SELECT DISTINCT user_id FROM workflows",
-    "CREATE INDEX workflows_by_user ON workflows (user_id)",
+    " CASE WHEN i % 500 <> 0 THEN datetime('now', ((i - 10000) * 30 - 15) || ' minutes') END"
+    " FROM n",
     "INSERT INTO steps (workflow_id) SELECT id FROM workflows, (VALUES (1), (2), (3), (4))",
     "INSERT INTO logs (step_id) SELECT id FROM steps, (VALUES (1), (2))",
     "INSERT INTO reviews (workflow_id) VALUES (42), (1234), (5678)",
 };
 
-constexpr std::array<std::string_view, 10> config_lines{
+constexpr std::array<std::string_view, 7> config_lines{
     "database: sqlite:workflows.db",
-    "entities: {user: {table: users}}",
-    "tables: {workflows: {live_view: true}}",
     "links:  # logs need none: their foreign key says it all",
-    "  - {from: workflows(user_id), to: users}",
     "  - {from: steps(workflow_id), to: workflows}",
     "  - {from: reviews(workflow_id), to: workflows, on_delete: restrict}",
     "retention:",
@@ -166,7 +159,7 @@ void demo(Context& context) {
   context.report(Page{{ending_line(report).text, Style::heading}});
 
   context.report(survivors(*db));
-  show_erasure(context, config, url, *db);
+  show_services(context, folder.path());
   context.report(
       Page{{"Now try your own database. A dry run only reads:", Style::heading},
            {"  sexton retain --db URL --table TABLE --time COLUMN --older-than 30d --dry-run"}});
@@ -176,7 +169,7 @@ void demo(Context& context) {
 
 Command demo_command() {
   return {.name = "demo",
-          .summary = "Watch retention and erasure work on a small, temporary SQLite database",
+          .summary = "Watch retention and erasure work on small, temporary SQLite databases",
           .run = demo};
 }
 

@@ -6,6 +6,7 @@
 #include "cli/counts_view.h"
 #include "cli/erasure_view.h"
 #include "cli/id_list.h"
+#include "cli/stream_view.h"
 #include "erasure/passes.h"
 
 namespace sexton::cli {
@@ -25,7 +26,7 @@ std::vector<Option> all_options() {
       {"--id-column", "NAME", "the CSV's column that has the IDs"},
       {"--dry-run", "", "count all that would change, through to the purge; change nothing"},
       {"--purge", "", "waive the grace period; this cannot be undone"},
-      {"--wait", "", "with --purge: wait for open transactions however long they take"},
+      {"--wait", "", "wait until every service has marked it or, with --purge, purged it"},
       {"--missing-ok", "", "tombstone an ID that has no row, and remove what refers to it"},
   };
   std::ranges::copy(intent_options(), std::back_inserter(options));
@@ -100,9 +101,13 @@ void erase(Context& context) {
     context.report(plan);
     return report_erasure(context, service.report());
   }
+  stream::Exchange exchange = exchange_for(visit.site);
   context.confirm(plan, order.purge ? "Purge? This cannot be undone." : "Erase?");
   context.report(Json::Object{{"request_id", erasure->request_id()}});
-  carry_out(context, service, [&] { erasure->run(); });
+  carry_out(context, service, [&] {
+    erasure->run();
+    spread(context, service, exchange, *erasure, order.purge, arguments.has("--wait"));
+  });
   if (order.purge || service.notes.requested == 0) return;
   context.report(Page{{"To undo it: sexton restore --request " + erasure->request_id()}});
 }

@@ -130,7 +130,7 @@ void report_erasure(Context& context, const erasure::Report& report) {
     page.emplace_back();
   }
   add_outstanding(page, "Blocked", report.blocked);
-  add_outstanding(page, "Deleted, and waiting for", report.waiting);
+  add_outstanding(page, "Waiting for", report.waiting);
   page.push_back(last_line(report));
   context.report(page);
 }
@@ -165,14 +165,22 @@ std::string time_text(Instant time) {
 }
 
 Json deletion_json(const state::Tombstone& stone) {
-  return Json::Object{
-      {"entity_type", stone.entity_type},          {"entity_id", stone.entity_id},
-      {"delete_event_id", stone.event_id},         {"request_id", stone.request_id},
-      {"source", state::name_of(stone.source)},    {"status", state::name_of(stone.status)},
-      {"operator_id", stone.intent.operator_id},   {"reason", stone.intent.reason},
-      {"causation_id", stone.intent.causation_id}, {"tenant_id", stone.intent.tenant_id},
-      {"deleted_at", time_json(stone.deleted_at)}, {"purge_at", time_json(stone.purge_at)},
-      {"changed_at", time_json(stone.changed_at)}, {"expire_at", time_json(stone.expire_at)}};
+  return Json::Object{{"entity_type", stone.entity_type},
+                      {"entity_id", stone.entity_id},
+                      {"delete_event_id", stone.event_id},
+                      {"request_id", stone.request_id},
+                      {"source", state::name_of(stone.source)},
+                      {"status", state::name_of(stone.status)},
+                      {"operator_id", stone.intent.operator_id},
+                      {"reason", stone.intent.reason},
+                      {"causation_id", stone.intent.causation_id},
+                      {"tenant_id", stone.intent.tenant_id},
+                      {"deleted_at", time_json(stone.deleted_at)},
+                      {"purge_at", time_json(stone.purge_at)},
+                      {"changed_at", time_json(stone.changed_at)},
+                      {"expire_at", time_json(stone.expire_at)},
+                      {"origin", stone.talk.origin},
+                      {"root_event_id", stone.talk.root_event_id}};
 }
 
 }  // namespace sexton::cli

@@ -2,8 +2,10 @@
 
 #include "cli/counts_view.h"
 #include "cli/erasure_view.h"
+#include "cli/stream_view.h"
 #include "erasure/passes.h"
 #include "erasure/settle.h"
+#include "stream/upkeep.h"
 
 namespace sexton::cli {
 namespace {
@@ -24,11 +26,17 @@ void purge(Context& context) {
   erasure::Service service(visit.site, limits, dry_run);
   const std::int64_t due = erasure::foresee_purge(service);
   if (dry_run) return report_erasure(context, service.report());
+  stream::Exchange exchange = exchange_for(visit.site);
   context.confirm(plan_page(visit.url, counted(due, "deletion is due", "deletions are due"), {}),
                   "Purge? This cannot be undone.");
   carry_out(context, service, [&] {
-    erasure::do_ready_work(service, read_patience(arguments), true);
+    exchange.round(service, true, [&](bool retry) {
+      erasure::do_ready_work(service, read_patience(arguments), retry);
+    });
     erasure::expire_tombstones(service);
+    stream::tidy_up(service);
+    stream::note_outstanding(service, true);
+    if (exchange.trouble()) throw Error(*exchange.trouble());
   });
 }
 

@@ -1,34 +1,75 @@
-#include "erasure/receipt.h"
+#include "cli/receipt.h"
 
 #include <fmt/format.h>
 
+#include "cli/counts_view.h"
 #include "cli/erasure_view.h"
 
 namespace sexton::cli {
 namespace {
 
-void report_tables(Context& context, const erasure::Receipt& receipt) {
-  Counts counts = receipt.standing.deletion->counts;
-  std::map<std::string, std::int64_t> kept = receipt.kept;
-  std::map<std::string, std::int64_t> left = receipt.left;
-  for (const auto* some : {&receipt.kept, &receipt.left}) {
-    for (const auto& [label, rows] : *some) counts[label];
-  }
+struct Entry {
+  TableCounts changed;
+  std::int64_t kept = 0;
+  std::int64_t left = 0;
+};
+
+std::map<std::string, Entry> entries_of(const erasure::Receipt& receipt) {
+  std::map<std::string, Entry> entries;
+  for (const auto& [label, counts] : receipt.standing.deletion->counts)
+    entries[label].changed = counts;
+  for (const auto& [label, rows] : receipt.kept) entries[label].kept = rows;
+  for (const auto& [label, rows] : receipt.left) entries[label].left = rows;
+  return entries;
+}
+
+Json::Object receipt_json(const erasure::Receipt& receipt) {
+  const erasure::Standing& standing = receipt.standing;
   Json::Object tables;
+  for (const auto& [label, entry] : entries_of(receipt)) {
+    tables.emplace_back(label, Json::Object{{"deleted", entry.changed.deleted},
+                                            {"nullified", entry.changed.nullified},
+                                            {"redacted", entry.changed.redacted},
+                                            {"kept", entry.kept},
+                                            {"left", entry.left}});
+  }
+  Json::Object services;
+  for (const auto& [name, counts] : state::read_services(standing.deletion->talk.services)) {
+    services.emplace_back(name, Json::Object{{"tables", counts_json(counts)}});
+  }
+  return {{"entity_type", standing.entity_type},
+          {"entity_id", standing.entity_id},
+          {"state", standing.state},
+          {"verified", receipt.left.empty()},
+          {"verified_at", time_json(receipt.looked_at)},
+          {"deletion", deletion_json(*standing.deletion)},
+          {"archives", receipt.archives},
+          {"tables", tables},
+          {"services", services}};
+}
+
+Page tables_page(const erasure::Receipt& receipt) {
   std::vector<std::vector<std::string>> rows{
       {"table", "deleted", "nullified", "redacted", "kept", "left"}};
-  for (const auto& [label, table] : counts) {
-    tables.emplace_back(label, Json::Object{{"deleted", table.deleted},
-                                            {"nullified", table.nullified},
-                                            {"redacted", table.redacted},
-                                            {"kept", kept[label]},
-                                            {"left", left[label]}});
-    rows.push_back({label, with_commas(table.deleted), with_commas(table.nullified),
-                    with_commas(table.redacted), with_commas(kept[label]),
-                    with_commas(left[label])});
+  for (const auto& [label, entry] : entries_of(receipt)) {
+    rows.push_back({label, with_commas(entry.changed.deleted), with_commas(entry.changed.nullified),
+                    with_commas(entry.changed.redacted), with_commas(entry.kept),
+                    with_commas(entry.left)});
   }
-  context.report(Json::Object{{"tables", tables}});
-  context.report(tabulate(rows, "lrrrrr"));
+  Page page = tabulate(rows, "lrrrrr");
+  // As each has reported, after its own last sweep.
+  rows = {{"service", "table", "deleted", "nullified", "redacted"}};
+  for (const auto& [name, counts] :
+       state::read_services(receipt.standing.deletion->talk.services)) {
+    if (counts.empty()) rows.push_back({name, "", "0", "0", "0"});
+    for (const auto& [label, table] : counts) {
+      rows.push_back({name, label, with_commas(table.deleted), with_commas(table.nullified),
+                      with_commas(table.redacted)});
+    }
+  }
+  if (rows.size() > 1) page.emplace_back();
+  if (rows.size() > 1) append(page, tabulate(rows, "llrrr"));
+  return page;
 }
 
 void receipt(Context& context) {
@@ -38,15 +79,19 @@ void receipt(Context& context) {
   erasure::Service service(visit.site, {}, true);
   service.check_drift();
   const erasure::Receipt receipt = erasure::make_receipt(service, words[0], words[1]);
+  context.report(receipt_json(receipt));
+  context.report(receipt_page(receipt));
+  if (receipt.left.empty()) return;
+  throw Error(ErrorKind::refused,
+              fmt::format("rows of {} still belong to it", receipt.left.begin()->first),
+              "they were written past the guards; erase it, or their own parent, again");
+}
+
+}  // namespace
+
+Page receipt_page(const erasure::Receipt& receipt) {
   const erasure::Standing& standing = receipt.standing;
   const state::Tombstone& stone = *standing.deletion;
-  context.report(Json::Object{{"entity_type", standing.entity_type},
-                              {"entity_id", standing.entity_id},
-                              {"state", standing.state},
-                              {"verified", receipt.left.empty()},
-                              {"verified_at", time_json(receipt.looked_at)},
-                              {"deletion", deletion_json(stone)},
-                              {"archives", receipt.archives}});
   Page page{
       {fmt::format("Receipt for {} {}{}", standing.entity_type, standing.entity_id,
                    standing.is_dependent ? ", which went with " + stone.name() : ""),
@@ -56,9 +101,8 @@ void receipt(Context& context) {
       {"  event      " + stone.event_id}};
   if (!stone.intent.reason.empty()) page.push_back({"  reason     " + stone.intent.reason});
   page.emplace_back();
-  context.report(page);
-  report_tables(context, receipt);
-  page = {{}};
+  append(page, tables_page(receipt));
+  page.emplace_back();
   for (const std::string& archive : receipt.archives)
     page.push_back({"It may still be in " + archive, Style::warning});
   if (receipt.left.empty()) {
@@ -66,14 +110,8 @@ void receipt(Context& context) {
                                 receipt.has_claims ? "" : " that refers to it directly"),
                     Style::good});
   }
-  context.report(page);
-  if (receipt.left.empty()) return;
-  throw Error(ErrorKind::refused,
-              fmt::format("rows of {} still belong to it", receipt.left.begin()->first),
-              "they were written past the guards; erase it, or their own parent, again");
+  return page;
 }
-
-}  // namespace
 
 Command receipt_command() {
   return {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/erasure_view.h"
+#include "cli/stream_view.h"
 #include "erasure/requests.h"
 
 namespace sexton::cli {
@@ -24,6 +25,9 @@ void restore(Context& context) {
   erasure::Service service(visit.site, {}, false);
   // A deletion that the application asked for has no tombstone until its request is read.
   if (!request) erasure::read_requests(service);
+  // A database that has gone back in time may not know that the purge has been ordered.
+  stream::Exchange exchange = exchange_for(visit.site);
+  service.finish([&] { exchange.listen(service); });
   service.notes = {};
   const state::Tombstones stones =
       request ? erasure::restorable(service, request->text())
@@ -35,7 +39,11 @@ void restore(Context& context) {
                               {"deleted at " + time_text(stones[0].deleted_at)}),
                     "Restore?");
   }
-  carry_out(context, service, [&] { erasure::restore(service, state::ids_of(stones), intent); });
+  carry_out(context, service, [&] {
+    erasure::restore(service, state::ids_of(stones), intent);
+    exchange.send(service);
+    warn_of_trouble(service, exchange);
+  });
 }
 
 }  // namespace

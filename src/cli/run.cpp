@@ -38,7 +38,8 @@ Command program() {
           .subcommands = {retain_command(), install_command(), uninstall_command(), erase_command(),
                           restore_command(), purge_command(), status_command(), receipt_command(),
                           hold_command(), pause_command(), resume_command(), audit_command(),
-                          agent_command(), archive_command(), demo_command()}};
+                          agent_command(), dead_letters_command(), stream_command(),
+                          archive_command(), demo_command()}};
 }
 
 struct Verdict {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/erasure_view.h"
+#include "cli/stream_view.h"
 
 namespace sexton::cli {
 namespace {
@@ -18,7 +19,7 @@ void show_entity(Context& context, const erasure::Standing& standing) {
                               {"state", standing.state},
                               {"has_row", standing.has_row},
                               {"held", standing.hold.has_value()},
-                              {"waiting_for", Json::Array()},
+                              {"waiting_for", stone ? stone->talk.waiting_for : state::Names()},
                               {"waiting", wait_json(standing.wait)},
                               {"deletion", stone ? deletion_json(*stone) : Json()}});
   const bool is_unknown = standing.state == "active" && !standing.has_row;
@@ -33,6 +34,7 @@ void show_entity(Context& context, const erasure::Standing& standing) {
         {"deleted", fmt::format("{}, by {}", time_text(stone->deleted_at),
                                 intent.operator_id.empty() ? state::name_of(stone->source)
                                                            : intent.operator_id)});
+    if (stone->is_received()) rows.push_back({"from", stone->talk.origin});
     if (!intent.reason.empty()) rows.push_back({"reason", intent.reason});
     rows.push_back({"request", stone->request_id});
     if (!standing.wait) rows.push_back({standing.state, time_text(stone->changed_at)});
@@ -114,9 +116,12 @@ void status(Context& context) {
   Visit visit(context, Visit::Needs::database, true);
   if (!words.empty())
     return show_entity(context, erasure::standing_of(visit.site, words[0], words[1]));
-  const erasure::Overview view = erasure::overview_of(visit.site);
+  erasure::Overview view = erasure::overview_of(visit.site);
+  const stream::Status exchange = stream::status_of(visit.site);
+  view.alerts.insert(view.alerts.end(), exchange.alerts.begin(), exchange.alerts.end());
   context.report(overview_json(view));
   context.report(overview_page(view));
+  report_status(context, exchange);
 }
 
 }  // namespace

@@ -159,7 +159,7 @@ struct Orphans {
 
 struct Agent {
   Duration poll = std::chrono::milliseconds(250);  // between two looks for work
-  Duration lease = std::chrono::seconds(15);  // how long a standby waits for a silent agent
+  Duration lease = std::chrono::seconds(15);       // how long a standby waits for a silent agent
 };
 
 // One command's entities are held in memory, and recorded in one transaction.

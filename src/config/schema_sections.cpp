@@ -14,7 +14,8 @@ Entity read_entity(const Field& field) {
   if (const auto grace = field["grace"]) entity.grace = grace->duration();
   if (const auto capture = field["capture"]) entity.capture = capture->flag();
   if (const auto services = field.find("require")) {
-    for (const Field& service : services->items()) entity.require.push_back(read_service_name(service.value()));
+    for (const Field& service : services->items())
+      entity.require.push_back(read_service_name(service.value()));
   }
   if (const auto owners = field.find("owner")) {
     for (const Value& owner : owners->values()) entity.owners.push_back(read_service_name(owner));

@@ -30,6 +30,19 @@ void execute(Site& site, const std::vector<Sql>& step) {
   });
 }
 
+// Other services would keep their rows for ever.
+void check_nobody_waits(sql::Transaction& tx, const state::Store& store) {
+  const state::Tombstones open = state::find_tombstones(tx, store, Sql("phase IN (1, 2)"), 1);
+  const Sql unsent(
+      "SELECT 1 FROM {} WHERE status = 'pending' AND aggregate_type <> 'service' LIMIT 1",
+      store.table("outbox"));
+  if (open.empty() && tx.query(unsent).empty()) return;
+  throw Error(ErrorKind::refused,
+              open.empty() ? "sexton_outbox has events that are not sent"
+                           : "other services have not finished with " + open[0].name(),
+              "let the agent finish with the old config; `sexton status` shows what it waits for");
+}
+
 }  // namespace
 
 Installer::Installer(Site& site)
@@ -74,6 +87,7 @@ void Installer::check_unfinished_deletions() {
   }
   const state::Holds holds = [&] {
     sql::Transaction tx(*site_.db, {.read_only = true});
+    if (!site_.config.stream) check_nobody_waits(tx, site_.store);
     return state::all_holds(tx, site_.store);
   }();
   for (const state::Hold& hold : holds) {
@@ -216,6 +230,7 @@ void Uninstaller::check_idle(sql::Transaction& tx) const {
     throw Error(ErrorKind::refused, "sexton_request has requests that no run has read",
                 "run `sexton agent --once` first");
   }
+  check_nobody_waits(tx, store);
   if (state::has_holds(tx, store)) {
     throw Error(ErrorKind::refused, "there are legal holds, which would end with Sexton's tables",
                 "release them first; `sexton hold list` shows them");

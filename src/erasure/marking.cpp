@@ -64,8 +64,10 @@ class Marker {
     service_.batch([&](sql::Transaction& tx) {
       stones_ = state::read_tombstones(tx, store_, ids, sql::Lock::wait);
       std::erase_if(stones_, [](const state::Tombstone& stone) { return !stone.is_pending(); });
+      const Instant now = tx.inspector().now();
       for (state::Tombstone& stone : stones_) {
         ++stone.revision;
+        stone.ask_for_review(now);
         stone.stage = state::Stage::recorded;
       }
       state::save_tombstones(tx, store_, stones_);

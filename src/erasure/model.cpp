@@ -5,19 +5,10 @@
 #include <algorithm>
 #include <map>
 
-#include "base/ids.h"
 #include "graph/names.h"
 
 namespace sexton::erasure {
 namespace {
-
-// As long as sexton_claim's column, whatever the characters are.
-constexpr std::size_t longest_id = 700;
-
-sql::Column expression(std::string name, sql::Sql sql) {
-  return {
-      .name = std::move(name), .type_class = sql::TypeClass::text, .expression = std::move(sql)};
-}
 
 // Marking a row would take it out of the link, and so out of the purge.
 void check_conditions(const graph::Graph& graph, const Point& point) {
@@ -37,27 +28,6 @@ bool has_columns(const sql::Table& table, const graph::End& end) {
 }
 
 }  // namespace
-
-std::optional<state::Claim> Placement::claim(const cascade::Node& owner, const sql::Rows& rows,
-                                             std::size_t row, const state::Tombstone& stone) const {
-  const bool is_member = step.members.empty() ||
-                         std::ranges::count(step.members, rows.at(row, *owner.member_at).bytes) > 0;
-  if (!is_member || rows.at(row, row_key_at).is_null()) return std::nullopt;
-  sql::Rows key(step.key.size());
-  for (const std::size_t column : step.key) key.add(rows.at(row, column));
-  state::Claim claim{.deletion = stone.id,
-                     .target = point->id,
-                     .row_key = std::string(rows.at(row, row_key_at).bytes),
-                     .key = key.fingerprint(0, 0, key.width()),
-                     .revision = stone.revision};
-  if (point->entity != nullptr) {
-    claim.entity_type = point->entity->name();
-    claim.entity_id = rows.at(row, entity_id_at).bytes;
-    if (claim.entity_id.empty() || claim.entity_id.size() > longest_id)
-      claim.entity_id = sha256(claim.entity_id);
-  }
-  return claim;
-}
 
 Model::Model(const config::Config& config, const sql::Catalog& catalog, const graph::Graph& graph,
              const std::vector<graph::Entity>& entities,
@@ -94,6 +64,9 @@ Model::Model(const config::Config& config, const sql::Catalog& catalog, const gr
     }
   }
   for (const Point& point : points) place(point);
+  for (Point& point : points) {
+    if (point.entity != nullptr) assess(point);
+  }
 }
 
 // Null if no deletion can reach such rows.
@@ -102,30 +75,19 @@ Point* Model::add_point(const graph::End& end, const Place& place, const sql::Di
     return graph::overlaps(node.relation, end.relation) && has_columns(*node.relation.table, end);
   };
   if (std::ranges::none_of(plan.nodes, is_reached)) return nullptr;
-  const std::int64_t id = point_id(end);
+  const std::int64_t id = graph::point_id(end);
   if (const auto found = std::ranges::find(points, id, &Point::id); found != points.end())
     return &*found;
-  const sql::Column& first = *end.columns.front();
-  return &points.emplace_back(Point{
-      .id = id,
-      .own = {.place = place, .from = end, .to = end},
-      .row_key = expression(fmt::format("sexton_key{}", id), graph::key_text(dialect, end, end)),
-      .entity_id = expression("sexton_id", dialect.warden().text_of(first, sql::column(first)))});
+  return &points.emplace_back(Point{cascade::target_of(end, place, dialect)});
 }
 
 void Model::place(const Point& point) {
   for (std::size_t index = 0; index < plan.nodes.size(); ++index) {
-    cascade::Node& node = plan.nodes[index];
+    const cascade::Node& node = plan.nodes[index];
     if (!graph::overlaps(node.relation, point.end().relation)) continue;
-    cascade::Family& family = plan.families[node.family];
-    Placement placement{&point, index, {.link = &point.own, .family = node.family}};
-    cascade::place_key(node, family, placement.step);
-    placement.row_key_at = cascade::place_column(node, point.row_key);
-    if (point.entity != nullptr)
-      placement.entity_id_at = cascade::place_column(node, point.entity_id);
+    placements.push_back({cascade::place_target(plan, index, point), &point});
     // A purge must read these rows, to claim them.
-    if (point.is_guarded() || point.is_kept) family.leaf = false;
-    placements.push_back(std::move(placement));
+    if (point.is_guarded() || point.is_kept) plan.families[node.family].leaf = false;
   }
 }
 
@@ -184,15 +146,16 @@ bool Model::reaches(const Point& point, bool (*wanted)(const Point&)) const {
   return false;
 }
 
-bool Model::takes_entities(const Point& point) const {
-  return reaches(point, [](const Point& each) { return each.entity != nullptr && each.entity->is_owned(); });
-}
-
-bool Model::needs_marking(const Point& point) const {
+void Model::assess(Point& point) const {
+  point.takes_entities = reaches(
+      point, [](const Point& each) { return each.entity != nullptr && each.entity->is_owned(); });
   const std::size_t node = seeds_at(point).node;
-  const auto is_beside = [&](const Placement& each) { return each.node == node && each.point != &point; };
-  return point.mark || std::ranges::any_of(placements, is_beside) ||
-         reaches(point, [](const Point& each) { return each.is_guarded() || each.mark; });
+  const auto is_beside = [&](const Placement& each) {
+    return each.node == node && each.point != &point;
+  };
+  point.needs_marking =
+      point.mark || std::ranges::any_of(placements, is_beside) ||
+      reaches(point, [](const Point& each) { return each.is_guarded() || each.mark; });
 }
 
 Counts Model::no_counts() const {

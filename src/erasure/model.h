@@ -7,6 +7,7 @@
 
 #include "cascade/plan.h"
 #include "cascade/seeds.h"
+#include "cascade/targets.h"
 #include "erasure/mark.h"
 #include "state/claims.h"
 
@@ -14,31 +15,21 @@ namespace sexton::erasure {
 
 // Columns by which rows are claimed: an entity's key, the key of a table with a mark, or columns
 // that a link refers to.
-struct Point {
-  std::int64_t id = 0;  // Claim::target
-  graph::Link own;      // from those columns to themselves
-  const graph::Entity* entity = nullptr;
+struct Point : cascade::Target {
   std::optional<Mark> mark;
   bool is_referred = false;  // by a link that is guarded
   bool is_kept = false;      // by a `keep` link, whose rows a receipt counts
-  sql::Column row_key;       // expressions for a claim's columns
-  sql::Column entity_id;
 
-  const graph::End& end() const { return own.to; }
+  // Of an entity: whether its deletion can take along others that this service owns, and whether it
+  // has anything to claim or to mark besides its own claim.
+  bool takes_entities = false;
+  bool needs_marking = true;
+
   bool is_guarded() const { return entity != nullptr || is_referred; }
 };
 
-// A point, as it is read with the rows of one node.
-struct Placement {
+struct Placement : cascade::Sighting {
   const Point* point = nullptr;
-  std::size_t node = 0;
-  cascade::Step step;
-  std::size_t row_key_at = 0;
-  std::size_t entity_id_at = 0;
-
-  // On one of the node's rows. Nothing if the row has no such key.
-  std::optional<state::Claim> claim(const cascade::Node& owner, const sql::Rows& rows,
-                                    std::size_t row, const state::Tombstone& stone) const;
 };
 
 // All that erasing any entity can touch. Does no I/O, and points into what it was made from.
@@ -60,12 +51,6 @@ class Model {
   // The trees of these deletions, each owned by its place in the list.
   std::vector<cascade::Seeds> seeds_of(const state::Tombstones& stones) const;
 
-  // Whether deleting this entity can take along others that this service owns.
-  bool takes_entities(const Point& point) const;
-
-  // Whether its deletion has anything to claim or to mark, besides its own claim.
-  bool needs_marking(const Point& point) const;
-
   // Every table that can change, with zeros.
   Counts no_counts() const;
 
@@ -76,6 +61,7 @@ class Model {
  private:
   Point* add_point(const graph::End& end, const Place& place, const sql::Dialect& dialect);
   void place(const Point& point);
+  void assess(Point& point) const;
   bool reaches(const Point& point, bool (*wanted)(const Point&)) const;
 };
 

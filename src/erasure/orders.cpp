@@ -3,13 +3,16 @@
 #include <algorithm>
 
 #include "config/snapshot.h"
+#include "graph/remote.h"
 
 namespace sexton::erasure {
 namespace {
 
 config::Config installed_config(Site& site) {
   site.expect_installed();
-  return config::from_snapshot(site.control.graph);
+  config::Config config = config::from_snapshot(site.control.graph);
+  graph::add_remote_tables(config, site.catalog);
+  return config;
 }
 
 }  // namespace
@@ -33,7 +36,8 @@ state::Hold add_hold(Site& site, const std::string& entity, const std::string& i
     const Subject subject = installed.look_up(tx, entity, id);
     const bool is_unfinished =
         subject.is_requested || (subject.own && subject.own->status != state::Status::purged);
-    if (!subject.exists && !is_unfinished) {
+    const bool is_elsewhere = subject.entity->key.table().is_remote && !subject.is_known();
+    if (!subject.exists && !is_unfinished && !is_elsewhere) {
       throw Error(
           ErrorKind::refused,
           subject.is_known() ? subject.name() + " is purged" : "there is no " + subject.name(),
@@ -77,9 +81,9 @@ bool set_paused(Site& site, bool paused, const state::Intent& intent) {
   site.write_alone([&](sql::Transaction& tx) {
     state::AuditLog log = site.audit_log(tx);
     if (state::read_control(tx, site.store).paused_at.has_value() == paused) return;
-    tx.execute(sql::Sql("UPDATE {} SET paused_at = {}, paused_by = {}", site.store.table("control"),
-                        paused ? state::value_of(log.now()) : sql::Sql("NULL"),
-                        sql::Value::text(paused ? intent.operator_id : "")));
+    state::write_pause(tx, site.store, paused ? std::optional(log.now()) : std::nullopt,
+                       intent.operator_id);
+    if (!paused) log.end_hour();
     log.add({.action = paused ? "paused" : "resumed",
              .operator_id = intent.operator_id,
              .reason = intent.reason});

@@ -28,33 +28,16 @@ void check_size(const Service& service, const Counts& counts) {
 }
 
 // Hands `take` the deletions that are due, a page at a time.
-void for_each_due(Service& service, const std::function<void(const state::Tombstones&)>& take) {
+void for_each_due(Service& service, bool unagreed_too,
+                  const std::function<void(const state::Tombstones&)>& take) {
   for (std::int64_t last = 0;;) {
     state::Tombstones due;
-    service.site.read(
-        [&](sql::Transaction& tx) { due = find_due(tx, service.store(), last, due_at_once); });
+    service.site.read([&](sql::Transaction& tx) {
+      due = find_due(tx, service.store(), last, due_at_once, unagreed_too);
+    });
     if (due.empty()) return;
     last = due.back().id;
     take(due);
-  }
-}
-
-// Without the deletions that are blocked, which go in the report of a dry run.
-Counts foresee(Service& service, state::Tombstones stones) {
-  while (true) {
-    cascade::Survey survey(service.model().plan, *service.site.db, service.pace(),
-                           service.model().seeds_of(stones));
-    if (survey.obstacles().empty()) return survey.counts();
-    state::Tombstones free;
-    for (std::uint32_t owner = 0; owner < stones.size(); ++owner) {
-      const auto obstacle = survey.obstacles().find(owner);
-      if (obstacle == survey.obstacles().end()) {
-        free.push_back(stones[owner]);
-      } else if (service.notes.dry_run) {
-        service.notes.blocked.push_back({stones[owner].name(), obstacle->second});
-      }
-    }
-    stones = std::move(free);
   }
 }
 
@@ -65,6 +48,11 @@ Erasure::Erasure(Service& service, Order order)
       order_(std::move(order)),
       entity_(entity_named(service.entities(), order_.entity)),
       request_id_(random_uuid()) {
+  if (!entity_.is_owned() && !service.notes.dry_run) {
+    throw Error(ErrorKind::refused, fmt::format("another service owns entity {}", entity_.name()),
+                "erase it there, and this service will hear of it");
+  }
+  order_.missing_ok |= entity_.key.table().is_remote;
   Site& site = service.site;
   site.read([&](sql::Transaction& tx) {
     subjects_ = look_up(tx, site.is_installed() ? &site.store : nullptr, entity_, order_.ids);
@@ -135,7 +123,7 @@ void Erasure::check_trees() {
 void Erasure::run() {
   std::vector<std::string> names;
   for (const Subject& subject : subjects_) names.push_back(subject.id);
-  state::Ids ids;
+  state::Ids& ids = deletions_;
   std::int64_t recorded = 0;
   service_.urgent([&](sql::Transaction& tx) {
     Recorder recorder(service_, tx);
@@ -149,19 +137,27 @@ void Erasure::run() {
   });
   service_.notes.requested += recorded;
   std::ranges::sort(ids);
-  if (order_.purge) {
-    purge(service_, ids);
-    settle(service_, ids, order_.patience);
-  }
+  go_on();
   if (!order_.purge || service_.notes.purged < std::ssize(ids)) mark(service_, ids);
+}
+
+void Erasure::go_on() {
+  if (!order_.purge) return;
+  purge(service_, deletions_);
+  settle(service_, deletions_, order_.patience);
 }
 
 std::int64_t foresee_purge(Service& service) {
   std::int64_t deletions = 0;
   Counts counts;
-  for_each_due(service, [&](const state::Tombstones& due) {
+  for_each_due(service, true, [&](const state::Tombstones& due) {
     deletions += std::ssize(due);
-    if (service.notes.dry_run || service.limits.max_rows) add(counts, foresee(service, due));
+    if (!service.notes.dry_run && !service.limits.max_rows) return;
+    const std::map<std::int64_t, std::string> obstacles = find_obstacles(service, due, &counts);
+    for (const state::Tombstone& stone : due) {
+      if (!service.notes.dry_run || !obstacles.contains(stone.id)) continue;
+      service.notes.blocked.push_back({stone.name(), obstacles.at(stone.id)});
+    }
   });
   check_size(service, counts);
   if (service.notes.dry_run) service.notes.tables = counts;
@@ -173,7 +169,7 @@ void do_ready_work(Service& service, Duration patience, bool retry) {
   // These have a tombstone only now.
   if (service.limits.max_rows && service.notes.requested > 0) foresee_purge(service);
   if (retry) finish_restores(service);
-  for_each_due(service, [&](state::Tombstones due) {
+  for_each_due(service, false, [&](state::Tombstones due) {
     std::erase_if(
         due, [&](const auto& stone) { return !retry && stone.status != state::Status::pending; });
     purge(service, state::ids_of(due));

@@ -31,6 +31,10 @@ class Erasure {
 
   void run();
 
+  // After `run`: its deletions, and with `purge`, the purge of those that have been cleared since.
+  const state::Ids& deletions() const { return deletions_; }
+  void go_on();
+
  private:
   void check_ids() const;
   void check_trees();
@@ -40,6 +44,7 @@ class Erasure {
   const graph::Entity& entity_;
   std::string request_id_;
   std::vector<Subject> subjects_;
+  state::Ids deletions_;
 };
 
 // Writes nothing. Returns how many deletions are due, and in a dry run puts their counts and what

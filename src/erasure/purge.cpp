@@ -25,6 +25,14 @@ constexpr int most_levels_whole = 1000;
 
 constexpr std::array<Duration, 4> waits_for_locks{100ms, 300ms, 700ms, 1500ms};
 
+// A restore, or a new subscriber, may be further on in the stream.
+bool may_start(const Tombstone& stone, Instant now, bool is_caught_up) {
+  if (!stone.is_pending() || stone.purge_at > now) return false;
+  const state::Talk& talk = stone.talk;
+  if (talk.phase == state::Phase::local || talk.heard == state::Word::ordered) return true;
+  return talk.phase == state::Phase::cleared && !talk.review_at && is_caught_up;
+}
+
 // `stones` has a tombstone for each owner, or one for all.
 void claim_deleted(sql::Transaction& tx, const Service& service, std::span<const Tombstone> stones,
                    const cascade::Scope& scope, const std::vector<std::uint32_t>& owners) {
@@ -58,9 +66,9 @@ class WholeTrees final : public cascade::Errand {
       ids.push_back(candidates.at(row, 0).integer());
     const Instant now = given.tx.inspector().now();
     Tombstones stones = state::read_tombstones(given.tx, service_.store(), ids, sql::Lock::wait);
-    std::erase_if(stones, [&](const Tombstone& stone) {
-      return !stone.is_pending() || stone.purge_at > now;
-    });
+    const bool is_caught_up = service_.is_caught_up(given.tx);
+    std::erase_if(stones,
+                  [&](const Tombstone& stone) { return !may_start(stone, now, is_caught_up); });
 
     cascade::Batch batch = given;
     batch.max_rows = std::min(batch.max_rows, most_rows_whole);
@@ -126,7 +134,8 @@ class Purger {
       stones = state::read_tombstones(tx, service_.store(), deletions, sql::Lock::none);
     });
     for (const Tombstone& stone : stones) {
-      if (stone.is_pending()) pending.push_back(stone.id);
+      if (stone.is_pending() && stone.talk.phase != state::Phase::agreeing)
+        pending.push_back(stone.id);
       if (stone.status == Status::confirmed && stone.stage != Stage::deleted) go_on(stone);
     }
     // One deletion may remove the rows that restrict another.
@@ -199,8 +208,9 @@ class Purger {
     }
     service_.batch([&](sql::Transaction& tx) {
       stones = state::read_tombstones(tx, service_.store(), {id}, sql::Lock::wait);
-      if (stones.empty() || !stones[0].is_pending()) return Counts();
-      stones[0].set_status(Status::confirmed, tx.inspector().now());
+      const Instant now = tx.inspector().now();
+      if (stones.empty() || !may_start(stones[0], now, service_.is_caught_up(tx))) return Counts();
+      stones[0].set_status(Status::confirmed, now);
       ++stones[0].revision;
       state::save_tombstones(tx, service_.store(), stones);
       return Counts();
@@ -264,13 +274,29 @@ void note_blocked(Service& service, const std::map<std::int64_t, std::string>& c
 }
 
 Tombstones find_due(sql::Transaction& tx, const state::Store& store, std::int64_t after,
-                    std::int64_t limit) {
-  return state::find_tombstones(tx, store,
-                                Sql("status IN ('pending', 'blocked', 'confirmed') AND stage IN "
-                                    "(0, 1, 2, 3) AND purge_at <= {}"
-                                    " AND source <> 'retention' AND id > {}",
-                                    state::value_of(tx.inspector().now()), Sql::number(after)),
-                                limit);
+                    std::int64_t limit, bool unagreed_too) {
+  const Sql is_due(
+      "status IN ('pending', 'blocked', 'confirmed') AND stage IN (0, 1, 2, 3) AND phase IN (0, "
+      "{}2)"
+      " AND purge_at <= {} AND source <> 'retention' AND id > {}",
+      unagreed_too ? Sql("1, ") : Sql(), state::value_of(tx.inspector().now()), Sql::number(after));
+  return state::find_tombstones(tx, store, is_due, limit);
+}
+
+std::map<std::int64_t, std::string> find_obstacles(Service& service, Tombstones stones,
+                                                   Counts* counts) {
+  std::map<std::int64_t, std::string> obstacles;
+  while (true) {
+    cascade::Survey survey(service.model().plan, *service.site.db, service.pace(),
+                           service.model().seeds_of(stones));
+    for (const auto& [owner, cause] : survey.obstacles()) obstacles[stones[owner].id] = cause;
+    // A deletion that is blocked removes no row that restricts another.
+    if (std::erase_if(stones, [&](const Tombstone& each) { return obstacles.contains(each.id); }) >
+        0)
+      continue;
+    if (counts != nullptr) add(*counts, survey.counts());
+    return obstacles;
+  }
 }
 
 }  // namespace sexton::erasure

@@ -19,8 +19,14 @@ std::optional<cascade::Cause> purge_in_pieces(Service& service, cascade::Doom do
 // Notes why a deletion cannot go on, in its tombstone and in the report.
 void note_blocked(Service& service, const std::map<std::int64_t, std::string>& causes);
 
-// Up to `limit` deletions past the one numbered `after` that a purge has work for.
+// Up to `limit` deletions past the one numbered `after` that a purge has work for, or would have if
+// other services agreed.
 state::Tombstones find_due(sql::Transaction& tx, const state::Store& store, std::int64_t after,
-                           std::int64_t limit);
+                           std::int64_t limit, bool unagreed_too);
+
+// Why some of these deletions cannot go ahead, by id. What the others would change is added to
+// `counts`. Only reads.
+std::map<std::int64_t, std::string> find_obstacles(Service& service, state::Tombstones stones,
+                                                   Counts* counts = nullptr);
 
 }  // namespace sexton::erasure

@@ -67,6 +67,12 @@ Receipt make_receipt(Service& service, const std::string& entity, const std::str
                 standing.wait ? "it is waiting for " + standing.wait->what : "");
   }
   const state::Tombstone& stone = *standing.deletion;
+  if (stone.talk.is_open()) {
+    throw Error(ErrorKind::refused,
+                fmt::format("{} {} is purged here, but not yet in every service", entity,
+                            standing.entity_id),
+                "it is waiting for " + standing.wait->what);
+  }
   const Model& model = service.model();
   const Point* point = model.point_of(stone.entity_type);
   if (point == nullptr)

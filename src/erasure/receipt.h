@@ -20,7 +20,8 @@ struct Receipt {
   std::vector<std::string> archives;         // that may hold its rows
 };
 
-// Takes a fresh look, and only reads. Throws a refusal unless the entity is purged.
+// Takes a fresh look, and only reads. Throws a refusal unless the entity is purged in every
+// service.
 Receipt make_receipt(Service& service, const std::string& entity, const std::string& id);
 
 }  // namespace sexton::erasure

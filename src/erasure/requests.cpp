@@ -5,6 +5,8 @@
 #include "base/ids.h"
 #include "cascade/scope.h"
 #include "cascade/statements.h"
+#include "erasure/cap.h"
+#include "state/subscribers.h"
 
 namespace sexton::erasure {
 namespace {
@@ -72,6 +74,8 @@ class Intake {
       const Point* point = service_.model().point_of(request.entity_type);
       if (point == nullptr) {
         set_aside(request, "the config has no such entity");
+      } else if (!point->entity->is_owned()) {
+        set_aside(request, "another service owns that entity");
       } else if (const auto fault = fault_in(*point->entity, request.entity_id)) {
         set_aside(request, "the ID " + *fault);
       } else {
@@ -84,6 +88,7 @@ class Intake {
         Sql("DELETE FROM {} WHERE deletion IN {}", store.table("claim"), store.list(claims)));
     tx_.execute(Sql("DELETE FROM {} WHERE id IN {}", store.table("request"), store.list(done_)));
     recorded = recorder_.save();
+    is_over_cap = recorder_.is_over_cap();
   }
 
  private:
@@ -121,6 +126,7 @@ class Intake {
   std::vector<Request> requests;
   std::vector<std::string> warnings;
   std::int64_t recorded = 0;
+  bool is_over_cap = false;
 };
 
 }  // namespace
@@ -130,7 +136,7 @@ Recorder::Recorder(Service& service, sql::Transaction& tx)
 
 std::optional<std::int64_t> Recorder::add(const Subject& subject, const Ask& ask) {
   const graph::Entity& entity = *subject.entity;
-  const std::int64_t target = point_id(entity.key);
+  const std::int64_t target = graph::point_id(entity.key);
   if (subject.own && subject.own->status == Status::restoring) {
     throw sql::Failure(sql::Cause::contended, subject.name() + " is being restored");
   }
@@ -176,6 +182,23 @@ std::optional<std::int64_t> Recorder::add(const Subject& subject, const Ask& ask
   return stone.id;
 }
 
+void Recorder::announce() {
+  const Model& model = service_.model();
+  const state::Subscribers subscribers = state::read_subscribers(tx_, service_.store());
+  state::Outbox outbox = service_.site.outbox(tx_, log_.now());
+  for (state::Tombstone& stone : new_) {
+    const Point& point = *model.point_of(stone.entity_type);
+    if (!point.needs_marking) stone.stage = state::Stage::marked;
+    stone.talk = {.phase = state::Phase::agreeing,
+                  .review_at = log_.now(),
+                  .told = state::Word::deleted,
+                  .waiting_for = state::audience_of(subscribers, stone.entity_type,
+                                                    point.entity->config->require)};
+    outbox.add(state::word_on(stone, state::Word::deleted));
+  }
+  outbox.save();
+}
+
 std::int64_t Recorder::save() {
   const state::Store& store = service_.store();
   state::Ids ids;
@@ -184,11 +207,16 @@ std::int64_t Recorder::save() {
   for (state::Tombstone& stone : stones) {
     const Ask& ask = repeated_.at(stone.id);
     if (ask.source == Source::capture) stone.source = Source::capture;
+    stone.ask_for_review(log_.now());
     if (!ask.waives_grace || !stone.is_pending() || stone.purge_at <= log_.now()) continue;
     stone.purge_at = log_.now();
     log_.add({"grace waived", stone.entity_type, stone.entity_id, stone.event_id,
               ask.intent.operator_id, ask.intent.reason});
   }
+  if (service_.site.config.stream && !new_.empty()) announce();
+  is_over_cap_ = passes_cap(
+      service_.site, tx_, log_,
+      std::ssize(new_) - std::ranges::count(new_, Source::command, &state::Tombstone::source));
   stones.insert(stones.end(), new_.begin(), new_.end());
   state::save_tombstones(tx_, store, stones);
   state::delete_claims(tx_, store, retired_);
@@ -203,18 +231,21 @@ void read_requests(Service& service) {
   service.site.read([&](sql::Transaction& tx) { more = !tx.query(any).empty(); });
   while (more) {
     std::int64_t recorded = 0;
+    bool is_over_cap = false;
     std::vector<std::string> warnings;
     service.urgent([&](sql::Transaction& tx) {
       Intake intake(service, tx);
       intake.run();
       more = std::ssize(intake.requests) == requests_per_batch;
       recorded = intake.recorded;
+      is_over_cap |= intake.is_over_cap;
       warnings = intake.warnings;
       return Counts();
     });
     service.notes.requested += recorded;
     service.notes.set_aside += std::ssize(warnings);
     for (const std::string& each : warnings) service.pace().notice(each);
+    if (is_over_cap) throw cascade::Halted(cascade::Halt::paused);
   }
 }
 

@@ -9,8 +9,8 @@
 
 namespace sexton::erasure {
 
-// Writes the tombstones of one transaction, with their claims and audit entries. Its cost does not
-// depend on what hangs from the entities.
+// Writes the tombstones of one transaction, with their claims, events and audit entries. Its cost
+// does not depend on what hangs from the entities.
 class Recorder {
  public:
   // Look subjects up only after this, so that no other run records them in between.
@@ -30,7 +30,12 @@ class Recorder {
   // Returns how many tombstones are new.
   std::int64_t save();
 
+  // Whether saving has paused Sexton: see `passes_cap`.
+  bool is_over_cap() const { return is_over_cap_; }
+
  private:
+  void announce();
+
   Service& service_;
   sql::Transaction& tx_;
   state::AuditLog log_;
@@ -39,6 +44,7 @@ class Recorder {
   state::Claims retired_;
   std::map<std::int64_t, Ask> repeated_;
   std::map<std::pair<std::string, std::string>, std::int64_t> recorded_;
+  bool is_over_cap_ = false;
 };
 
 // Turns the rows of sexton_request into tombstones, and sets bad ones aside with their reason.

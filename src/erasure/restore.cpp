@@ -30,6 +30,10 @@ void check(const Tombstone& stone) {
   if (stone.status == Status::confirmed) throw refusal(stone.name(), "its purge has started");
   if (stone.source == state::Source::capture)
     throw refusal(stone.name(), "the application has deleted its row");
+  if (stone.is_irrevocable()) throw refusal(stone.name(), "its purge has been decided");
+  if (stone.is_managed() && stone.is_pending()) {
+    throw refusal(stone.name(), "another service owns it", "restore it in " + stone.talk.origin);
+  }
 }
 
 void check_causes(const Subject& subject) {
@@ -110,7 +114,8 @@ class Restorer {
       std::erase_if(stones,
                     [](const Tombstone& stone) { return stone.status != Status::restoring; });
       Counts counts;
-      for_each_page([&](const Page& page) { add(counts, page(tx)); }, {});
+      Restorer(service_, state::ids_of(stones))
+          .for_each_page([&](const Page& page) { add(counts, page(tx)); }, {});
       end(tx, log, std::move(stones));
       return counts;
     });
@@ -123,14 +128,20 @@ class Restorer {
   Tombstones begin(sql::Transaction& tx, state::AuditLog& log, const state::Intent& intent) const {
     Tombstones stones = state::read_tombstones(tx, store_, ids_, sql::Lock::wait);
     std::erase_if(stones, [](const Tombstone& stone) { return stone.status == Status::restored; });
+    state::Outbox outbox = service_.site.outbox(tx, log.now());
     for (Tombstone& stone : stones) {
       check(stone);
       if (stone.status == Status::restoring) continue;
+      if (stone.talk.is_open() && !stone.is_received()) {
+        stone.talk.told = state::Word::withdrawn;
+        outbox.add(state::word_on(stone, stone.talk.told));
+      }
       stone.set_status(Status::restoring, log.now());
       ++stone.revision;
       log.add({"restored", stone.entity_type, stone.entity_id, stone.event_id, intent.operator_id,
                intent.reason});
     }
+    outbox.save();
     return stones;
   }
 
@@ -166,6 +177,22 @@ class Restorer {
 
 bool is_refusal(const sql::Failure& failure) {
   return failure.cause() == sql::Cause::rejected || failure.cause() == sql::Cause::duplicate;
+}
+
+void finish_some(Service& service, std::span<const Tombstone> stones) {
+  try {
+    Restorer(service, state::ids_of({stones.begin(), stones.end()})).finish();
+    service.notes.restored += std::ssize(stones);
+  } catch (const sql::Failure& failure) {
+    if (!is_refusal(failure)) throw;
+    if (stones.size() == 1) {
+      service.notes.blocked.push_back(
+          {stones[0].name(), fmt::format("its restore is refused: {}", failure.what())});
+      return;
+    }
+    finish_some(service, stones.first(stones.size() / 2));
+    finish_some(service, stones.subspan(stones.size() / 2));
+  }
 }
 
 }  // namespace
@@ -233,20 +260,16 @@ void restore(Service& service, const state::Ids& deletions, const state::Intent&
 }
 
 void finish_restores(Service& service) {
-  Tombstones stones;
-  service.site.read([&](sql::Transaction& tx) {
-    stones = state::find_tombstones(tx, service.store(), Sql("status = 'restoring'"),
-                                    config::most_entities);
-  });
-  for (const Tombstone& stone : stones) {
-    try {
-      Restorer(service, {stone.id}).finish();
-      ++service.notes.restored;
-    } catch (const sql::Failure& failure) {
-      if (!is_refusal(failure)) throw;
-      service.notes.blocked.push_back(
-          {stone.name(), fmt::format("its restore is refused: {}", failure.what())});
-    }
+  for (std::int64_t last = 0;;) {
+    Tombstones stones;
+    service.site.read([&](sql::Transaction& tx) {
+      stones = state::find_tombstones(tx, service.store(),
+                                      Sql("status = 'restoring' AND id > {}", Sql::number(last)),
+                                      state::list_size);
+    });
+    if (stones.empty()) return;
+    last = stones.back().id;
+    finish_some(service, stones);
   }
 }
 

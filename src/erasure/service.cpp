@@ -6,17 +6,14 @@
 #include "cascade/script.h"
 #include "cascade/throttles/throttles.h"
 #include "graph/conditions.h"
+#include "graph/remote.h"
+#include "state/positions.h"
 
 namespace sexton::erasure {
 namespace {
 
 graph::Graph checked_graph(Site& site) {
-  // Other services would keep their rows for ever, since nothing would tell them.
-  if (site.config.stream) {
-    throw site.config.stream->place.error(
-        "this version of Sexton cannot announce a deletion on a stream",
-        "remove `stream` to erase in this database alone");
-  }
+  graph::add_remote_tables(site.config, site.catalog);
   graph::Graph graph = graph::build(site.config, site.catalog, site.db->dialect());
   graph::check_conditions(*site.db, site.config, site.catalog);
   return graph;
@@ -119,6 +116,10 @@ void Service::urgent(const std::function<Counts(sql::Transaction&)>& work) {
     gate.leave(tx);
   });
   add(tally_.counts, counts);
+}
+
+bool Service::is_caught_up(sql::Transaction& tx) const {
+  return heard_to && state::progress_of(state::read_positions(tx, store())) >= *heard_to;
 }
 
 Report Service::finish(const std::function<void()>& passes) {

@@ -72,6 +72,9 @@ class Service {
   // The same for what a person is waiting for, which neither a throttle nor a pause holds up.
   void urgent(const std::function<Counts(sql::Transaction&)>& work);
 
+  // Whether this run has read the stream to its end, and the database has not gone back since.
+  bool is_caught_up(sql::Transaction& tx) const;
+
   // Runs `passes`, notes a halt in the report, and returns it.
   Report finish(const std::function<void()>& passes);
 
@@ -80,7 +83,8 @@ class Service {
 
   Site& site;
   cascade::Limits limits;
-  Report notes;  // all of the report but the counts
+  Report notes;                          // all of the report but the counts
+  std::optional<std::int64_t> heard_to;  // progress_of the positions at the stream's end
 
  private:
   bool has_holds_;

@@ -239,9 +239,10 @@ void expire_tombstones(Service& service) {
     service.batch([&](sql::Transaction& tx) {
       const Instant now = tx.inspector().now();
       const Tombstones due = state::find_tombstones(
-          tx, store, Sql("expire_at <= {}", state::value_of(now)), state::list_size);
-      const Tombstones stones =
-          state::read_tombstones(tx, store, state::ids_of(due), sql::Lock::wait);
+          tx, store, Sql("expire_at <= {} AND phase IN (0, 3)", state::value_of(now)),
+          state::list_size);
+      Tombstones stones = state::read_tombstones(tx, store, state::ids_of(due), sql::Lock::wait);
+      std::erase_if(stones, [](const Tombstone& stone) { return stone.talk.is_open(); });
       const state::Claims claims =
           state::claims_of(tx, store, state::ids_of(stones), {}, claims_at_once);
       state::delete_claims(tx, store, claims);

@@ -10,7 +10,7 @@ namespace sexton::erasure {
 void settle(Service& service, const state::Ids& deletions, Duration patience);
 
 // Moves tombstones past their TTL to the history, with their claims deleted, and deletes requests
-// that were set aside as long ago.
+// that were set aside as long ago. A tombstone stays while a service has yet to answer for it.
 void expire_tombstones(Service& service);
 
 }  // namespace sexton::erasure

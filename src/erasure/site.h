@@ -7,6 +7,7 @@
 #include "cascade/pace.h"
 #include "state/audit.h"
 #include "state/control.h"
+#include "state/outbox.h"
 
 namespace sexton::erasure {
 
@@ -32,6 +33,10 @@ class Site {
   void write_alone(const std::function<void(sql::Transaction&)>& work);
 
   state::AuditLog audit_log(sql::Transaction& tx) const { return {tx, store, config_hash_}; }
+
+  state::Outbox outbox(sql::Transaction& tx, Instant now) const {
+    return {tx, store, {config.service, control.installation}, now};
+  }
 
   const config::Config& config;
   cascade::Surroundings surroundings;

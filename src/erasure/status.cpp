@@ -1,9 +1,10 @@
 #include "erasure/status.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "erasure/cap.h"
 #include "erasure/orders.h"
 #include "sql/inspector.h"
 
@@ -19,9 +20,23 @@ constexpr std::int64_t entries_listed = 20;
 const Sql is_unfinished("status IN ('pending', 'blocked', 'confirmed', 'restoring')");
 
 std::optional<Wait> wait_of(const Tombstone& stone, const state::Control& control, Instant now) {
+  const std::string silent = fmt::format("{}", fmt::join(stone.talk.waiting_for, ", "));
+  if (stone.status == Status::purged && stone.talk.is_open()) {
+    return Wait{silent.empty() ? "the agent, to tell other services" : "the purge in " + silent,
+                stone.changed_at};
+  }
   if (stone.status == Status::purged || stone.status == Status::restored) return std::nullopt;
   if (stone.status == Status::restoring)
     return Wait{"a run to finish its restore", stone.changed_at};
+  if (stone.status == Status::pending && !silent.empty()) {
+    return Wait{"an answer from " + silent,
+                stone.purge_at > now ? stone.deleted_at : stone.purge_at};
+  }
+  if (stone.status == Status::pending && stone.is_managed() &&
+      stone.talk.heard != state::Word::ordered) {
+    return Wait{fmt::format("{} to order its purge, or restore it", stone.talk.origin),
+                stone.deleted_at};
+  }
   if (stone.status == Status::pending && stone.purge_at > now) {
     return Wait{fmt::format("the end of its grace period, at {}{}", format_instant(stone.purge_at),
                             stone.note.empty() ? "" : "; " + stone.note),
@@ -133,6 +148,11 @@ Overview overview_of(Site& site) {
     if (const state::Lease lease = state::read_lease(tx, site.store); lease.is_held(now))
       view.agent = lease.holder;
     view.holds = count(tx, site.store.table("hold"), sql::all_of({}));
+    if (view.control.paused_at && view.control.paused_by == the_cap) {
+      view.alerts.emplace_back(
+          "more deletions came within an hour than the cap allows: check them, and then run "
+          "`sexton resume`");
+    }
     add_requests(tx, site.store, view);
     add_deletions(tx, site, now, view);
   });

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
 #include <fmt/core.h>
@@ -108,7 +109,7 @@ void find_deletions(sql::Transaction& tx, const state::Store& store, const graph
   for (const Subject& subject : subjects) keys.push_back(subject.row_key);
   std::multimap<std::string, state::Claim> claims;
   state::Ids ids;
-  for (const state::Claim& claim : state::claims_on(tx, store, point_id(entity.key), keys)) {
+  for (const state::Claim& claim : state::claims_on(tx, store, graph::point_id(entity.key), keys)) {
     claims.emplace(claim.row_key, claim);
     ids.push_back(claim.deletion);
   }
@@ -180,6 +181,12 @@ std::optional<std::string> fault_in(const graph::Entity& entity, const std::stri
                      : type == Type::binary ? "hexadecimal"
                                             : "a whole number",
                      graph::describe(entity.key));
+}
+
+bool is_same_id(const graph::Entity& entity, const std::string& canonical_id,
+                const std::string& id) {
+  return absl::EqualsIgnoreCase(canonical_id,
+                                canonical(entity.column().type_class, id).value_or(""));
 }
 
 std::vector<Subject> look_up(sql::Transaction& tx, const state::Store* store,

@@ -38,6 +38,10 @@ const graph::Entity& entity_named(const std::vector<graph::Entity>& entities,
 // Why this cannot be an ID of the entity, if so.
 std::optional<std::string> fault_in(const graph::Entity& entity, const std::string& id);
 
+// Whether `id` can be a spelling of the other, under some collation.
+bool is_same_id(const graph::Entity& entity, const std::string& canonical_id,
+                const std::string& id);
+
 // One subject for each ID, in their order. Throws a usage error for an ID with a fault. `store` is
 // null where Sexton is not installed.
 std::vector<Subject> look_up(sql::Transaction& tx, const state::Store* store,

@@ -4,10 +4,21 @@
 
 namespace sexton::retention {
 
-RootsErrand::RootsErrand(const cascade::Work& work, const cascade::Roots& roots, bool sets_aside)
-    : work_(work), roots_(roots), sets_aside_(sets_aside) {}
+RootsErrand::RootsErrand(const cascade::Work& work, const Task& task, bool sets_aside,
+                         const Announcer* announcer)
+    : work_(work),
+      roots_(*task.roots),
+      policy_(task.policy->config().name),
+      sets_aside_(sets_aside),
+      announcer_(announcer) {}
 
-cascade::Outcome RootsErrand::run(const cascade::Batch& batch, const sql::Rows& candidates) {
+cascade::Outcome RootsErrand::run(const cascade::Batch& given, const sql::Rows& candidates) {
+  cascade::Batch batch = given;
+  if (announcer_ != nullptr) {
+    batch.on_deleted = [&](const cascade::Scope& scope, const std::vector<std::uint32_t>& owners) {
+      announcer_->announce(batch.tx, scope, owners, policy_);
+    };
+  }
   return cascade::delete_roots(batch, roots_, candidates);
 }
 

@@ -3,6 +3,8 @@
 #include <mutex>
 
 #include "cascade/worker.h"
+#include "retention/announcer.h"
+#include "retention/task.h"
 
 namespace sexton::retention {
 
@@ -10,7 +12,8 @@ namespace sexton::retention {
 class RootsErrand final : public cascade::Errand {
  public:
   // With `sets_aside`, roots whose trees are too large go to `oversized` and not to the tally.
-  RootsErrand(const cascade::Work& work, const cascade::Roots& roots, bool sets_aside);
+  RootsErrand(const cascade::Work& work, const Task& task, bool sets_aside,
+              const Announcer* announcer);
 
   cascade::Outcome run(const cascade::Batch& batch, const sql::Rows& candidates) override;
   bool took_effect(sql::Transaction& tx, const cascade::Outcome& outcome) override;
@@ -21,7 +24,9 @@ class RootsErrand final : public cascade::Errand {
  private:
   const cascade::Work& work_;
   const cascade::Roots& roots_;
+  const std::string& policy_;
   bool sets_aside_;
+  const Announcer* announcer_;  // may be null
   std::mutex mutex_;
 };
 

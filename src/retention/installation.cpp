@@ -6,13 +6,13 @@
 
 #include "config/snapshot.h"
 #include "graph/names.h"
+#include "graph/remote.h"
 #include "state/control.h"
 
 namespace sexton::retention {
 
 std::unique_ptr<Installation> Installation::find(sql::Connection& db, const config::Config& config,
-                                                 const sql::Catalog& catalog,
-                                                 const graph::Graph& graph,
+                                                 sql::Catalog& catalog, const graph::Graph& graph,
                                                  std::optional<std::int64_t> lease) {
   state::Names schemas;
   for (const config::Policy& policy : config.retention) {
@@ -36,9 +36,11 @@ std::unique_ptr<Installation> Installation::find(sql::Connection& db, const conf
   }
   found->gate.emplace(found->store, cascade::Gate::Terms{control.generation, has_holds, lease});
   found->books.emplace(found->store, config::hash_of(config), config.tombstone_ttl);
+  found->id = control.installation;
+  found->installed = config::from_snapshot(control.graph);
   if (!has_holds) return found;
 
-  found->installed = config::from_snapshot(control.graph);
+  graph::add_remote_tables(found->installed, catalog);
   graph::Graph both = graph::build(found->installed, catalog, db.dialect());
   for (const graph::Link& link : graph.links) {
     const auto is_same = [&](const graph::Link& other) {
@@ -52,6 +54,13 @@ std::unique_ptr<Installation> Installation::find(sql::Connection& db, const conf
   found->shield.emplace(found->store, std::move(both),
                         graph::entities_of(found->installed, catalog), config.batch.max_tree);
   return found;
+}
+
+void Installation::plan_announcements(const sql::Catalog& catalog, cascade::Plan& plan) {
+  if (!installed.stream) return;
+  announcer.emplace(store, state::Voice{installed.service, id}, books->config_hash,
+                    graph::entities_of(installed, catalog), plan);
+  if (announcer->is_needed()) books->announcer = &*announcer;
 }
 
 }  // namespace sexton::retention

@@ -29,18 +29,21 @@ void check_plan_name(const config::Policy& policy, const Request& request) {
 }
 
 // Other services would keep their rows for ever, since nothing would tell them.
-void check_unannounced(const config::Config& config, const sql::Catalog& catalog,
-                       const cascade::Plan& plan) {
+void check_announced(const config::Config& config, const sql::Catalog& catalog,
+                     const cascade::Plan& plan, const Installation* installation) {
   if (!config.stream) return;
   for (const config::Entity& entity : config.entities) {
-    const sql::Table& table = graph::find_table(catalog, entity.table, entity.place);
+    if (!entity.is_owned()) continue;
+    if (installation != nullptr && installation->announcer &&
+        installation->announcer->covers(entity.name))
+      continue;
+    const sql::Table& table = graph::find_table(catalog, *entity.table, entity.place);
     for (const cascade::Node& node : plan.nodes) {
       if (!graph::overlaps(node.relation, {&table})) continue;
       throw config.stream->place.error(
-          fmt::format("retention would delete entity \"{}\", and this version of Sexton cannot "
-                      "announce that on the stream",
+          fmt::format("retention would delete entity \"{}\", which other services must hear of",
                       entity.name),
-          "remove `stream` to delete it without telling other services");
+          "run `sexton install` first");
     }
   }
 }
@@ -168,7 +171,10 @@ Job::Job(const config::Config& config, Request request, cascade::Surroundings su
   for (const Policy& policy : job.policies) keepers.push_back(&policy);
   job.plan = cascade::make_plan(job.graph, roots_of(running, job.policies), keepers,
                                 job.db->dialect().traits());
-  check_unannounced(config, job.catalog, job.plan);
+  if (!job.request.dry_run) {
+    if (job.installation) job.installation->plan_announcements(job.catalog, job.plan);
+    check_announced(config, job.catalog, job.plan, job.installation.get());
+  }
   job.archiver =
       cascade::archive::plan_archive(*job.db, config, job.catalog, job.plan, job.request.dry_run);
   job.throttle = cascade::make_throttle(config.throttle, config.folder, job.surroundings);

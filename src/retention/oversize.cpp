@@ -78,6 +78,12 @@ std::optional<cascade::Cause> Oversize::take(const sql::Rows& reference) {
   doom.still_holds = [&](sql::Transaction& tx) {
     return finds(tx, key, task_.policy->is_old(), sql::Lock::wait);
   };
+  if (books_.announcer != nullptr) {
+    doom.on_deleted = [&](sql::Transaction& tx, const auto& /*stone*/, const auto& scope,
+                          const auto& owners) {
+      books_.announcer->announce(tx, scope, owners, task_.policy->config().name);
+    };
+  }
   return cascade::delete_in_pieces(work_, db_, doom, max_rate_);
 }
 

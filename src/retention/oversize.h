@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cascade/pieces.h"
+#include "retention/announcer.h"
 #include "retention/task.h"
 
 namespace sexton::retention {
@@ -18,6 +19,7 @@ class Oversize {
     const state::Store& store;
     std::string config_hash;
     Duration tombstone_ttl{};
+    const Announcer* announcer = nullptr;
   };
 
   // The task's table must have a key.

@@ -78,7 +78,10 @@ void Run::pass(const Task& task, bool backwards, Left& left) {
   cascade::Sizer::Aims aims = cascade::aims_for(options_.batch, options_.max_rate);
   aims.has_fixed_cost = task.scans_for_each_batch;
   cascade::Sizer sizer(aims);
-  RootsErrand errand(work_, *task.roots, can_go_in_pieces(task));
+  const Installation* installation = options_.installation;
+  RootsErrand errand(
+      work_, task, can_go_in_pieces(task),
+      installation != nullptr && !options_.dry_run ? installation->books->announcer : nullptr);
   while (!scan.done() && !must_end()) {
     sql::Rows wave;
     if (!pace_.persist([&] { wave = scan.next(db_, wave_size(task, sizer)); })) break;

@@ -37,10 +37,11 @@ Control read_control(sql::Transaction& tx, const Store& store) {
                             control.version, format_version),
                 "use the newer Sexton that installed them");
   }
-  Fields(tx.query(
-             Sql("SELECT paused_at, paused_by, installation, generation, graph FROM {}", store.table("control"))),
+  Fields(tx.query(Sql("SELECT paused_at, paused_by, installation, generation, graph FROM {}",
+                      store.table("control"))),
          0) >>
-      control.paused_at >> control.paused_by >> control.installation >> control.generation >> control.graph;
+      control.paused_at >> control.paused_by >> control.installation >> control.generation >>
+      control.graph;
   return control;
 }
 
@@ -49,6 +50,12 @@ Control read_usable_control(sql::Transaction& tx, const Store& store) {
   if (control.version == format_version && !control.graph.empty()) return control;
   throw Error(ErrorKind::usage, "Sexton's tables are of an older format, or only partly installed",
               "run `sexton install`");
+}
+
+void write_pause(sql::Transaction& tx, const Store& store, std::optional<Instant> at,
+                 const std::string& by) {
+  tx.execute(Sql("UPDATE {} SET paused_at = {}, paused_by = {}", store.table("control"),
+                 at ? value_of(*at) : Sql("NULL"), sql::Value::text(at ? by : "")));
 }
 
 Objects read_objects(sql::Transaction& tx, const Store& store) {

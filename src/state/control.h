@@ -16,8 +16,8 @@ struct Control {
   std::optional<Instant> paused_at;
   std::string paused_by;
   std::string installation;  // the same in a backup, and in no other database
-  std::string generation;  // changes whenever `install` changes anything
-  std::string graph;       // config::snapshot_of the installed config
+  std::string generation;    // changes whenever `install` changes anything
+  std::string graph;         // config::snapshot_of the installed config
 };
 
 // Throws a usage error if the tables are of a newer format.
@@ -25,6 +25,10 @@ Control read_control(sql::Transaction& tx, const Store& store);
 
 // The same, and also if they need `sexton install`.
 Control read_usable_control(sql::Transaction& tx, const Store& store);
+
+// Nothing ends the pause. The caller has the AuditLog.
+void write_pause(sql::Transaction& tx, const Store& store, std::optional<Instant> at,
+                 const std::string& by);
 
 // What `install` has made besides tables and triggers, with a digest of each.
 using Objects = std::map<std::string, std::string>;

@@ -203,7 +203,8 @@ std::optional<Event> decode(std::string_view payload, const Names& wanted) {
     event.entity_type = members.required_name("entityType", largest_event);
     if (std::ranges::count(wanted, event.entity_type) == 0) return std::nullopt;
     event.entity_id = members.required_name("entityId", longest_id);
-    event.deletion = members.required_name(event.word == Word::deleted ? "eventId" : "deleteEventId");
+    event.deletion =
+        members.required_name(event.word == Word::deleted ? "eventId" : "deleteEventId");
   }
   event.id = members.required_name("eventId");
   event.occurred_at = members.time("occurredAt");

@@ -40,7 +40,8 @@ Counts counts_from(const json& stored) {
   Counts counts;
   for (const auto& [label, table] : stored.get_ref<const json::object_t&>()) {
     for (const auto& [name, member] : count_names) {
-      counts[label].*member = std::int64_t(std::clamp(table.value(name, 0.0), 0.0, double(most_rows)));
+      counts[label].*member =
+          std::int64_t(std::clamp(table.value(name, 0.0), 0.0, double(most_rows)));
     }
   }
   return counts;

@@ -46,6 +46,7 @@ std::vector<sql::StateColumn> tombstone_columns() {
           {"stamp", Type::integer, required},
           {"reply", Type::integer, required},
           {"reply_number", Type::integer, required},
+          {"waiting_for", Type::text},
           {"services", Type::text}};
 }
 
@@ -71,7 +72,7 @@ std::vector<StateTable> deletion_tables() {
            {{{"delete_event_id"}, true},
             {{"entity_type", "entity_id"}},
             {{"request_id"}},
-            {{"status", "stage", "purge_at"}},
+            {{"status", "stage", "phase", "purge_at"}},
             {.columns = {"expire_at"}, .sparse = true},
             {.columns = {"review_at"}, .sparse = true}}},
           {"sexton_history",
@@ -150,10 +151,9 @@ std::vector<StateTable> sending_tables() {
             {"entity_id", Type::id, required},
             {"word", Type::integer, required},
             {"stamp", Type::integer, required},
-            {"replayed", Type::integer},
             {"changed_at", Type::time, required}},
            {"event_id"},
-           {{{"cause", "word"}}, {.columns = {"replayed"}, .sparse = true}}}};
+           {{{"cause", "event_id"}}, {{"changed_at"}}}}};
 }
 
 std::vector<StateTable> hearing_tables() {
@@ -164,7 +164,8 @@ std::vector<StateTable> hearing_tables() {
             {"reply_number", Type::integer, required},
             {"detail", Type::text},
             {"changed_at", Type::time, required}},
-           {"event_id", "service"}},
+           {"event_id", "service"},
+           {{{"changed_at"}}}},
           {"sexton_service",
            {{"name", Type::name, required},
             {"entity_types", Type::text},
@@ -221,7 +222,8 @@ std::vector<StateTable> running_tables() {
 
 std::vector<StateTable> all_tables(const Store& store) {
   std::vector<StateTable> tables = store.warden().own_tables();
-  for (const auto& some : {deletion_tables(), evidence_tables(), sending_tables(), hearing_tables(), running_tables()}) {
+  for (const auto& some : {deletion_tables(), evidence_tables(), sending_tables(), hearing_tables(),
+                           running_tables()}) {
     tables.insert(tables.end(), some.begin(), some.end());
   }
   return tables;

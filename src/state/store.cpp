@@ -1,5 +1,8 @@
 #include "state/store.h"
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 
 namespace sexton::state {
@@ -64,6 +67,14 @@ Names texts_in(const sql::Rows& rows) {
   Names texts;
   for (std::size_t row = 0; row < rows.size(); ++row) texts.emplace_back(rows.at(row, 0).bytes);
   return texts;
+}
+
+std::string lines_of(const Names& names) {
+  return absl::StrJoin(names, "\n");
+}
+
+Names names_in(std::string_view lines) {
+  return absl::StrSplit(std::string(lines), '\n', absl::SkipEmpty());
 }
 
 Sql Store::table(const std::string& name) const {

@@ -113,6 +113,10 @@ sql::Sql value_of(T value) {
 std::vector<std::int64_t> numbers_in(const sql::Rows& rows);
 Names texts_in(const sql::Rows& rows);
 
+// A list in one column, one name a line.
+std::string lines_of(const Names& names);
+Names names_in(std::string_view lines);
+
 // The installation that this connection's bare names lead to, or else one in any of `schemas`.
 std::optional<Store> find_store(const sql::Catalog& catalog, const sql::Dialect& dialect,
                                 const Names& schemas = {});

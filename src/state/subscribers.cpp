@@ -1,7 +1,7 @@
 #include "state/subscribers.h"
 
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
+#include <algorithm>
+#include <set>
 
 namespace sexton::state {
 
@@ -16,7 +16,7 @@ Subscribers read_subscribers(sql::Transaction& tx, const Store& store) {
     std::string types;
     Instant announced_at;
     Fields(rows, row) >> name >> types >> announced_at;
-    subscribers[name] = {absl::StrSplit(types, '\n', absl::SkipEmpty()), announced_at};
+    subscribers[name] = {names_in(types), announced_at};
   }
   return subscribers;
 }
@@ -30,8 +30,13 @@ void save_subscriber(sql::Transaction& tx, const Store& store, const std::string
   if (matters) tx.execute(Sql("UPDATE {} SET changes = changes + 1", store.table("stream")));
 }
 
-std::string lines_of(const Names& names) {
-  return absl::StrJoin(names, "\n");
+Names audience_of(const Subscribers& subscribers, const std::string& entity_type,
+                  const Names& required) {
+  std::set<std::string> names(required.begin(), required.end());
+  for (const auto& [name, subscriber] : subscribers) {
+    if (std::ranges::count(subscriber.entity_types, entity_type) > 0) names.insert(name);
+  }
+  return {names.begin(), names.end()};
 }
 
 }  // namespace sexton::state

@@ -21,7 +21,8 @@ Subscribers read_subscribers(sql::Transaction& tx, const Store& store);
 void save_subscriber(sql::Transaction& tx, const Store& store, const std::string& name,
                      const Subscriber& subscriber, bool matters);
 
-// One name a line.
-std::string lines_of(const Names& names);
+// The services whose answers a deletion waits for, in order.
+Names audience_of(const Subscribers& subscribers, const std::string& entity_type,
+                  const Names& required);
 
 }  // namespace sexton::state

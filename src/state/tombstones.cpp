@@ -13,13 +13,14 @@ using sql::Sql;
 const Names statuses{"pending", "blocked", "confirmed", "purged", "restoring", "restored"};
 const Names sources{"command", "request", "capture", "retention", "expiry", "stream", "imposed"};
 
-const Names changing{"status",    "stage", "revision", "purge_at", "changed_at",
-                     "expire_at", "note",  "awaited",  "counts", "phase", "review_at", "heard", "told", "stamp", "reply", "reply_number", "services"};
+const Names changing{"status", "stage",   "revision", "purge_at",     "changed_at",  "expire_at",
+                     "note",   "awaited", "counts",   "phase",        "review_at",   "heard",
+                     "told",   "stamp",   "reply",    "reply_number", "waiting_for", "services"};
 
 const Names columns = [] {
-  Names all{"id",         "entity_type", "entity_id",   "delete_event_id",
-            "request_id", "source",      "operator_id", "causation_id",
-            "tenant_id",  "reason",      "key_value",   "deleted_at", "origin", "root_event_id"};
+  Names all{"id",        "entity_type", "entity_id",    "delete_event_id", "request_id",
+            "source",    "operator_id", "causation_id", "tenant_id",       "reason",
+            "key_value", "deleted_at",  "origin",       "root_event_id"};
   all.insert(all.end(), changing.begin(), changing.end());
   return all;
 }();
@@ -46,10 +47,15 @@ Tombstone read_tombstone(const sql::Rows& rows, std::size_t row) {
   Talk& talk = stone.talk;
   std::string awaited;
   std::string counts;
+  std::string waiting_for;
   Fields(rows, row) >> stone.id >> stone.entity_type >> stone.entity_id >> stone.event_id >>
       stone.request_id >> source >> intent.operator_id >> intent.causation_id >> intent.tenant_id >>
-      intent.reason >> stone.key >> stone.deleted_at >> talk.origin >> talk.root_event_id >> status >> stone.stage >> stone.revision >>
-      stone.purge_at >> stone.changed_at >> stone.expire_at >> stone.note >> awaited >> counts >> talk.phase >> talk.review_at >> talk.heard >> talk.told >> talk.stamp >> talk.reply >> talk.reply_number >> talk.services;
+      intent.reason >> stone.key >> stone.deleted_at >> talk.origin >> talk.root_event_id >>
+      status >> stone.stage >> stone.revision >> stone.purge_at >> stone.changed_at >>
+      stone.expire_at >> stone.note >> awaited >> counts >> talk.phase >> talk.review_at >>
+      talk.heard >> talk.told >> talk.stamp >> talk.reply >> talk.reply_number >> waiting_for >>
+      talk.services;
+  talk.waiting_for = names_in(waiting_for);
   stone.source = named<Source>(sources, source);
   stone.status = named<Status>(statuses, status);
   if (!awaited.empty()) stone.awaited = json::parse(awaited).get<sql::Stragglers>();
@@ -64,10 +70,12 @@ Values values_of(const Tombstones& tombstones) {
     const Talk& talk = stone.talk;
     values << stone.id << stone.entity_type << stone.entity_id << stone.event_id << stone.request_id
            << name_of(stone.source) << intent.operator_id << intent.causation_id << intent.tenant_id
-           << intent.reason << bytes(stone.key) << stone.deleted_at << talk.origin << talk.root_event_id << name_of(stone.status)
-           << stone.stage << stone.revision << stone.purge_at << stone.changed_at
-           << stone.expire_at << stone.note << (stone.awaited ? json(*stone.awaited).dump() : "")
-           << counts_text(stone.counts) << talk.phase << talk.review_at << talk.heard << talk.told << talk.stamp << talk.reply << talk.reply_number << talk.services;
+           << intent.reason << bytes(stone.key) << stone.deleted_at << talk.origin
+           << talk.root_event_id << name_of(stone.status) << stone.stage << stone.revision
+           << stone.purge_at << stone.changed_at << stone.expire_at << stone.note
+           << (stone.awaited ? json(*stone.awaited).dump() : "") << counts_text(stone.counts)
+           << talk.phase << talk.review_at << talk.heard << talk.told << talk.stamp << talk.reply
+           << talk.reply_number << lines_of(talk.waiting_for) << talk.services;
   }
   return values;
 }

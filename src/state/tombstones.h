@@ -47,6 +47,9 @@ enum class Phase : std::uint8_t {
   finished,  // every service has purged it, or has been told of its restore
 };
 
+// A stamp that has all of a deletion's words said again.
+inline constexpr std::int64_t restate = -1;
+
 // A deletion's part in the exchange between services.
 struct Talk {
   Phase phase = Phase::local;
@@ -58,9 +61,11 @@ struct Talk {
   std::int64_t stamp = 0;  // of the last comparison of its claims with its notices
   Reply reply = Reply::none;
   std::int64_t reply_number = 0;
+  Names waiting_for;     // services whose answer is missing or a refusal
   std::string services;  // once finished: services_text of the others' counts
 
   bool is_open() const { return phase == Phase::agreeing || phase == Phase::cleared; }
+  bool operator==(const Talk&) const = default;
 };
 
 // Who asked, and why.
@@ -104,9 +109,13 @@ struct Tombstone {
 
   bool is_received() const { return source == Source::stream || source == Source::imposed; }
 
-  // Whether the entity's own row had gone before anyone was asked.
+  // Whether another service says when to purge or restore it.
+  bool is_managed() const { return is_received() && talk.heard != Word::none; }
+
+  // Whether it is too late to refuse: the entity's own row has gone, or its owner has decided.
   bool is_irrevocable() const {
-    return source == Source::capture || source == Source::expiry || source == Source::imposed;
+    return source == Source::capture || source == Source::expiry || source == Source::imposed ||
+           talk.heard == Word::ordered;
   }
 
   void ask_for_review(Instant now);

@@ -1,0 +1,139 @@
+#include "stream/membership.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/spelling.h"
+#include "config/value.h"
+#include "sql/inspector.h"
+#include "state/subscribers.h"
+
+namespace sexton::stream {
+namespace {
+
+using sql::Sql;
+
+void audited(erasure::Service& service, state::AuditEntry entry, const state::Intent& intent,
+             const std::function<void(sql::Transaction&, Instant now)>& work) {
+  entry.operator_id = intent.operator_id;
+  entry.reason = intent.reason;
+  service.urgent([&](sql::Transaction& tx) {
+    state::AuditLog log = service.site.audit_log(tx);
+    work(tx, log.now());
+    log.add(entry);
+    log.save();
+    return Counts();
+  });
+}
+
+// A deletion that was pending when the stream was first configured joins it.
+void restate_page(sql::Transaction& tx, const state::Store& store, const state::Ids& ids,
+                  Instant now) {
+  tx.execute(
+      Sql("UPDATE {} SET stamp = {}, review_at = {}, phase = CASE phase WHEN 0 THEN 1 ELSE phase "
+          "END WHERE id IN {} AND phase < 3",
+          store.table("tombstone"), Sql::number(state::restate), state::value_of(now),
+          store.list(ids)));
+}
+
+}  // namespace
+
+void announce(erasure::Service& service) {
+  state::Event event;
+  state::Names interests{"service " + service.site.config.service};
+  for (const graph::Entity& entity : service.entities()) {
+    if (!entity.is_owned()) event.entity_types.push_back(entity.name());
+    interests.push_back(fmt::format("{} {} {}", entity.name(),
+                                    entity.is_owned() ? "owned" : "referred to",
+                                    fmt::join(entity.config->require, " ")));
+  }
+  std::ranges::sort(interests);
+  const std::string text = state::lines_of(interests);
+  const Sql table = service.store().table("stream");
+  std::string before;
+  std::optional<Instant> last;
+  Instant now;
+  service.site.read([&](sql::Transaction& tx) {
+    state::Fields(tx.query(Sql("SELECT interests, announced_at FROM {}", table)), 0) >> before >>
+        last;
+    now = tx.inspector().now();
+  });
+  if (before == text && last && *last + announce_every > now) return;
+  service.urgent([&](sql::Transaction& tx) {
+    now = service.site.audit_log(tx).now();
+    state::Outbox outbox = service.site.outbox(tx, now);
+    outbox.add(event);
+    outbox.save();
+    tx.execute(Sql("UPDATE {} SET interests = {}, announced_at = {}, changes = changes + {}", table,
+                   sql::Value::text(text), state::value_of(now),
+                   Sql::number(before == text ? 0 : 1)));
+    return Counts();
+  });
+}
+
+void restate(erasure::Service& service) {
+  const state::Store& store = service.store();
+  std::int64_t changes = 0;
+  service.site.read([&](sql::Transaction& tx) {
+    changes = tx.query(Sql("SELECT changes FROM {}", store.table("stream"))).at(0, 0).integer();
+  });
+  if (changes == 0) return;
+  for (std::int64_t last = 0;;) {
+    state::Ids ids;
+    service.urgent([&](sql::Transaction& tx) {
+      const Instant now = service.site.audit_log(tx).now();
+      ids = state::numbers_in(tx.query(
+          Sql("SELECT id FROM {} WHERE (phase IN (1, 2) OR phase = 0 AND status IN ('pending', "
+              "'blocked')) AND id > {} ORDER BY id LIMIT {}",
+              store.table("tombstone"), Sql::number(last), Sql::number(state::list_size))));
+      restate_page(tx, store, ids, now);
+      if (ids.size() < state::list_size) {
+        tx.execute(Sql("UPDATE {} SET changes = 0 WHERE changes = {}", store.table("stream"),
+                       Sql::number(changes)));
+      }
+      return Counts();
+    });
+    if (ids.size() < state::list_size) return;
+    last = ids.back();
+  }
+}
+
+void retire(erasure::Service& service, const std::string& name, const state::Intent& intent) {
+  for (const graph::Entity& entity : service.entities()) {
+    if (std::ranges::count(entity.config->require, name) == 0) continue;
+    throw Error(ErrorKind::refused,
+                fmt::format("the config requires {} for entity {}", name, entity.name()),
+                "take it out of `require` first");
+  }
+  audited(service, {.action = "retired", .detail = "service " + name}, intent,
+          [&](sql::Transaction& tx, Instant now) {
+            state::Names known;
+            for (const auto& [each, subscriber] : state::read_subscribers(tx, service.store()))
+              known.push_back(each);
+            if (std::ranges::count(known, name) == 0) {
+              throw Error(
+                  ErrorKind::refused,
+                  fmt::format("no service {} has announced itself", config::quote_input(name)),
+                  known.empty() ? "" : did_you_mean(name, known));
+            }
+            state::save_subscriber(tx, service.store(), name, {{}, now}, true);
+          });
+}
+
+void ask_to_restate(erasure::Service& service, const state::Intent& intent) {
+  audited(service, {.action = "resent"}, intent, [&](sql::Transaction& tx, Instant /*now*/) {
+    tx.execute(Sql("UPDATE {} SET changes = changes + 1, announced_at = NULL",
+                   service.store().table("stream")));
+  });
+}
+
+void rewind(erasure::Service& service, const state::Intent& intent) {
+  audited(service, {.action = "rewound"}, intent, [&](sql::Transaction& tx, Instant /*now*/) {
+    tx.execute(Sql("DELETE FROM {}", service.store().table("position")));
+    tx.execute(Sql("UPDATE {} SET changes = changes + 1, announced_at = NULL, alert = NULL",
+                   service.store().table("stream")));
+  });
+}
+
+}  // namespace sexton::stream
