@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import servers
+from fleet import Fleet
 from program import Program
 
 USUAL_ENGINES = "sqlite,postgres,mariadb,mysql"
@@ -112,3 +113,17 @@ def faulty(build, tmp_path):
     """The program that a SteppedRun drives. Shares its folder with `sexton`."""
     with Program(build / "tests/faulty-sexton", tmp_path) as program:
         yield program
+
+
+@pytest.fixture
+def fleet(build, tmp_path, server):
+    """Services on the embedded stream."""
+    with Fleet(build / "sexton", tmp_path, server) as services:
+        yield services
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    """A test that crashes it starts it again."""
+    with servers.Kafka({name: f"{name}-secret" for name in ("users", "orders")}) as broker:
+        yield broker

@@ -67,7 +67,11 @@ class Program:
         return finish(self.start(*arguments, env=env))
 
     def start(
-        self, *arguments: object, env: Mapping[str, str] | None = None, pass_fds: Sequence[int] = ()
+        self,
+        *arguments: object,
+        env: Mapping[str, str] | None = None,
+        pass_fds: Sequence[int] = (),
+        log: int = subprocess.PIPE,
     ) -> subprocess.Popen[str]:
         """Its input is a pipe, never a terminal. Pass the process to `finish`."""
         basics = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "TZ": _TIME_ZONE}
@@ -78,7 +82,7 @@ class Program:
             pass_fds=pass_fds,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=log,
             encoding="utf-8",
             errors="backslashreplace",
         )

@@ -194,7 +194,7 @@ def test_a_failure_reports_what_was_committed(db, sexton, left):
 def test_the_demo_shows_what_stayed_and_leaves_nothing_behind(sexton):
     temporary = {"TMPDIR": str(sexton.folder)}
     shown = sexton.run("demo", env=temporary).expect(0).stdout
-    retention, erasure = shown.split("What stayed")[1].split("sexton install")
+    retention, erasure = shown.split("What stayed")[1].split("Five services")
     stayed = re.findall(r"^ +([\d,]+) +[\d,]+  (\w.*)", retention, re.MULTILINE)
     assert stayed == [
         ("1,437", "finished in the last 30 days"),
@@ -203,8 +203,11 @@ def test_the_demo_shows_what_stayed_and_leaves_nothing_behind(sexton):
         ("3", "expired, but a review refers to it"),
     ]
     assert "without their parent: 0" in shown
-    before, hidden, restored = re.findall(r"shows (\d+) of their (\d+)", erasure)
-    assert before == restored == (hidden[1], hidden[1]) and hidden[0] == "0" != hidden[1]
+    rows = ["".join(each.split()) for each in re.findall(r"(?:shown|stored)( .*)", erasure)]
+    whole, none = "13421", "00000"
+    assert rows == [whole, whole, none, whole, whole, whole, "00001", whole, none, none]
+    assert "waits for an answer from marketing" in erasure
+    assert re.search(r"points +points +4 ", erasure.split("Receipt")[1])
     assert erasure.count("refused: sexton:") == 2
     assert json.loads(sexton.run("demo", "--json", env=temporary).stdout)["blocked"] == 3
     assert not list(sexton.folder.iterdir())

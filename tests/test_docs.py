@@ -16,7 +16,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("example
 ABSENT = "absent.db"
 TOPICS = [
     *("", "retain", "install", "uninstall", "erase", "restore", "purge", "status", "receipt"),
-    *("hold", "pause", "audit", "agent"),
+    *("hold", "pause", "audit", "agent", "dead-letters", "stream"),
 ]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bench.cases import busy, erasure, mariadb, postgres, sqlite
+from bench.cases import busy, erasure, mariadb, postgres, services, sqlite
 from bench.lab import Lab
 from bench.report import Result
 
@@ -21,4 +21,6 @@ CASES: dict[str, Callable[[Lab], Result]] = {
     "guard-postgres": erasure.guard_on_postgres,
     "guard-mariadb": erasure.guard_on_mariadb,
     "large-tree": erasure.large_tree,
+    "backlog": services.backlog,
+    "idle": services.idle,
 }

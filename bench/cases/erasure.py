@@ -204,7 +204,8 @@ def _copy_tombstone(lab: Lab, db: Database, numbers: str) -> None:
     db.execute("INSERT INTO posts (id, user_id) VALUES (-1, -1)")
     lab.sexton.run(db, _CONFIG, "erase", "user", "--purge", "--wait", "--ids-from", _listed(db, -1))
     same = (
-        "entity_type, source, key_value, deleted_at, status, stage, revision, purge_at, changed_at"
+        "entity_type, source, key_value, deleted_at, status, stage, revision, purge_at, changed_at,"
+        " phase, heard, told, stamp, reply, reply_number"
     )
     own = "CONCAT('', seq * 7 + 10000000)"
     db.execute(

@@ -1,4 +1,4 @@
-"""Throwaway database servers on loopback, for the tests and the benchmarks.
+"""Throwaway servers on loopback, for the tests and the benchmarks.
 
     with servers.start("postgres") as server, server.create_database() as db:
         db.execute("CREATE TABLE log (id INT PRIMARY KEY)")
@@ -7,6 +7,7 @@
 A server dies with the process that started it, even if that process is killed.
 """
 
+from servers.kafka import Kafka
 from servers.mysql import MySql
 from servers.pgbouncer import PgBouncer
 from servers.postgres import Postgres
@@ -28,6 +29,7 @@ __all__ = [
     "ENGINES",
     "Database",
     "DatabaseError",
+    "Kafka",
     "Login",
     "MySql",
     "NetworkServer",

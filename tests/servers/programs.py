@@ -1,9 +1,11 @@
-"""Finds the servers' programs: the system's own, or conda-forge's in a cache."""
+"""Finds the servers' programs: the system's own, or conda-forge's and Maven's in a cache."""
 
 import fcntl
+import hashlib
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 
@@ -19,16 +21,32 @@ def system_program(name: str) -> Path:
 
 def conda_bin(package: str) -> Path:
     """The bin folder of an environment with `package`, which is installed on first use."""
-    prefix = _prefix(package)
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    finished = prefix / ".installed"
-    with (prefix.parent / ".lock").open("w") as lock:
+    return _cached(_prefix(package), lambda prefix: _install(package, prefix)) / "bin"
+
+
+def kafka_classpath() -> str:
+    """The jars that pom.xml names, which are fetched on first use."""
+    pom = Path(__file__).with_name("pom.xml")
+
+    def fetch(folder: Path) -> None:
+        goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+        command = ["mvn", "--quiet", "--batch-mode", f"--file={pom}", goal]
+        subprocess.run([*command, f"-DoutputDirectory={folder}"], check=True, umask=0o022)
+
+    digest = hashlib.sha256(pom.read_bytes()).hexdigest()[:12]
+    return f"{_cached(_cache() / 'kafka' / digest, fetch)}/*"
+
+
+def _cached(folder: Path, make: Callable[[Path], None]) -> Path:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    finished = folder / ".installed"
+    with (folder.parent / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not finished.exists():
-            shutil.rmtree(prefix, ignore_errors=True)
-            _install(package, prefix)
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
             finished.touch()
-    return prefix / "bin"
+    return folder
 
 
 def conda_offers(package: str) -> bool:
@@ -36,7 +54,7 @@ def conda_offers(package: str) -> bool:
 
 
 def _prefix(package: str) -> Path:
-    return _cache() / package.replace("=", "-")
+    return _cache() / "conda" / package.replace("=", "-")
 
 
 def _install(package: str, prefix: Path) -> None:
@@ -50,5 +68,5 @@ def _install(package: str, prefix: Path) -> None:
 def _cache() -> Path:
     # Root runs the servers as `nobody`, who cannot enter root's home.
     if os.geteuid() == 0:
-        return Path("/var/cache/sexton/conda")
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sexton/conda"
+        return Path("/var/cache/sexton")
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sexton"

@@ -1,0 +1,316 @@
+// Drives three services' real agents and commands through a storm, and checks them against a model.
+//
+//   simulate FOLDER FIRST_SEED LAST_SEED
+//
+// Users have orders, and orders have parcels. An unpaid loan refuses its user's deletion. Some
+// users refer to their own first order, which makes a cycle between services.
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <map>
+
+#include "erasure/passes.h"
+#include "erasure/restore.h"
+#include "simulation/host.h"
+
+namespace sexton::simulation {
+namespace {
+
+using namespace std::chrono_literals;
+using sql::Sql;
+
+constexpr int users = 4;
+constexpr int steps = 50;
+constexpr Duration grace = 1h;
+
+// Each service has one table that goes with users, with these names.
+enum Part : std::uint8_t { accounts, orders, shipping };
+constexpr std::array<sql::Pattern, 3> tables{"users", "orders", "parcels"};
+
+struct Row {
+  int user = 0;
+  int gone = 0;  // as the application has set it
+};
+using Rows = std::map<int, Row>;
+
+struct Fate {
+  std::optional<Instant> due;  // set while the user is erased
+  bool owes = false;
+};
+
+class World {
+ public:
+  World(const std::filesystem::path& folder, std::uint64_t seed) {
+    // With a small ceiling, purges and restores go in pieces.
+    const std::string batch = seed % 3 == 0 ? "\nbatch: {max_tree: 2}" : "";
+    hosts_.emplace_back(
+        folder, "accounts",
+        "entities: {user: {table: users, grace: 1h, require: [orders, shipping]}}\ntables: {users: "
+        "{mark: gone}}\n"
+        "links: [{from: users(parent), entity: order}]" +
+            batch,
+        std::vector<sql::Pattern>{
+            "CREATE TABLE users (id INT PRIMARY KEY, parent INT, gone INT NOT NULL)"},
+        network_);
+    hosts_.emplace_back(
+        folder, "orders",
+        "entities: {order: {table: orders, require: [shipping]}}\ntables: {orders: {mark: gone}}\n"
+        "links: [{from: orders(parent), entity: user}]" +
+            batch,
+        std::vector<sql::Pattern>{
+            "CREATE TABLE orders (id INT PRIMARY KEY, parent INT, gone INT NOT NULL)"},
+        network_);
+    hosts_.emplace_back(
+        folder, "shipping",
+        "tables: {parcels: {mark: gone}}\nlinks: [{from: parcels(parent), entity: order},"
+        " {from: loans(user_id), entity: user, on_delete: restrict, when: repaid = 0}]" +
+            batch,
+        std::vector<sql::Pattern>{
+            "CREATE TABLE parcels (id INT PRIMARY KEY, parent INT, gone INT NOT NULL)",
+            "CREATE TABLE loans (user_id INT PRIMARY KEY, repaid INT)"},
+        network_);
+    begin(seed);
+    has_rewinds_ = one_in(2);
+    fill();
+  }
+
+  void run() {
+    network_.is_stormy = true;
+    for (int step = 0; step < steps; ++step) {
+      take_step();
+      check_rows(false);
+    }
+    calm_down();
+    check_rows(true);
+    check_endings();
+  }
+
+  std::vector<std::string> story;
+
+ private:
+  void fill() {
+    for (int user = 0; user < users; ++user) {
+      const int first = next_id_;
+      for (std::size_t count = 1 + below(3); count > 0; --count) {
+        const int order = next_id_;
+        add(orders, Sql::number(user), {user, one_in(4) ? 1 : 0});
+        old_orders_[order] = user;
+        add(shipping, Sql::number(order), {user, one_in(4) ? 1 : 0});
+      }
+      add(accounts, one_in(2) ? Sql::number(first) : Sql("NULL"), {user}, user);
+      fates_.at(user).owes = one_in(4);
+      if (fates_.at(user).owes)
+        hosts_[shipping].write(Sql("INSERT INTO loans VALUES ({}, 0)", Sql::number(user)));
+    }
+    for (const Part part : {accounts, orders, shipping}) back_up(part);
+  }
+
+  bool add(Part part, const Sql& parent, Row row, std::optional<int> id = {}) {
+    if (!id) id = next_id_++;
+    const bool is_added =
+        hosts_[part].write(Sql("INSERT INTO {} VALUES ({}, {}, {})", Sql(tables.at(part)),
+                               Sql::number(*id), parent, Sql::number(row.gone)));
+    if (is_added) rows_.at(part)[*id] = row;
+    return is_added;
+  }
+
+  void take_step() {
+    const auto part = Part(below(3));
+    const int user = int(below(users));
+    const bool is_shaky = one_in(4);
+    const std::size_t kind = below(20);
+    system_clock().sleep(std::chrono::seconds(below(10)));
+    if (kind < 8) return run_agent(part, is_shaky);
+    if (kind < 11) return erase(user, one_in(3), is_shaky);
+    if (kind < 13) return restore(user, is_shaky);
+    if (kind < 15) return write_late(user);
+    if (kind < 17) return stir_network();
+    if (kind < 18) return one_in(2) ? repay(user) : wait(grace * 2 / 3);
+    if (has_rewinds_) kind < 19 ? back_up(part) : rewind(part);
+  }
+
+  void run_agent(Part part, bool is_shaky) {
+    const bool has_ended = hosts_[part].run_agent(is_shaky);
+    story.push_back(fmt::format("the agent of {} {}", tables.at(part).text,
+                                has_ended ? "runs" : "is cut short"));
+    if (has_ended && part == accounts) is_owner_behind_ = false;
+  }
+
+  // A command that crashes may or may not have taken effect.
+  bool is_erased(int user) {
+    return !hosts_[accounts]
+                .read(Sql("SELECT 1 FROM sexton_tombstone WHERE entity_type = 'user' AND entity_id "
+                          "= {} AND status NOT IN ('restoring', 'restored')",
+                          sql::Value::text(std::to_string(user))))
+                .empty();
+  }
+
+  void erase(int user, bool purge, bool is_shaky) {
+    if (is_owner_behind_) return;
+    const Instant due = system_clock().now() + (purge ? 0s : grace);
+    hosts_[accounts].run_command(
+        is_shaky, [&](erasure::Service& service, stream::Exchange& exchange) {
+          erasure::Erasure erasure(
+              service, {.entity = "user", .ids = {std::to_string(user)}, .purge = purge});
+          erasure.run();
+          if (purge) exchange.round(service, false, [&](bool /*retry*/) { erasure.go_on(); });
+          exchange.send(service);
+        });
+    std::optional<Instant>& fate = fates_.at(user).due;
+    if (is_erased(user)) fate = std::min(fate.value_or(due), due);
+    story.push_back(fmt::format("erase {}{}: {}", user, purge ? " --purge" : "",
+                                fate ? "erased" : "not erased"));
+  }
+
+  void restore(int user, bool is_shaky) {
+    if (is_owner_behind_ || !fates_.at(user).due) return;
+    hosts_[accounts].run_command(is_shaky, [&](erasure::Service& service,
+                                               stream::Exchange& exchange) {
+      erasure::restore(
+          service, state::ids_of(erasure::restorable(service, "user", {std::to_string(user)})), {});
+      exchange.send(service);
+    });
+    if (!is_erased(user)) fates_.at(user).due.reset();
+    story.push_back(
+        fmt::format("restore {}: {}", user, fates_.at(user).due ? "not restored" : "restored"));
+  }
+
+  // A parcel whose order is lost with a backup would be an orphan that nobody has deleted.
+  void write_late(int user) {
+    const int order = next_id_;
+    const bool is_added = add(orders, Sql::number(user), {user});
+    if (is_added && !has_rewinds_) add(shipping, Sql::number(order), {user});
+    const auto old = std::next(old_orders_.begin(), std::ptrdiff_t(below(old_orders_.size())));
+    add(shipping, Sql::number(old->first), {old->second});
+    story.push_back(
+        fmt::format("order {} of user {} is {}", order, user, is_added ? "added" : "refused"));
+  }
+
+  void stir_network() {
+    for (std::size_t count = below(5); count > 0; --count)
+      one_in(2) ? network_.repeat_one() : network_.deliver_one();
+  }
+
+  void repay(int user) {
+    story.push_back(fmt::format("user {} repays", user));
+    hosts_[shipping].write(
+        Sql("UPDATE loans SET repaid = 1 WHERE user_id = {}", Sql::number(user)));
+    fates_.at(user).owes = false;
+  }
+
+  void wait(Duration duration) {
+    story.push_back(format_duration(duration) + " pass");
+    system_clock().sleep(duration);
+  }
+
+  void back_up(Part part) {
+    story.push_back(fmt::format("{} is backed up", tables.at(part).text));
+    hosts_[part].back_up();
+    saved_rows_.at(part) = rows_.at(part);
+  }
+
+  // A command that never left the owner's database would be lost with it, so its outbox is sent.
+  void rewind(Part part) {
+    story.push_back(fmt::format("{} goes back to its backup", tables.at(part).text));
+    network_.is_stormy = false;
+    if (part == accounts) {
+      hosts_[part].run_command(false, [](erasure::Service& service, stream::Exchange& exchange) {
+        exchange.send(service);
+      });
+      is_owner_behind_ = true;
+    }
+    network_.deliver_all();
+    network_.is_stormy = true;
+    hosts_[part].restore_backup();
+    rows_.at(part) = saved_rows_.at(part);
+  }
+
+  void calm_down() {
+    network_.is_stormy = false;
+    network_.deliver_all();
+    for (int user = 0; user < users; ++user) repay(user);
+    wait(grace * 2);
+    for (int round = 0, quiet = 0; quiet < 2; ++round) {
+      expect(round < 30, "the services never fall silent");
+      const std::size_t before = network_.size();
+      for (const Part part : {accounts, orders, shipping}) run_agent(part, false);
+      quiet = network_.size() == before ? quiet + 1 : 0;
+    }
+  }
+
+  void check_rows(bool is_over) {
+    const Instant now = system_clock().now();
+    for (const Part part : {accounts, orders, shipping}) {
+      const sql::Rows found =
+          hosts_[part].read(Sql("SELECT id, gone FROM {}", Sql(tables.at(part))));
+      std::map<std::int64_t, std::int64_t> marks;
+      for (std::size_t row = 0; row < found.size(); ++row)
+        marks[found.at(row, 0).integer()] = found.at(row, 1).integer();
+      for (const auto& [id, row] : rows_.at(part)) {
+        const Fate& fate = fates_.at(row.user);
+        const std::string name =
+            fmt::format("row {} of {}, of user {},", id, tables.at(part).text, row.user);
+        expect(marks.contains(id) || (fate.due && *fate.due <= now && !fate.owes),
+               name + " has been deleted wrongly");
+        if (!is_over) continue;
+        expect(fate.due.has_value() != marks.contains(id), name + " is left behind");
+        expect(fate.due || marks[id] == row.gone, name + " has the wrong mark");
+      }
+    }
+  }
+
+  void check_endings() {
+    for (const Part part : {accounts, orders, shipping}) {
+      const sql::Rows open = hosts_[part].read(
+          Sql("SELECT entity_type || ' ' || entity_id || ' is ' || status || ', in phase ' || "
+              "phase FROM sexton_tombstone WHERE status NOT IN ('purged', 'restored') OR phase <> 3"
+              " UNION ALL SELECT 'a dead letter: ' || cause FROM sexton_dead_letter"));
+      expect(open.empty(), fmt::format("in {}, {}", tables.at(part).text,
+                                       open.empty() ? "" : open.at(0, 0).bytes));
+    }
+    for (const auto& [order, user] : old_orders_) {
+      const bool lives = !fates_.at(user).due;
+      expect(add(orders, Sql::number(user), {user}) == lives,
+             fmt::format("the guard of user {} is wrong", user));
+      expect(add(shipping, Sql::number(order), {user}) == lives,
+             fmt::format("the guard of order {} is wrong", order));
+    }
+  }
+
+  static void expect(bool holds, const std::string& otherwise) {
+    if (!holds) throw std::runtime_error(otherwise);
+  }
+
+  Network network_;
+  std::deque<Host> hosts_;
+  bool has_rewinds_ = false;
+  bool is_owner_behind_ = false;  // nobody gives it commands until its agent has caught up
+  int next_id_ = 10;
+  std::map<int, int> old_orders_;  // to their users
+  std::array<Rows, 3> rows_;
+  std::array<Rows, 3> saved_rows_;
+  std::array<Fate, users> fates_;
+};
+
+int run(const std::filesystem::path& folder, std::uint64_t first, std::uint64_t last) {
+  for (std::uint64_t seed = first; seed <= last; ++seed) {
+    World world(folder, seed);
+    try {
+      world.run();
+    } catch (const std::exception& failure) {
+      fmt::print("{}\nseed {} fails: {}\n", fmt::join(world.story, "\n"), seed, failure.what());
+      return 1;
+    }
+  }
+  fmt::print("{} seeds pass\n", last - first + 1);
+  return 0;
+}
+
+}  // namespace
+}  // namespace sexton::simulation
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> words(argv, argv + argc);
+  return sexton::simulation::run(words.at(1), std::stoull(words.at(2)), std::stoull(words.at(3)));
+}
