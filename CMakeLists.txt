@@ -39,6 +39,10 @@ target_include_directories(sexton_core PUBLIC src)
 target_link_libraries(sexton_core
   PUBLIC Threads::Threads fmt::fmt
   PRIVATE PkgConfig::clients csv yaml-cpp absl::time absl::strings absl::flat_hash_map)
+# Most of the time of compiling a file would go to these.
+target_precompile_headers(sexton_core PRIVATE
+  <algorithm> <array> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional>
+  <set> <span> <string> <variant> <vector> <fmt/format.h>)
 set_source_files_properties(src/cli/arguments.cpp
   PROPERTIES COMPILE_DEFINITIONS SEXTON_VERSION="${PROJECT_VERSION}")
 

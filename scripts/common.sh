@@ -11,7 +11,7 @@ declare -A packages=(
   [python]="python3 python3-venv"
   [servers]="postgresql mariadb-server pgbouncer util-linux"
   [test]="libgtest-dev openssl"
-  [lint]="clang-format-19 clang-tidy-19 shellcheck checkstyle git"
+  [lint]="clang-format-19 clang-tidy-22 shellcheck checkstyle git"
   [bench]="percona-toolkit time"
   [node]="nodejs npm"
   [java]="default-jdk-headless maven"
@@ -80,7 +80,8 @@ compile() {
   local folder=$1
   shift
   # With these, a clone in another folder finds the same objects in the cache.
-  CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 ninja -C "$folder" -j "$(nproc)" "$@" >&2
+  CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=pch_defines,time_macros \
+    ninja -C "$folder" -j "$(nproc)" "$@" >&2
 }
 
 configure_optimised() {

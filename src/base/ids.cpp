@@ -22,7 +22,7 @@ std::string random_uuid() {
   bytes[6] = char((bytes[6] & 0x0f) | 0x40);
   bytes[8] = char((bytes[8] & 0x3f) | 0x80);
   std::string text = absl::BytesToHexString(bytes);
-  for (const std::size_t place : {20, 16, 12, 8}) text.insert(place, "-");
+  for (const std::size_t place : {20, 16, 12, 8}) text.insert(place, 1, '-');
   return text;
 }
 

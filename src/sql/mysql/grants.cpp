@@ -53,7 +53,7 @@ Grants::Grants(const Rows& shown) {
     if (!line.starts_with('.')) continue;
     line.remove_prefix(1);
     grant.table = take_name(line);
-    if (grant.schema.empty()) grant.schema = "%";
+    if (grant.schema.empty()) grant.schema = '%';
     grants_.push_back(std::move(grant));
   }
 }
