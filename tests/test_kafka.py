@@ -96,7 +96,7 @@ def test_events_that_the_broker_has_dropped_are_an_alert(fleet, kafka):
 def test_a_topic_that_is_made_anew_is_an_alert(fleet, kafka):
     kafka.ask("create_topics", [NewTopic(fleet.topic, 1, config={"retention.ms": "3600000"})])
     orders = fleet.orders()
-    assert "keeps events for 1h" in orders.run("agent", "--once").json["warnings"][0]
+    assert "keeps events for 1h" in orders.run("agent", "--once").stderr
     kafka.ask("delete_topics", [fleet.topic])
     kafka.ask("create_topics", [NewTopic(fleet.topic, 1)])
     fleet.send(event("EntityDeleted", "1"), event("EntityDeleted", "2"))

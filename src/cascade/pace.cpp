@@ -142,7 +142,7 @@ void Pace::insist(const std::function<void()>& work) {
 void Pace::wait(Duration duration, const std::string& reason) {
   Duration end = now() + duration;
   if (rules_.max_time) end = std::min(end, start_ + *rules_.max_time);
-  while (now() < end && !must_end()) {
+  while (!must_end() && now() < end) {
     if (!reason.empty()) {
       const std::scoped_lock lock(mutex_);
       show(reason);

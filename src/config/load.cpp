@@ -77,7 +77,9 @@ void read_retention_sections(const Field& root, Config& config) {
 }
 
 void read_erasure_sections(const Field& root, Config& config) {
-  if (const auto service = root["service"]) config.service = read_service_name(*service);
+  if (const auto service = root["service"]) {
+    config.service = root.find("stream") ? read_service_name(*service) : service->text();
+  }
   if (const auto entities = root.find("entities")) config.entities = read_entities(*entities);
   if (const auto stream = root.find("stream")) config.stream = read_stream(stream->about("stream"));
   if (const auto guards = root["guards"]) config.guards = guards->flag();

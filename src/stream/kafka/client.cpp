@@ -26,13 +26,15 @@ constexpr std::array<Setting, 10> fixed{{{"enable.idempotence", "true"},
                                          {"isolation.level", "read_committed"},
                                          {"allow.auto.create.topics", "false"}}};
 
-// The outbox does the waiting, and a reader that is behind holds a few megabytes.
-constexpr std::array<Setting, 7> defaults{{{"message.timeout.ms", "5000"},
+// The outbox does the waiting, and a reader that is behind holds a few megabytes. No group is
+// joined, so the session only limits how long closing waits for a mirrored position.
+constexpr std::array<Setting, 8> defaults{{{"message.timeout.ms", "5000"},
                                            {"linger.ms", "2"},
                                            {"compression.type", "lz4"},
                                            {"reconnect.backoff.max.ms", "1000"},
                                            {"queued.max.messages.kbytes", "16384"},
                                            {"fetch.error.backoff.ms", "100"},
+                                           {"session.timeout.ms", "500"},
                                            {"log_level", "3"}}};
 
 // librdkafka's message would quote the value.

@@ -17,6 +17,10 @@ using Received = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
 // A topic or partition that is new is found this late at most.
 constexpr Duration listing_life = 5s;
 
+// A mirrored position is sent again, since a commit can fail and a group's offsets expire.
+constexpr Duration between_mirrors = 5s;
+constexpr int last_mirror_ms = 500;
+
 class Kafka final : public Stream {
  public:
   Kafka(config::Stream settings, std::string service)
@@ -24,11 +28,16 @@ class Kafka final : public Stream {
     producer();
   }
 
+  ~Kafka() override {
+    if (mirror_reply_) Reply(rd_kafka_queue_poll(mirror_reply_.get(), last_mirror_ms)).reset();
+  }
+
   void send(const std::vector<Message>& messages) override {
     guarded([&] { produce(messages); });
   }
 
   Extents extents() override {
+    if (system_clock().elapsed() > mirrored_at_ + between_mirrors) mirror(mirrored_);
     Extents all;
     guarded([&] {
       for (const auto& [partition, first] : find_offsets(RD_KAFKA_OFFSET_BEGINNING))
@@ -54,9 +63,11 @@ class Kafka final : public Stream {
   }
 
   void mirror(const Offsets& offsets) override {
-    if (!consumer_) return;
-    const Queue replies(rd_kafka_queue_new(consumer_->get()));
-    rd_kafka_commit_queue(consumer_->get(), list_of(offsets).get(), replies.get(), nullptr,
+    mirrored_ = offsets;
+    mirrored_at_ = system_clock().elapsed();
+    if (!consumer_ || offsets.empty()) return;
+    mirror_reply_.reset(rd_kafka_queue_new(consumer_->get()));
+    rd_kafka_commit_queue(consumer_->get(), list_of(offsets).get(), mirror_reply_.get(), nullptr,
                           nullptr);
   }
 
@@ -83,11 +94,16 @@ class Kafka final : public Stream {
     } catch (const Unavailable&) {
       partitions_.clear();
       cursor_.clear();
-      inbox_.reset();
-      consumer_.reset();
+      close_consumer();
       producer_.reset();
       throw;
     }
+  }
+
+  void close_consumer() {
+    mirror_reply_.reset();
+    inbox_.reset();
+    consumer_.reset();
   }
 
   const std::vector<Partition>& partitions() {
@@ -145,7 +161,7 @@ class Kafka final : public Stream {
 
   // A new consumer, since the old one's request for messages would have to time out first.
   void assign(const Offsets& from) {
-    inbox_.reset();
+    close_consumer();
     consumer_.emplace(RD_KAFKA_CONSUMER, settings_, service_);
     rd_kafka_poll_set_consumer(consumer_->get());
     inbox_.reset(rd_kafka_queue_get_consumer(consumer_->get()));
@@ -189,6 +205,9 @@ class Kafka final : public Stream {
   std::optional<Client> producer_;
   std::optional<Client> consumer_;
   Queue inbox_;
+  Queue mirror_reply_;
+  Offsets mirrored_;
+  Duration mirrored_at_{};
   std::size_t ignored_ = 0;  // in the inbox, when `stirs` last looked
   Offsets cursor_;
   std::vector<Partition> partitions_;
