@@ -59,6 +59,7 @@ class Lab:
         self.sexton = options.sexton
         self._loaded: dict[tuple[type[Rig], DataSet], _Loaded] = {}
         self._servers = ExitStack()
+        self.others: set[str] = set()  # the versions of servers that a case starts itself
 
     def close(self) -> None:
         self._servers.close()
@@ -67,7 +68,7 @@ class Lab:
         return max(_FEWEST_ROWS, round(rows * self.options.scale))
 
     def versions(self) -> list[str]:
-        return sorted({loaded.rig.version() for loaded in self._loaded.values()})
+        return sorted({loaded.rig.version() for loaded in self._loaded.values()} | self.others)
 
     def compare(self, kind: type[Rig], data: DataSet, contenders: Sequence[Contender]) -> Trials:
         """Each contender's median trial, by name. They take turns, so that drift hits all alike."""

@@ -26,14 +26,15 @@ class _BusyRig(PostgresRig):
 
 
 @contextmanager
-def _shops() -> Iterator[Callable[[int], AbstractContextManager[Shop]]]:
+def _shops(lab: Lab) -> Iterator[Callable[[int], AbstractContextManager[Shop]]]:
     with closing(_BusyRig()) as rig, Kafka(durable=True) as kafka:
+        lab.others |= {rig.version(), f"Kafka {kafka.version()}"}
         yield partial(open_shop, rig.server, kafka)
 
 
 def backlog(lab: Lab) -> Result:
     most = lab.scaled(100_000)
-    with _shops() as shops:
+    with _shops(lab) as shops:
 
         def trial(
             name: str, deletions: int, erase: Callable[[Shop, range], Work]
@@ -106,7 +107,7 @@ def idle(lab: Lab) -> Result:
     deletions = max(round(200 * lab.options.scale), 3)
     dice, seconds = random.Random(1), []
     with (
-        _shops() as shops,
+        _shops(lab) as shops,
         shops(lab.scaled(10_000)) as shop,
         agents(lab.sexton, shop, "7d", marks=True) as pids,
     ):

@@ -5,6 +5,7 @@
 #include "base/ids.h"
 #include "cascade/scope.h"
 #include "cascade/statements.h"
+#include "cascade/survey.h"
 #include "erasure/cap.h"
 #include "state/subscribers.h"
 
@@ -195,6 +196,15 @@ void Recorder::announce() {
                   .waiting_for = state::audience_of(subscribers, stone.entity_type,
                                                     point.entity->config->require)};
     outbox.add(state::word_on(stone, state::Word::deleted));
+    // Where the first review's outcome is plain, it is spared.
+    if (point.needs_marking || point.takes_entities || stone.talk.waiting_for.empty()) continue;
+    if (stone.purge_at > log_.now()) {
+      stone.talk.review_at = stone.purge_at;
+    } else if (!stone.is_irrevocable() && !cascade::can_be_blocked(model.plan)) {
+      stone.talk.review_at.reset();
+      stone.talk.told = state::Word::proposed;
+      outbox.add(state::word_on(stone, stone.talk.told));
+    }
   }
   outbox.save();
 }

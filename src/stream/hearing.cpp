@@ -174,7 +174,9 @@ class Hearing {
       woken.erase(notice.event_id);
       woken.insert(notice.cause);
     }
-    update_tombstones({woken.begin(), woken.end()}, {}, Sql("phase IN (1, 2)"));
+    update_tombstones({woken.begin(), woken.end()}, {},
+                      Sql("phase IN (1, 2) AND (review_at IS NULL OR review_at > {})",
+                          state::value_of(log_.now())));
   }
 
   void update_tombstones(const state::Names& event_ids, const Sql& assignments,

@@ -14,7 +14,7 @@ namespace {
 using sql::Sql;
 using state::Positions;
 
-constexpr std::size_t records_at_once = 5000;
+constexpr std::size_t records_at_once = 4000;
 constexpr int most_tries = 5;
 constexpr Duration between_tries = std::chrono::milliseconds(50);
 

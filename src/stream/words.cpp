@@ -179,6 +179,8 @@ void Words::order(Entry& entry, const Event& event) {
   stone.set_status(Status::pending, log_.now());
   stone.purge_at = std::min(stone.purge_at, log_.now());
   stone.talk.phase = Phase::cleared;
+  // There is nothing to say until its purge has run.
+  stone.talk.review_at.reset();
 }
 
 void Words::reopen(Entry& entry) {

@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import signal
+from pathlib import Path
 from typing import Any, Self
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
@@ -70,6 +71,9 @@ class Kafka:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def version(self) -> str:
+        return next(Path(kafka_classpath()).parent.glob("kafka_*.jar")).stem.split("-")[1]
 
     def new_topic_name(self) -> str:
         return f"topic{next(self._numbers)}"

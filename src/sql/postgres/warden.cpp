@@ -20,6 +20,7 @@ Sql type_of(const StateColumn& column) {
       return Sql("bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY");
     case Type::integer:
       return Sql("bigint");
+    case Type::name:
     case Type::key:
       return Sql("text COLLATE \"C\"");
     case Type::bytes:

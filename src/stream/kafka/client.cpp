@@ -28,14 +28,16 @@ constexpr std::array<Setting, 10> fixed{{{"enable.idempotence", "true"},
 
 // The outbox does the waiting, and a reader that is behind holds a few megabytes. No group is
 // joined, so the session only limits how long closing waits for a mirrored position.
-constexpr std::array<Setting, 8> defaults{{{"message.timeout.ms", "5000"},
-                                           {"linger.ms", "2"},
-                                           {"compression.type", "lz4"},
-                                           {"reconnect.backoff.max.ms", "1000"},
-                                           {"queued.max.messages.kbytes", "16384"},
-                                           {"fetch.error.backoff.ms", "100"},
-                                           {"session.timeout.ms", "500"},
-                                           {"log_level", "3"}}};
+constexpr std::array<Setting, 10> defaults{{{"message.timeout.ms", "5000"},
+                                            {"linger.ms", "2"},
+                                            {"compression.type", "lz4"},
+                                            {"reconnect.backoff.max.ms", "1000"},
+                                            {"queued.max.messages.kbytes", "16384"},
+                                            {"queued.min.messages", "20000"},
+                                            {"max.partition.fetch.bytes", "131072"},
+                                            {"fetch.error.backoff.ms", "100"},
+                                            {"session.timeout.ms", "500"},
+                                            {"log_level", "3"}}};
 
 // librdkafka's message would quote the value.
 void set_option(rd_kafka_conf_t* conf, const config::StreamOption& option) {
