@@ -63,6 +63,7 @@ def test_bad_events_become_dead_letters_and_block_nothing(fleet):
         "entityId is missing": event("EntityDeleted", None),
         "entityId is not a text": event("EntityDeleted", {"$ne": 0}),
         "occurredAt is not": event("EntityDeleted", "2", occurredAt="yesterday"),
+        "between 1900": event("EntityDeleted", "2", occurredAt="0001-01-01T00:00:00+01:00"),
         "deleteEventId is missing": event("EntityHardDeleteRequested", "2"),
         "a JSON object": b"[" * 100_000,
         'from "intruder"': event("EntityDeleted", "2", "intruder"),
@@ -156,3 +157,44 @@ def test_a_stream_that_is_made_anew_is_an_alert(fleet):
         each.run("stream", "rewind")
     fleet.settle()
     assert (users.ids("users"), orders.ids("orders"), orders.alerts()) == ([2], [20], "")
+
+
+def test_ids_that_a_local_copy_cannot_have_match_nothing_and_are_answered(fleet):
+    table = [
+        "CREATE TABLE users (id VARCHAR(9) PRIMARY KEY)",
+        "INSERT INTO users VALUES ('42'), ('042'), ('guest'), ('7')",
+    ]
+    users = fleet.add("users", "entities: {user: {table: users, grace: 0s}}", table)
+    table = ["CREATE TABLE people (id INT PRIMARY KEY)", "INSERT INTO people VALUES (7), (42)"]
+    copy = fleet.add("copy", "entities: {user: {table: people, owner: users}}", table)
+    fleet.settle()
+    users.run("erase", "user", "042", "guest", "7")
+    fleet.settle()
+    assert (users.ids("users"), copy.ids("people"), dead_letters(copy)) == (["42"], [42], [])
+    users.run("receipt", "user", "guest")
+
+
+@pytest.mark.engines("mariadb")
+def test_a_local_copy_may_spell_the_id_as_its_collation_allows(fleet):
+    table = "CREATE TABLE people (id VARCHAR(9) COLLATE utf8mb4_general_ci PRIMARY KEY)"
+    rows = "INSERT INTO people VALUES ('josé')"
+    copy = fleet.add("copy", "entities: {user: {table: people, owner: users}}", [table, rows])
+    fleet.settle()
+    first = event("EntityDeleted", "jose", managed=True)
+    fleet.send(first)
+    fleet.settle()
+    fleet.send(event("EntityHardDeleteRequested", "jose", deleteEventId=first["eventId"]))
+    fleet.settle()
+    assert (copy.ids("people"), dead_letters(copy)) == ([], [])
+
+
+@pytest.mark.engines("sqlite")
+def test_max_rows_counts_what_is_ordered_during_the_run(fleet):
+    orders = fleet.orders()
+    fleet.settle()
+    first = event("EntityDeleted", "1", managed=True, purgeAt="2999-01-01T00:00:00Z")
+    fleet.send(first)
+    fleet.settle()
+    fleet.send(event("EntityHardDeleteRequested", "1", deleteEventId=first["eventId"]))
+    orders.run("purge", "--max-rows", 2, code=3)
+    assert len(orders.ids("orders")) == 4

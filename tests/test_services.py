@@ -281,3 +281,59 @@ def test_its_own_tables_are_kept_small(fleet):
     fleet.send(*events)
     fleet.settle()
     assert orders.ids("orders", "gone = 0") == [13, 20]
+
+
+@pytest.mark.engines("sqlite")
+@pytest.mark.parametrize("hurried", [False, True])
+def test_a_deletion_that_is_older_than_the_stream_is_announced(fleet, hurried):
+    users, orders = fleet.users(), fleet.orders()
+    fleet.settle()
+    users.edit("stream:", "#stream:")
+    users.run("install")
+    users.run("erase", "user", 1)
+    users.edit("#stream:", "stream:")
+    users.run("install")
+    if hurried:
+        assert not users.run("erase", "user", 1, "--purge").json["complete"]
+    fleet.settle()
+    assert (users.ids("users"), orders.ids("orders")) == ([2], [20])
+
+
+@pytest.mark.engines("sqlite", "mariadb")
+def test_a_service_that_starts_to_refer_to_an_entity_catches_up(fleet):
+    users, orders = fleet.users(), fleet.orders()
+    orders.edit("links:", "#links:")
+    orders.run("install")
+    users.run("erase", "user", 1)
+    fleet.settle()
+    assert (users.ids("users"), len(orders.ids("orders"))) == ([2], 4)
+    orders.edit("#links:", "links:")
+    orders.run("install")
+    fleet.settle()
+    assert orders.ids("orders") == [20]
+
+
+@pytest.mark.engines("sqlite")
+def test_install_refuses_a_new_name_in_the_middle_and_warns_of_reused_ids(fleet):
+    users = fleet.add(
+        "users", "entities: {user: {table: users}}", ["CREATE TABLE users (id INTEGER PRIMARY KEY)"]
+    )
+    assert "other services would take a new row" in users.run("install").stderr
+    users.run("erase", "user", 1, "--missing-ok")
+    users.edit("service: users", "service: accounts")
+    assert "have not finished with user 1" in users.run("install", code=3).stderr
+
+
+@pytest.mark.engines("sqlite", "postgres")
+def test_a_restore_that_a_subscriber_cannot_do_is_an_alert_there(fleet):
+    users, orders = fleet.users("grace: 7d"), fleet.orders()
+    fleet.settle()
+    users.run("erase", "user", 1)
+    fleet.settle()
+    orders.db.execute("CREATE UNIQUE INDEX one_open ON orders (user_id) WHERE gone = 0")
+    users.run("restore", "user", 1)
+    fleet.settle()
+    assert "restores that the database refuses: 1" in orders.alerts()
+    orders.db.execute("DROP INDEX one_open")
+    fleet.settle()
+    assert (orders.ids("orders", "gone = 1"), orders.alerts()) == ([12], "")

@@ -27,7 +27,9 @@ void purge(Context& context) {
   const std::int64_t due = erasure::foresee_purge(service);
   if (dry_run) return report_erasure(context, service.report());
   stream::Exchange exchange = exchange_for(visit.site);
-  context.confirm(plan_page(visit.url, counted(due, "deletion is due", "deletions are due"), {}),
+  std::vector<std::string> more;
+  if (visit.config.stream) more.emplace_back("and any that events not yet read make due");
+  context.confirm(plan_page(visit.url, counted(due, "deletion is due", "deletions are due"), more),
                   "Purge? This cannot be undone.");
   carry_out(context, service, [&] {
     exchange.round(service, true, [&](bool retry) {

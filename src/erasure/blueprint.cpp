@@ -127,6 +127,12 @@ Blueprint::Blueprint(const Site& site, const Model& model)
     if (point.entity == nullptr) continue;
     if (point.entity->config->capture) check_capture(model, point, guards);
     warn_of_reuse(point, guards, warnings);
+    if (site.config.stream && point.entity->is_owned() && point.end().table().reuses_ids) {
+      warnings.push_back(
+          fmt::format("other services would take a new row of {} for the deleted one whose ID it "
+                      "gets, and could delete what refers to it: declare its key AUTOINCREMENT",
+                      point.end().table().label));
+    }
   }
   warn_of_indexes(model, store.dialect(), warnings);
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cascade/script.h"
+#include "config/snapshot.h"
 #include "state/schema.h"
 
 namespace sexton::erasure {
@@ -41,6 +42,12 @@ void check_nobody_waits(sql::Transaction& tx, const state::Store& store) {
               open.empty() ? "sexton_outbox has events that are not sent"
                            : "other services have not finished with " + open[0].name(),
               "let the agent finish with the old config; `sexton status` shows what it waits for");
+}
+
+// Others know its deletions, and wait for its answers, by its name.
+bool is_renamed(const Site& site) {
+  return !site.control.graph.empty() &&
+         config::from_snapshot(site.control.graph).service != site.config.service;
 }
 
 }  // namespace
@@ -87,7 +94,7 @@ void Installer::check_unfinished_deletions() {
   }
   const state::Holds holds = [&] {
     sql::Transaction tx(*site_.db, {.read_only = true});
-    if (!site_.config.stream) check_nobody_waits(tx, site_.store);
+    if (!site_.config.stream || is_renamed(site_)) check_nobody_waits(tx, site_.store);
     return state::all_holds(tx, site_.store);
   }();
   for (const state::Hold& hold : holds) {
@@ -164,6 +171,8 @@ Installer::Step Installer::last_step() const {
                     std::back_inserter(step));
   step.push_back(Sql("UPDATE {} SET stage = 0 WHERE status IN ('pending', 'blocked')",
                      store.table("tombstone")));
+  // And told again, since some may be older than the stream.
+  step.push_back(Sql("UPDATE {} SET changes = changes + 1", store.table("stream")));
   step.push_back(Sql("UPDATE {} SET generation = {}, graph = {}", store.table("control"),
                      sql::Value::text(blueprint_.generation), sql::Value::text(blueprint_.graph)));
   return step;

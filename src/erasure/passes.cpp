@@ -166,8 +166,9 @@ std::int64_t foresee_purge(Service& service) {
 
 void do_ready_work(Service& service, Duration patience, bool retry) {
   read_requests(service);
-  // These have a tombstone only now.
-  if (service.limits.max_rows && service.notes.requested > 0) foresee_purge(service);
+  // These have a tombstone only now, and the stream may have made others due.
+  const bool has_news = service.notes.requested > 0 || service.site.config.stream;
+  if (service.limits.max_rows && has_news) foresee_purge(service);
   if (retry) finish_restores(service);
   for_each_due(service, false, [&](state::Tombstones due) {
     std::erase_if(

@@ -26,10 +26,11 @@ constexpr int most_levels_whole = 1000;
 constexpr std::array<Duration, 4> waits_for_locks{100ms, 300ms, 700ms, 1500ms};
 
 // A restore, or a new subscriber, may be further on in the stream.
-bool may_start(const Tombstone& stone, Instant now, bool is_caught_up) {
+bool may_start(const Service& service, const Tombstone& stone, Instant now, bool is_caught_up) {
   if (!stone.is_pending() || stone.purge_at > now) return false;
   const state::Talk& talk = stone.talk;
-  if (talk.phase == state::Phase::local || talk.heard == state::Word::ordered) return true;
+  if (talk.phase == state::Phase::local) return !service.site.config.stream;
+  if (talk.heard == state::Word::ordered) return true;
   return talk.phase == state::Phase::cleared && !talk.review_at && is_caught_up;
 }
 
@@ -67,8 +68,9 @@ class WholeTrees final : public cascade::Errand {
     const Instant now = given.tx.inspector().now();
     Tombstones stones = state::read_tombstones(given.tx, service_.store(), ids, sql::Lock::wait);
     const bool is_caught_up = service_.is_caught_up(given.tx);
-    std::erase_if(stones,
-                  [&](const Tombstone& stone) { return !may_start(stone, now, is_caught_up); });
+    std::erase_if(stones, [&](const Tombstone& stone) {
+      return !may_start(service_, stone, now, is_caught_up);
+    });
 
     cascade::Batch batch = given;
     batch.max_rows = std::min(batch.max_rows, most_rows_whole);
@@ -209,7 +211,8 @@ class Purger {
     service_.batch([&](sql::Transaction& tx) {
       stones = state::read_tombstones(tx, service_.store(), {id}, sql::Lock::wait);
       const Instant now = tx.inspector().now();
-      if (stones.empty() || !may_start(stones[0], now, service_.is_caught_up(tx))) return Counts();
+      if (stones.empty() || !may_start(service_, stones[0], now, service_.is_caught_up(tx)))
+        return Counts();
       stones[0].set_status(Status::confirmed, now);
       ++stones[0].revision;
       state::save_tombstones(tx, service_.store(), stones);

@@ -179,6 +179,17 @@ bool is_refusal(const sql::Failure& failure) {
   return failure.cause() == sql::Cause::rejected || failure.cause() == sql::Cause::duplicate;
 }
 
+void note_refusal(Service& service, const Tombstone& stone, const std::string& cause) {
+  service.notes.blocked.push_back({stone.name(), cause});
+  if (stone.note == cause) return;
+  service.urgent([&](sql::Transaction& tx) {
+    tx.execute(Sql("UPDATE {} SET note = {} WHERE id = {} AND status = 'restoring'",
+                   service.store().table("tombstone"), sql::Value::text(cause),
+                   Sql::number(stone.id)));
+    return Counts();
+  });
+}
+
 void finish_some(Service& service, std::span<const Tombstone> stones) {
   try {
     Restorer(service, state::ids_of({stones.begin(), stones.end()})).finish();
@@ -186,9 +197,8 @@ void finish_some(Service& service, std::span<const Tombstone> stones) {
   } catch (const sql::Failure& failure) {
     if (!is_refusal(failure)) throw;
     if (stones.size() == 1) {
-      service.notes.blocked.push_back(
-          {stones[0].name(), fmt::format("its restore is refused: {}", failure.what())});
-      return;
+      return note_refusal(service, stones[0],
+                          fmt::format("its restore is refused: {}", failure.what()));
     }
     finish_some(service, stones.first(stones.size() / 2));
     finish_some(service, stones.subspan(stones.size() / 2));

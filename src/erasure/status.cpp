@@ -27,7 +27,7 @@ std::optional<Wait> wait_of(const Tombstone& stone, const state::Control& contro
   }
   if (stone.status == Status::purged || stone.status == Status::restored) return std::nullopt;
   if (stone.status == Status::restoring)
-    return Wait{"a run to finish its restore", stone.changed_at};
+    return Wait{stone.note.empty() ? "a run to finish its restore" : stone.note, stone.changed_at};
   if (stone.status == Status::pending && !silent.empty()) {
     return Wait{"an answer from " + silent,
                 stone.purge_at > now ? stone.deleted_at : stone.purge_at};
@@ -99,6 +99,9 @@ void add_deletions(sql::Transaction& tx, const Site& site, Instant now, Overview
   if (overdue > 0)
     view.alerts.push_back(
         fmt::format("deletions that are not purged, a whole TTL after they were due: {}", overdue));
+  const std::int64_t refused = count(tx, table, Sql("status = 'restoring' AND note IS NOT NULL"));
+  if (refused > 0)
+    view.alerts.push_back(fmt::format("restores that the database refuses: {}", refused));
   const std::int64_t stalled =
       count(tx, table, Sql("status = 'confirmed' AND note IS NOT NULL AND awaited IS NULL"));
   if (stalled > 0)

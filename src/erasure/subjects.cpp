@@ -183,6 +183,12 @@ std::optional<std::string> fault_in(const graph::Entity& entity, const std::stri
                      graph::describe(entity.key));
 }
 
+bool is_foreign_id(const graph::Entity& entity, const std::string& id) {
+  const Type type = entity.column().type_class;
+  if (type == Type::integer || type == Type::decimal) return canonical(type, id) != id;
+  return type == Type::uuid && !canonical(type, id);
+}
+
 bool is_same_id(const graph::Entity& entity, const std::string& canonical_id,
                 const std::string& id) {
   return absl::EqualsIgnoreCase(canonical_id,

@@ -38,6 +38,10 @@ const graph::Entity& entity_named(const std::vector<graph::Entity>& entities,
 // Why this cannot be an ID of the entity, if so.
 std::optional<std::string> fault_in(const graph::Entity& entity, const std::string& id);
 
+// Whether another service's ID is of a form that no row here can have, as `guest` or `042` where
+// keys are numbers.
+bool is_foreign_id(const graph::Entity& entity, const std::string& id);
+
 // Whether `id` can be a spelling of the other, under some collation.
 bool is_same_id(const graph::Entity& entity, const std::string& canonical_id,
                 const std::string& id);

@@ -20,6 +20,10 @@ constexpr std::size_t longest_id = 700;
 constexpr std::size_t longest_text = 4000;
 constexpr std::size_t most_entity_types = 1000;
 
+// Every engine stores these, with a grace period and a TTL added.
+constexpr std::chrono::sys_days earliest_time = std::chrono::year(1900) / 1 / 1;
+constexpr std::chrono::sys_days latest_time = std::chrono::year(3000) / 1 / 1;
+
 struct Kind {
   std::string_view name;
   Word word = Word::none;
@@ -92,7 +96,10 @@ class Members {
   Instant time(const char* name) const {
     const std::optional<IsoTime> time = parse_iso_time(required_name(name));
     if (!time) throw wrong(name, "is not an ISO 8601 time");
-    return time->civil - time->offset.value_or(Duration());
+    const Instant instant = time->civil - time->offset.value_or(Duration());
+    if (instant < earliest_time || instant >= latest_time)
+      throw wrong(name, "is not between 1900 and 2999");
+    return instant;
   }
 
   static std::string checked(const json& value, const char* name, std::size_t longest) {

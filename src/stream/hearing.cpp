@@ -32,6 +32,15 @@ bool concerns(const erasure::Service& service, const Event& event) {
   return event.word == Word::none || is_ours(service.site, event);
 }
 
+bool is_foreign(const erasure::Service& service, const Event& event) {
+  const graph::Entity& entity = *service.model().point_of(event.entity_type)->entity;
+  return !entity.is_owned() && erasure::is_foreign_id(entity, event.entity_id);
+}
+
+bool is_awaited(const Event& event) {
+  return event.is_managed || event.word != Word::deleted;
+}
+
 std::string fault_in(const erasure::Service& service, const Event& event,
                      const std::string& sender) {
   if (!sender.empty() && event.service != sender) {
@@ -44,6 +53,9 @@ std::string fault_in(const erasure::Service& service, const Event& event,
     return fmt::format("it is from \"{}\", and entity {} belongs to {}", event.service,
                        entity.name(), fmt::join(owners, ", "));
   }
+  if (is_foreign(service, event)) {
+    return is_awaited(event) ? "" : "entityId is not spelt as a key of " + entity.name();
+  }
   const std::optional<std::string> fault = erasure::fault_in(entity, event.entity_id);
   return fault ? "entityId " + *fault : "";
 }
@@ -51,7 +63,11 @@ std::string fault_in(const erasure::Service& service, const Event& event,
 class Hearing {
  public:
   Hearing(erasure::Service& service, sql::Transaction& tx, state::AuditLog& log)
-      : service_(service), store_(service.store()), tx_(tx), log_(log) {}
+      : service_(service),
+        store_(service.store()),
+        tx_(tx),
+        log_(log),
+        outbox_(service.site.outbox(tx, log.now())) {}
 
   Heard run(std::span<const Letter> letters) {
     for (const Letter& letter : letters) sort(letter);
@@ -60,6 +76,7 @@ class Hearing {
     take_answers();
     heard_.is_over_cap = erasure::passes_cap(service_.site, tx_, log_, heard_.deletions);
     state::save_dead_letters(tx_, store_, heard_.dead);
+    outbox_.save();
     log_.save();
     return heard_;
   }
@@ -71,8 +88,18 @@ class Hearing {
     const Event& event = *letter.event;
     if (event.is_announcement()) return take_announcement(letter);
     if (event.reply != state::Reply::none) return add_answer(event);
+    if (is_foreign(service_, event)) return answer_for_no_rows(event);
     const bool is_notice = is_ours(service_.site, event) && !event.root_event_id.empty();
     (is_notice ? notices_ : words_).push_back(&letter);
+  }
+
+  void answer_for_no_rows(const Event& word) {
+    outbox_.add({.reply = state::Reply::purged,
+                 .entity_type = word.entity_type,
+                 .entity_id = word.entity_id,
+                 .deletion = word.deletion,
+                 .root_event_id = word.root_event_id,
+                 .number = 1});
   }
 
   void set_aside(const Letter& letter, std::string cause) {
@@ -192,6 +219,7 @@ class Hearing {
   const state::Store& store_;
   sql::Transaction& tx_;
   state::AuditLog& log_;
+  state::Outbox outbox_;
   std::vector<const Letter*> words_;
   std::vector<const Letter*> notices_;
   std::deque<Letter> adopted_;

@@ -37,6 +37,14 @@ void restate_page(sql::Transaction& tx, const state::Store& store, const state::
           store.list(ids)));
 }
 
+constexpr std::string_view referred_to = " referred to ";
+
+bool has_new_interest(const state::Names& before, const state::Names& now) {
+  return !before.empty() && std::ranges::any_of(now, [&](const std::string& each) {
+    return each.find(referred_to) != std::string::npos && std::ranges::count(before, each) == 0;
+  });
+}
+
 }  // namespace
 
 void announce(erasure::Service& service) {
@@ -44,8 +52,8 @@ void announce(erasure::Service& service) {
   state::Names interests{"service " + service.site.config.service};
   for (const graph::Entity& entity : service.entities()) {
     if (!entity.is_owned()) event.entity_types.push_back(entity.name());
-    interests.push_back(fmt::format("{} {} {}", entity.name(),
-                                    entity.is_owned() ? "owned" : "referred to",
+    interests.push_back(fmt::format("{}{}{}", entity.name(),
+                                    entity.is_owned() ? " owned " : referred_to,
                                     fmt::join(entity.config->require, " ")));
   }
   std::ranges::sort(interests);
@@ -65,6 +73,11 @@ void announce(erasure::Service& service) {
     state::Outbox outbox = service.site.outbox(tx, now);
     outbox.add(event);
     outbox.save();
+    // Its earlier events were passed over. A lost position stays for a person to accept.
+    if (has_new_interest(state::names_in(before), interests)) {
+      tx.execute(Sql("DELETE FROM {} WHERE NOT EXISTS (SELECT 1 FROM {} WHERE alert IS NOT NULL)",
+                     service.store().table("position"), table));
+    }
     tx.execute(Sql("UPDATE {} SET interests = {}, announced_at = {}, changes = changes + {}", table,
                    sql::Value::text(text), state::value_of(now),
                    Sql::number(before == text ? 0 : 1)));

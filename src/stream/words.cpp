@@ -68,8 +68,11 @@ std::optional<std::string> Words::add(const Event& event) {
   if (found == entries_.end()) return advance(create(event), event);
   const Tombstone& stone = found->second.stone;
   const graph::Entity& entity = *service_.model().point_of(event.entity_type)->entity;
+  // A producer may reuse an eventId by mistake. The stone has its row's spelling, whatever the
+  // collation lets that be, so an owner that goes on with a deletion is taken at its word.
+  const bool is_first = event.word == Word::deleted && !event.is_managed;
   if (stone.entity_type != event.entity_type ||
-      !erasure::is_same_id(entity, stone.entity_id, event.entity_id)) {
+      (is_first && !erasure::is_same_id(entity, stone.entity_id, event.entity_id))) {
     return "its deletion is that of " + stone.name();
   }
   if (stone.is_received() && stone.talk.origin != event.service) {
