@@ -71,7 +71,8 @@ def _subscribe(url: str, settings: dict[str, Any], topic: str, table: str, event
             if message is None:
                 raise TimeoutError("the owner has gone silent")
             db.execute(
-                "WITH new AS (INSERT INTO tombstone VALUES (%(entityId)s, %(eventId)s) ON CONFLICT DO NOTHING)"
+                "WITH new AS (INSERT INTO tombstone VALUES (%(entityId)s, %(eventId)s)"
+                " ON CONFLICT DO NOTHING)"
                 f" DELETE FROM {table} WHERE user_id = %(entityId)s",
                 json.loads(message.value() or b""),
             )

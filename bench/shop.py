@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from confluent_kafka.admin import NewTopic
+from confluent_kafka.cimpl import NewTopic
 
 from bench.sexton import Sexton
 from servers import Database, Kafka, Server, wait_until
@@ -46,10 +46,12 @@ def open_shop(server: Server, kafka: Kafka, users: int) -> Iterator[Shop]:
         for name, db in databases.items():
             rows = users if name == OWNER else users * _ROWS_FOR_A_USER
             db.execute(
-                f"CREATE TABLE {name} (id INT PRIMARY KEY, user_id INT, deleted_at TIMESTAMP, payload TEXT)"
+                f"CREATE TABLE {name} (id INT PRIMARY KEY, user_id INT, deleted_at TIMESTAMP,"
+                " payload TEXT)"
             )
             db.execute(
-                f"INSERT INTO {name} SELECT n, n % {users}, NULL, repeat('x', 100) FROM generate_series(0, {rows - 1}) n"
+                f"INSERT INTO {name} SELECT n, n % {users}, NULL, repeat('x', 100)"
+                f" FROM generate_series(0, {rows - 1}) n"
             )
             if name != OWNER:
                 db.execute(f"CREATE INDEX ON {name} (user_id)")

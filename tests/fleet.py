@@ -111,7 +111,8 @@ class Fleet:
             return self.kafka.send(self.topic, *payloads)
         with closing(sqlite3.connect(self.file)) as stream, stream:
             stream.executemany(
-                "INSERT INTO sexton_event SELECT ?, coalesce(max(number) + 1, 0), NULL, CAST(? AS TEXT) FROM sexton_event",
+                "INSERT INTO sexton_event SELECT ?, coalesce(max(number) + 1, 0), NULL,"
+                " CAST(? AS TEXT) FROM sexton_event",
                 [(self.topic, each) for each in payloads],
             )
 
@@ -135,7 +136,8 @@ class Fleet:
     def orders(self, more: str = "", entities: str = "") -> Service:
         """Order 12 was cancelled by the application."""
         config = (
-            f"entities: {{order: {{table: orders}}, {entities}}}\ntables: {{orders: {{mark: gone}}}}\n"
+            f"entities: {{order: {{table: orders}}, {entities}}}\ntables:"
+            f" {{orders: {{mark: gone}}}}\n"
             f"links: [{{from: orders(user_id), entity: user}}]\n{more}"
         )
         statements = [
@@ -145,7 +147,10 @@ class Fleet:
         return self.add("orders", config, statements)
 
     def shipping(self) -> Service:
-        config = "tables: {parcels: {live_view: true}}\nlinks: [{from: parcels(order_id), entity: order}]"
+        config = (
+            "tables: {parcels: {live_view: true}}\nlinks:"
+            " [{from: parcels(order_id), entity: order}]"
+        )
         statements = [
             "CREATE TABLE parcels (id INT PRIMARY KEY, order_id VARCHAR(9))",
             "INSERT INTO parcels VALUES (1, '10'), (2, '11'), (3, '20'), (4, '010')",

@@ -57,7 +57,10 @@ def test_a_broker_that_is_down_loses_nothing(fleet, kafka):
     try:
         assert "is in the outbox" in users.run("erase", "user", 1).json["warnings"][0]
         assert kafka.address in users.run("agent", "--once", code=1).stderr
-        unsent = "SELECT send_count FROM sexton_outbox WHERE status = 'pending' AND next_retry_time > created_at"
+        unsent = (
+            "SELECT send_count FROM sexton_outbox WHERE status = 'pending'"
+            " AND next_retry_time > created_at"
+        )
         assert users.db.query(unsent) == [(2,)]
         assert "have not been sent" in users.alerts()
         assert users.ids("users") == [1, 2]

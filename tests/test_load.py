@@ -46,7 +46,8 @@ class Shop:
                         self.points[new] = user
                 if dice.random() < 0.15:
                     users.execute(
-                        f"INSERT INTO sexton_request (entity_type, entity_id) VALUES ('user', '{user}')"
+                        "INSERT INTO sexton_request (entity_type, entity_id)"
+                        f" VALUES ('user', '{user}')"
                     )
                     self.closed.add(user)
                     assert not users.query(f"SELECT id FROM users_live WHERE id = {user}")
@@ -68,7 +69,8 @@ def test_no_orphan_no_revived_row_and_no_lost_deletion(
     with Fleet(build / "sexton", tmp_path, shared_server("postgres"), kafka) as fleet:
         users = fleet.add(
             "users",
-            f"entities: {{user: {{table: users, grace: 1s}}}}\ntables: {{users: {{live_view: true}}}}\n{QUICK}",
+            f"entities: {{user: {{table: users, grace: 1s}}}}\ntables:"
+            f" {{users: {{live_view: true}}}}\n{QUICK}",
             ["CREATE TABLE users (id INT PRIMARY KEY)"],
         )
         orders = fleet.add(
@@ -130,7 +132,8 @@ def storm(fleet):
 
 def is_idle(service):
     work = (
-        "SELECT 1 FROM sexton_request UNION ALL SELECT 1 FROM sexton_outbox WHERE status = 'pending'"
+        "SELECT 1 FROM sexton_request UNION ALL SELECT 1 FROM sexton_outbox"
+        " WHERE status = 'pending'"
         " UNION ALL SELECT 1 FROM sexton_tombstone WHERE phase <> 3"
     )
     return not service.db.query(work)

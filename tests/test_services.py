@@ -142,7 +142,10 @@ def test_retention_of_an_entity_needs_an_install_and_then_no_config(fleet):
         "CREATE TABLE users (id INT PRIMARY KEY, left_at DATE)",
         "INSERT INTO users VALUES (1, '2020-01-01')",
     ]
-    config = "entities: {user: {table: users}}\nretention: [{name: a, table: users, time: left_at, older_than: 1d}]"
+    config = (
+        "entities: {user: {table: users}}\nretention:"
+        " [{name: a, table: users, time: left_at, older_than: 1d}]"
+    )
     users, orders = fleet.add("users", config, table), fleet.orders()
     users.run("uninstall")
     assert "sexton install" in users.run("retain", code=2).stderr

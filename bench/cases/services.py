@@ -89,7 +89,10 @@ def backlog(lab: Lab) -> Result:
 
 def _erase(lab: Lab, shop: Shop, users: range) -> Work:
     heard = f"SELECT last_deletion = {len(users)} FROM sexton_counter"
-    unfinished = "SELECT 1 FROM sexton_tombstone WHERE status IN ('pending', 'confirmed', 'purged') AND stage IN (0, 1, 2, 3) AND phase IN (1, 2) LIMIT 1"
+    unfinished = (
+        "SELECT 1 FROM sexton_tombstone WHERE status IN ('pending', 'confirmed', 'purged')"
+        " AND stage IN (0, 1, 2, 3) AND phase IN (1, 2) LIMIT 1"
+    )
     with agents(lab.sexton, shop, "0s", marks=False) as pids:
         start = time.perf_counter()
         shop.ask(users)
@@ -118,7 +121,10 @@ def idle(lab: Lab) -> Result:
             _wait(partial(_is_marked, shop, user), 0.01)
             seconds.append(time.perf_counter() - start)
         time.sleep(1)
-        sessions = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
+        sessions = (
+            "SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'"
+            " AND pid <> pg_backend_pid()"
+        )
         backends = [pid for (pid,) in shop.databases[OWNER].query(sessions)]
         quiet_s = max(20 * lab.options.scale, 0.5)
         before = [sum(map(cpu_seconds, each)) for each in (backends, pids)]

@@ -15,7 +15,7 @@ class RootsErrand final : public cascade::Errand {
   RootsErrand(const cascade::Work& work, const Task& task, bool sets_aside,
               const Announcer* announcer);
 
-  cascade::Outcome run(const cascade::Batch& batch, const sql::Rows& candidates) override;
+  cascade::Outcome run(const cascade::Batch& given, const sql::Rows& candidates) override;
   bool took_effect(sql::Transaction& tx, const cascade::Outcome& outcome) override;
   void stay(const cascade::Staying& staying) override;
 

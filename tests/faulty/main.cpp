@@ -119,7 +119,7 @@ class SteppedClock final : public Clock {
 int main(int argc, char** argv) {
   const char* socket = std::getenv("SEXTON_STEP_FD");  // NOLINT(concurrency-mt-unsafe)
   if (socket == nullptr) return EXIT_FAILURE;
-  sexton::Director director(std::atoi(socket));
+  sexton::Director director(std::stoi(socket));
   sexton::SteppedClock clock(director);
   const auto connect = [&](const sexton::sql::Url& url, bool read_only) {
     return std::make_unique<sexton::SteppedConnection>(sexton::sql::connect(url, read_only),

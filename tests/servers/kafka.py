@@ -112,6 +112,7 @@ class Kafka:
     def _configure(self, logins: dict[str, str] | None) -> None:
         controller = f"{self.host}:{process.free_port()}"
         listeners = f"PLAINTEXT://{self.address}"
+        protocols = "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL"
         if logins:
             listeners += f",SASL_SSL://{self.host}:{self.secure_port}"
         settings = {
@@ -121,7 +122,7 @@ class Kafka:
             "advertised.listeners": listeners,
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.voters": f"1@{controller}",
-            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
+            "listener.security.protocol.map": protocols,
             "log.dirs": self.folder / "data",
             "auto.create.topics.enable": "false",
             "offsets.topic.replication.factor": 1,

@@ -75,7 +75,9 @@ Error changed(const sql::Table& table) {
 }  // namespace
 
 const sql::Table& home_of(const sql::Table& member) {
-  return member.parent != nullptr && member.parent->partitioned ? home_of(*member.parent) : member;
+  const sql::Table* home = &member;
+  while (home->parent != nullptr && home->parent->partitioned) home = home->parent;
+  return *home;
 }
 
 std::vector<sql::Relation> split_by_home(sql::Relation relation) {
