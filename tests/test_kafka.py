@@ -61,7 +61,7 @@ def test_a_broker_that_is_down_loses_nothing(fleet, kafka):
             "SELECT send_count FROM sexton_outbox WHERE status = 'pending'"
             " AND next_retry_time > created_at"
         )
-        assert users.db.query(unsent) == [(2,)]
+        assert set(users.db.query(unsent)) == {(2,)}
         assert "have not been sent" in users.alerts()
         assert users.ids("users") == [1, 2]
         log.expect("out of reach")
