@@ -8,8 +8,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from program import finish
+from program import Program, finish
 from servers import DatabaseError
+from stepping import SteppedRun
 from watching import log_of
 
 SCHEMA = json.loads((Path(__file__).parent.parent / "docs/events.schema.json").read_text())
@@ -340,3 +341,20 @@ def test_a_restore_that_a_subscriber_cannot_do_is_an_alert_there(fleet):
     orders.db.execute("DROP INDEX one_open")
     fleet.settle()
     assert (orders.ids("orders", "gone = 1"), orders.alerts()) == ([12], "")
+
+
+def test_status_names_the_others_at_each_step_of_the_owners_purge(fleet, build):
+    users, orders = fleet.users(), fleet.orders()
+    fleet.settle()
+    users.run("erase", "user", 1, "--purge")
+    fleet.settle(orders)
+    seen = set()
+    with Program(build / "tests/faulty-sexton", users.sexton.folder) as faulty:
+        run = SteppedRun(faulty, "--once", command="agent")
+        while run.reach(lambda step: step.kind == "committed" and step.writing):
+            state, waiting_for = users.standing("user", 1)
+            seen.add((state, *waiting_for))
+    assert {each for each in seen if each[0] != "pending"} == {
+        ("confirmed", "orders"),
+        ("purged", "orders"),
+    }

@@ -60,6 +60,18 @@ const Tombstone* leading(const Subject& subject) {
   return best != nullptr && best->status == Status::purged && subject.exists ? nullptr : best;
 }
 
+// Between its purge here and the review that orders theirs, all who agreed have yet to purge.
+void add_unordered(sql::Transaction& tx, const state::Store& store, Tombstone& stone) {
+  const bool has_started = stone.status == Status::confirmed || stone.status == Status::purged;
+  if (!has_started || !stone.talk.is_open() || stone.talk.told == state::Word::ordered) return;
+  const sql::Value event = sql::Value::text(stone.event_id);
+  const state::Names agreed = state::texts_in(tx.query(
+      Sql("SELECT DISTINCT service FROM {} WHERE event_id IN (SELECT event_id FROM {} WHERE cause "
+          "= {}) UNION SELECT service FROM {} WHERE event_id = {} ORDER BY 1",
+          store.table("answer"), store.table("notice"), event, store.table("answer"), event)));
+  if (!agreed.empty()) stone.talk.waiting_for = agreed;
+}
+
 std::int64_t count(sql::Transaction& tx, const Sql& table, const Sql& condition) {
   return tx.query(Sql("SELECT count(*) FROM {} WHERE {}", table, condition)).at(0, 0).integer();
 }
@@ -135,6 +147,7 @@ Standing standing_of(Site& site, const std::string& entity, const std::string& i
       standing.deletion = subject.past;
     }
     if (!standing.deletion) return;
+    add_unordered(tx, site.store, *standing.deletion);
     const Status status = standing.deletion->status;
     standing.state = state::name_of(status == Status::restoring ? Status::pending : status);
     standing.wait = wait_of(*standing.deletion, site.control, tx.inspector().now());
