@@ -354,6 +354,7 @@ def test_status_names_the_others_at_each_step_of_the_owners_purge(fleet, build):
         while run.reach(lambda step: step.kind == "committed" and step.writing):
             state, waiting_for = users.standing("user", 1)
             seen.add((state, *waiting_for))
+            run.advance()
     assert {each for each in seen if each[0] != "pending"} == {
         ("confirmed", "orders"),
         ("purged", "orders"),
