@@ -153,7 +153,7 @@ void Agent::work(bool is_thorough) {
 
 bool Agent::has_talk(const Agenda& agenda) {
   if (!exchange_.is_up()) return false;
-  return agenda.has_talk || !has_talked_ || surroundings_.clock.elapsed() >= tidying_due_ ||
+  return agenda.has_talk || surroundings_.clock.elapsed() >= tidying_due_ ||
          exchange_.has_news(agenda.progress);
 }
 
@@ -174,7 +174,6 @@ void Agent::erase(const Agenda& agenda, bool is_thorough) {
     exchange_.round(service, agenda.has_stuck_work, [&](bool retry) {
       erasure::do_ready_work(service, is_thorough ? last_patience : brief_patience, retry);
     });
-    has_talked_ = true;
     if (agenda.has_expired) erasure::expire_tombstones(service);
     if (started >= tidying_due_) {
       stream::tidy_up(service);

@@ -51,9 +51,8 @@ class Agent {
   cascade::Surroundings surroundings_;
   std::optional<Leaseholder> lease_;
   stream::Exchange exchange_;
-  bool has_talked_ = false;     // under this config
   std::string stream_trouble_;  // as last logged
-  Duration tidying_due_{};
+  Duration tidying_due_{};      // at once, so a new agent always has a round
   erasure::Report report_;
   std::string role_;  // as last logged
   std::set<std::string> said_;

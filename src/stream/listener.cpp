@@ -99,7 +99,6 @@ class Delivery {
 
 // The positions are read before the extents, since another listener may be moving them on.
 std::int64_t Listener::listen(erasure::Service& service) {
-  service.heard_to.reset();
   for (std::int64_t records = 0;;) {
     Positions positions;
     service.site.read([&](sql::Transaction& tx) {
