@@ -33,7 +33,7 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(clients REQUIRED IMPORTED_TARGET libpq libmariadb sqlite3 libcrypto zlib
-  rdkafka)
+  rdkafka libcurl libmicrohttpd hiredis prometheus-cpp-core)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
@@ -51,7 +51,9 @@ set_source_files_properties(src/cli/arguments.cpp
 
 add_executable(sexton src/cli/main.cpp)
 target_link_libraries(sexton PRIVATE sexton_core)
-install(TARGETS sexton)
+
+include(cmake/embed.cmake)
+include(cmake/package.cmake)
 
 if(SEXTON_TESTS)
   add_subdirectory(tests)

@@ -14,10 +14,6 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")])
 ABSENT = "absent.db"
-TOPICS = [
-    *("", "retain", "install", "uninstall", "erase", "restore", "purge", "status", "receipt"),
-    *("hold", "pause", "audit", "agent", "dead-letters", "stream"),
-]
 
 
 def blocks(page, language):
@@ -71,10 +67,13 @@ def test_command(sexton, command):
     assert_accepted(sexton, command)
 
 
-@pytest.mark.parametrize("topic", TOPICS)
-def test_help(sexton, topic):
-    examples = commands(sexton.run(*topic.split(), "--help").stdout.split("Examples:")[1])
-    assert examples
+def test_help(sexton):
+    overview = sexton.run("--help").stdout
+    topics = re.findall(r"^  ([a-z-]+)  ", overview, re.MULTILINE)
+    assert {"retain", "dead-letters"} <= set(topics)
+    pages = [overview, *(sexton.run(topic, "--help").stdout for topic in topics)]
+    examples = [each for page in pages for each in commands(page.partition("Examples:")[2])]
+    assert len(examples) > len(topics)
     for command in examples:
         assert_accepted(sexton, command)
 

@@ -27,6 +27,7 @@ std::vector<Option> common_options() {
       {"--yes", "", "do not ask before changing anything", group},
       {"--quiet", "", "show neither the plan nor progress", group},
       {"--verbose", "", "log each batch and each retry", group},
+      {"--log-json", "", "write each line of the log as a JSON object", group},
   };
 }
 

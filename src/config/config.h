@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -151,11 +152,17 @@ struct Stream {
   std::vector<StreamOption> options;
 };
 
-struct Orphans {
-  Duration observe = std::chrono::days(7);
-  Duration every = std::chrono::hours(24);
-  double max_share = 0.5;
+// Columns that look like a reference and are none. With no columns, all those of the table.
+struct Ignored {
+  Place place;
+  TableName columns;
+  std::string reason;
 };
+
+// Each is defined in the header of its name, which few files need.
+struct Orphans;
+struct Targets;
+struct Http;
 
 struct Agent {
   Duration poll = std::chrono::milliseconds(250);  // between two looks for work
@@ -183,7 +190,12 @@ struct Config {
   std::int64_t max_entities = 10'000;  // for one erase command
   std::optional<std::int64_t> max_per_hour;
   Agent agent;
-  Orphans orphans;
+  std::vector<Ignored> ignore;
+
+  // Each is null if the file has no such section.
+  std::shared_ptr<const Orphans> orphans;
+  std::shared_ptr<const Targets> targets;
+  std::shared_ptr<const Http> http;
 };
 
 }  // namespace sexton::config

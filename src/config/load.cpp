@@ -36,18 +36,6 @@ std::vector<Policy> read_retention(const Field& section) {
   return policies;
 }
 
-Orphans read_orphans(const Field& section) {
-  section.allow({"observe", "every", "max_share"});
-  Orphans orphans;
-  if (const auto observe = section["observe"]) orphans.observe = observe->duration();
-  if (const auto every = section["every"]) orphans.every = every->positive_duration();
-  if (const auto share = section["max_share"]) {
-    orphans.max_share = share->number();
-    if (orphans.max_share < 0 || orphans.max_share > 1) throw share->error("must be from 0 to 1");
-  }
-  return orphans;
-}
-
 Agent read_agent(const Field& section) {
   section.allow({"poll", "lease"});
   Agent agent;
@@ -62,7 +50,8 @@ void check_outline(const Field& root) {
     throw version->error("is not one that this Sexton reads", "it reads version 1");
   }
   root.allow({"version", "service", "database", "entities", "tables", "links", "retention", "batch",
-              "throttle", "vacuum", "stream", "guards", "tombstones", "erase", "agent", "orphans"});
+              "throttle", "vacuum", "stream", "guards", "tombstones", "erase", "agent", "orphans",
+              "ignore", "targets", "http"});
 }
 
 void read_retention_sections(const Field& root, Config& config) {
@@ -94,9 +83,16 @@ void read_erasure_sections(const Field& root, Config& config) {
       config.max_entities = cap->count(1, most_entities);
   }
   if (const auto agent = root.find("agent")) config.agent = read_agent(agent->about("agent"));
+}
+
+// These may name what the sections above declare.
+void read_outer_sections(const Field& root, Config& config) {
+  if (const auto ignore = root.find("ignore")) config.ignore = read_ignore(*ignore);
   if (const auto orphans = root.find("orphans")) {
-    config.orphans = read_orphans(orphans->about("orphans"));
+    config.orphans = read_orphans(orphans->about("orphans"), config);
   }
+  if (const auto targets = root.find("targets")) config.targets = read_targets(*targets, config);
+  if (const auto http = root.find("http")) config.http = read_http(http->about("http"), config);
 }
 
 }  // namespace
@@ -114,6 +110,7 @@ Config load(const std::filesystem::path& file, Database database) {
   read_retention_sections(root, config);
   read_erasure_sections(root, config);
   add_remote_entities(config);
+  read_outer_sections(root, config);
   return config;
 }
 

@@ -36,15 +36,6 @@ Probe read_probe(const Field& field) {
   return probe;
 }
 
-Window read_window(const Field& field) {
-  field.allow({"from", "to", "time_zone"});
-  Window window{.from = field.require("from").value().time_of_day() % std::chrono::days(1),
-                .to = field.require("to").value().time_of_day()};
-  if (window.from == window.to) throw field.place().error("the window ends when it starts");
-  if (const auto zone = field["time_zone"]) window.time_zone = zone->time_zone();
-  return window;
-}
-
 void read_replicas(const Field& section, Throttle& throttle) {
   if (const auto lag = section["max_lag"]) throttle.max_lag = lag->positive_duration();
   if (const auto replicas = section.find("replicas")) {
@@ -57,6 +48,15 @@ void read_replicas(const Field& section, Throttle& throttle) {
 }
 
 }  // namespace
+
+Window read_window(const Field& field) {
+  field.allow({"from", "to", "time_zone"});
+  Window window{.from = field.require("from").value().time_of_day() % std::chrono::days(1),
+                .to = field.require("to").value().time_of_day()};
+  if (window.from == window.to) throw field.place().error("the window ends when it starts");
+  if (const auto zone = field["time_zone"]) window.time_zone = zone->time_zone();
+  return window;
+}
 
 Batch read_batch(const Field& section) {
   section.allow({"size", "time", "max_tree", "lock_wait"});

@@ -19,6 +19,12 @@ std::vector<Entity> read_entities(const Field& section);
 std::vector<TableOptions> read_tables(const Field& section, const std::filesystem::path& folder);
 std::vector<Link> read_links(const Field& section);
 
+std::vector<Ignored> read_ignore(const Field& section);
+std::shared_ptr<const Orphans> read_orphans(const Field& section, const Config& config);
+std::shared_ptr<const Targets> read_targets(const Field& section, const Config& config);
+std::shared_ptr<const Http> read_http(const Field& section, const Config& config);
+
+Window read_window(const Field& field);
 Batch read_batch(const Field& section);
 Throttle read_throttle(const Field& section, const std::filesystem::path& folder);
 

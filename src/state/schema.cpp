@@ -220,7 +220,7 @@ std::vector<StateTable> running_tables() {
            {"id"}}};
 }
 
-std::vector<StateTable> all_tables(const Store& store) {
+std::vector<StateTable> first_tables(const Store& store) {
   std::vector<StateTable> tables = store.warden().own_tables();
   for (const auto& some : {deletion_tables(), evidence_tables(), sending_tables(), hearing_tables(),
                            running_tables()}) {
@@ -229,12 +229,26 @@ std::vector<StateTable> all_tables(const Store& store) {
   return tables;
 }
 
-std::vector<Sql> create(const Store& store) {
+std::vector<StateTable> second_tables() {
+  std::vector<StateTable> tables;
+  for (const auto& some :
+       {orphan_tables(), retention_tables(), delivery_tables(), signal_tables()}) {
+    tables.insert(tables.end(), some.begin(), some.end());
+  }
+  return tables;
+}
+
+std::vector<Sql> creation(const Store& store, const std::vector<StateTable>& tables) {
   std::vector<Sql> statements;
-  for (const StateTable& table : all_tables(store)) {
+  for (const StateTable& table : tables) {
     std::ranges::copy(store.warden().create_table(store.home(), table),
                       std::back_inserter(statements));
   }
+  return statements;
+}
+
+std::vector<Sql> first_step(const Store& store) {
+  std::vector<Sql> statements = creation(store, first_tables(store));
   const Sql unless_there = store.warden().on_conflict({"id"}, {});
   for (const Sql& row :
        {Sql("{} (id, last_deletion, last_audit) VALUES (1, 0, 0)", store.table("counter")),
@@ -247,11 +261,18 @@ std::vector<Sql> create(const Store& store) {
   return statements;
 }
 
+std::vector<Sql> second_step(const Store& store) {
+  std::vector<Sql> statements = creation(store, second_tables());
+  statements.push_back(Sql("UPDATE {} SET version = 2", store.table("control")));
+  return statements;
+}
+
 }  // namespace
 
 std::vector<Sql> migration(const Store& store, std::int64_t from) {
   // Step n leaves format n + 1, and ends by writing that number. A released step never changes.
-  constexpr std::array<std::vector<Sql> (*)(const Store&), format_version> steps{create};
+  constexpr std::array<std::vector<Sql> (*)(const Store&), format_version> steps{first_step,
+                                                                                 second_step};
   std::vector<Sql> statements;
   for (const auto step : steps | std::views::drop(from)) {
     std::ranges::copy(step(store), std::back_inserter(statements));
@@ -278,7 +299,8 @@ Sql deleted_entities(const Store& store) {
 
 std::vector<Sql> removal(const Store& store) {
   std::vector<Sql> statements;
-  const std::vector<StateTable> tables = all_tables(store);
+  std::vector<StateTable> tables = second_tables();
+  std::ranges::copy(first_tables(store), std::back_inserter(tables));
   for (const StateTable& table : std::views::reverse(tables)) {
     statements.push_back(Sql("DROP TABLE IF EXISTS {}",
                              store.warden().name(store.home(), store.home(), table.name)));

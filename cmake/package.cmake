@@ -1,0 +1,3 @@
+# What `cmake --install` and the Debian package hold.
+
+install(TARGETS sexton)
