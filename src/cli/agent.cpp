@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/erasure_view.h"
+#include "cli/serving.h"
 #include "cli/signals.h"
 
 namespace sexton::cli {
@@ -10,37 +11,46 @@ namespace {
 
 constexpr const char* footer =
     R"(It reads requests, marks, purges, expires tombstones, runs each policy that has `every`, and
-sends and hears events. SIGHUP reloads the config. A second agent on the same database stands by.
+sends and hears events. With `http` in the config, it serves the API, metrics and the console.
+SIGHUP reloads the config. A second agent on the same database stands by.
 
 Examples:
   sexton agent -c sexton.yaml
   sexton agent --once --json)";
 
-std::unique_ptr<agent::Agent> make_agent(Context& context) {
-  config::Config config = context.load_config();
-  const sql::Url url = context.database(config);
-  std::unique_ptr<stream::Stream> stream = stream::open(config);
-  return std::make_unique<agent::Agent>(std::move(config), context.surroundings(url, false),
-                                        std::move(stream), context.arguments().has("--once"));
+std::unique_ptr<agent::Agent> make_agent(Context& context, const config::Config& config) {
+  return std::make_unique<agent::Agent>(config,
+                                        context.surroundings(context.database(config), false),
+                                        stream::open(config), context.arguments().has("--once"));
+}
+
+void run_once(Context& context) {
+  const std::unique_ptr<agent::Agent> agent = make_agent(context, context.load_config());
+  const bool was_active = agent->run_once();
+  context.report(Json::Object{{"active", was_active}});
+  if (was_active) report_erasure(context, agent->report());
+  if (agent->trouble()) throw Error(*agent->trouble());
+  if (was_active) return;
+  context.report(Json::Object{{"complete", false}});
+  context.report(Page{{"Another agent is active, and does this work.", Style::warning}});
 }
 
 void run_agent(Context& context) {
   std::atomic<bool>& reload = reload_on_hangup();
   stop_cleanly_on_signals();
-  std::unique_ptr<agent::Agent> current = make_agent(context);
-  if (context.arguments().has("--once")) {
-    const bool was_active = current->run_once();
-    context.report(Json::Object{{"active", was_active}});
-    if (was_active) report_erasure(context, current->report());
-    if (current->trouble()) throw Error(*current->trouble());
-    if (was_active) return;
-    context.report(Json::Object{{"complete", false}});
-    return context.report(Page{{"Another agent is active, and does this work.", Style::warning}});
-  }
+  if (context.arguments().has("--once")) return run_once(context);
+  Serving serving(context);
+  const auto start = [&] {
+    const config::Config config = context.load_config();
+    std::unique_ptr<agent::Agent> agent = make_agent(context, config);
+    serving.configure(config);
+    return agent;
+  };
+  std::unique_ptr<agent::Agent> current = start();
   for (current->run(reload); !stop_flag(); current->run(reload)) {
     reload = false;
     try {
-      current = make_agent(context);
+      current = start();
       context.log("reloaded the config");
     } catch (const Error& error) {
       context.log(fmt::format("the config stays as it was: {}; {}", error.what(), error.hint()));

@@ -25,12 +25,14 @@ void verify(Context& context, erasure::Site& site) {
       {"Its last hash is " + verdict.last_hash}});
 }
 
-void list(Context& context, erasure::Site& site, std::optional<std::int64_t> after) {
+void list(Context& context, erasure::Site& site, std::optional<std::int64_t> after,
+ std::optional<std::int64_t> limit) {
+  const std::int64_t most = limit.value_or(most_entries);
   std::vector<state::AuditEntry> entries;
   std::int64_t last = 0;
   site.read([&](sql::Transaction& tx) {
     last = state::audit_head(tx, site.store).first;
-    entries = state::read_audit(tx, site.store, after.value_or(last - most_entries), most_entries);
+    entries = state::read_audit(tx, site.store, after.value_or(last - most), most);
   });
   Json::Array array;
   std::vector<std::vector<std::string>> rows{
@@ -53,7 +55,7 @@ void list(Context& context, erasure::Site& site, std::optional<std::int64_t> aft
   }
   context.report(Json::Object{{"last", last}, {"entries", array}});
   context.report(tabulate(rows, "rllllll"));
-  if (std::ssize(entries) == most_entries) {
+  if (!limit && std::ssize(entries) == most) {
     context.warn(
         {fmt::format("these are 100,000 of {} entries; --after shows others", with_commas(last))});
   }
@@ -62,10 +64,12 @@ void list(Context& context, erasure::Site& site, std::optional<std::int64_t> aft
 void audit(Context& context) {
   const auto after = context.arguments()["--after"];
   const std::optional<std::int64_t> first = after ? std::optional(after->count(0)) : std::nullopt;
+  const auto limit = context.arguments()["--limit"];
+  const auto most = limit ? std::optional(limit->count(1, most_entries)) : std::nullopt;
   Visit visit(context, Visit::Needs::database, true);
   visit.site.expect_installed();
   context.arguments().has("--verify") ? verify(context, visit.site)
-                                      : list(context, visit.site, first);
+                                      : list(context, visit.site, first, most);
 }
 
 }  // namespace
@@ -74,7 +78,8 @@ Command audit_command() {
   return {.name = "audit",
           .summary = "Show or verify the log of who deleted what, why and when",
           .options = {{"--verify", "", "check the whole chain of hashes"},
-                      {"--after", "N", "start after this entry; default the last 100,000"}},
+                      {"--after", "N", "start after this entry; default so as to end with the last"},
+{"--limit", "N", "show this many entries; default 100,000"}},
           .footer = footer,
           .run = audit};
 }

@@ -11,8 +11,10 @@
 #include <iostream>
 #include <system_error>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/spelling.h"
+#include "cli/json.h"
 
 namespace sexton::cli {
 namespace {
@@ -63,6 +65,18 @@ bool write(std::FILE* stream, const Page& page) {
   return write(stream, text);
 }
 
+const char* level_of(Style style) {
+  if (style == Style::error) return "error";
+  if (style == Style::warning) return "notice";
+  return style == Style::faint ? "debug" : "info";
+}
+
+void write_json(Instant time, const std::string& message, Style style) {
+  const Json line = Json::Object{
+      {"time", format_instant(time)}, {"level", level_of(style)}, {"message", message}};
+  write(stderr, line.dump(Json::Layout::one_line) + '\n');
+}
+
 Error cannot_print() {
   return {ErrorKind::failed,
           "cannot write to standard output: " + std::generic_category().message(errno)};
@@ -88,11 +102,23 @@ void Console::print_verbatim(const std::string& text) {
 
 void Console::log(const Page& page) {
   clear_status();
-  write(stderr, page);
+  if (page.empty()) return;
+  if (!logs_json_) return void(write(stderr, page));
+  std::string message;
+  for (const Line& line : page) message += (&line == page.data() ? "" : "\n") + line.text;
+  write_json(system_clock().now(), message, page.front().style);
+}
+
+void Console::log(Instant time, const std::string& message, Style style) {
+  if (logs_json_) return write_json(time, message, style);
+  Page page;
+  append_message(page, format_instant(std::chrono::floor<std::chrono::seconds>(time)) + " ", message,
+                 style);
+  log(page);
 }
 
 bool Console::is_live() const {
-  return takes_escapes(stderr);
+  return !logs_json_ && takes_escapes(stderr);
 }
 
 // A line that reached the last column would wrap, and could no longer be replaced.

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/time.h"
 #include "cli/text.h"
 
 namespace sexton::cli {
@@ -19,6 +20,12 @@ class Console {
   // To stderr, above the status line.
   void log(const Page& page);
 
+  // The same, after the time.
+  void log(Instant time, const std::string& message, Style style);
+
+  // From now on, each call of `log` writes one line: a JSON object.
+  void log_as_json() { logs_json_ = true; }
+
   // Whether stderr can show a status line.
   bool is_live() const;
 
@@ -35,6 +42,7 @@ class Console {
   void clear_status();
 
   bool status_shown_ = false;
+  bool logs_json_ = false;
 };
 
 }  // namespace sexton::cli

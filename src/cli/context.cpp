@@ -9,12 +9,32 @@ Context::Context(Arguments arguments, const Environment& environment, Console& c
                  Json::Object& result)
     : arguments_(std::move(arguments)),
       environment_(environment),
+      stop_(stop_flag()),
       console_(console),
       result_(result),
       progress_(console, environment.clock,
-                {.progress = !arguments_.has("--quiet"), .details = arguments_.has("--verbose")}) {}
+                {.progress = !arguments_.has("--quiet"), .details = arguments_.has("--verbose")}) {
+  if (!arguments_.has("--log-json")) return;
+  console.log_as_json();
+  stop_without_a_word();
+}
+
+Context::Context(Arguments arguments, const Context& agent, const config::Config& config,
+                 Clock& clock, const StopFlag& stop, Console& console, Json::Object& result)
+    : arguments_(std::move(arguments)),
+      environment_{clock, agent.environment_.connect},
+      stop_(stop),
+      config_(&config),
+      console_(console),
+      result_(result),
+      progress_(console, clock, {.progress = false}) {
+  for (const char* flag : {"--json", "--yes", "--quiet"}) arguments_.options[flag];
+  if (const auto url = agent.arguments_["--db"]) arguments_.options["--db"] = url->text();
+  if (agent.arguments_.has("--log-json")) console.log_as_json();
+}
 
 config::Config Context::load_config() const {
+  if (config_ != nullptr) return *config_;
   const auto file = arguments_["--config"];
   return config::load(file ? file->text() : "sexton.yaml", arguments_.has("--db")
                                                                ? config::Database::overridden
@@ -23,7 +43,7 @@ config::Config Context::load_config() const {
 
 config::Config Context::load_any_config() const {
   const bool has_file = arguments_.has("--config") || std::filesystem::exists("sexton.yaml");
-  if (has_file || !arguments_.has("--db")) return load_config();
+  if (config_ != nullptr || has_file || !arguments_.has("--db")) return load_config();
   return {.folder = std::filesystem::current_path()};
 }
 
@@ -47,7 +67,7 @@ sql::Connector Context::connector(const sql::Url& url, bool read_only) const {
 cascade::Surroundings Context::surroundings(const sql::Url& url, bool read_only) {
   return {.connect = connector(url, read_only),
           .clock = environment_.clock,
-          .stop = stop_flag(),
+          .stop = stop_,
           .observer = progress_};
 }
 

@@ -19,6 +19,11 @@ class Context {
   Context(Arguments arguments, const Environment& environment, Console& console,
           Json::Object& result);
 
+  // For a command that the agent runs, on another thread, on behalf of a request. It has the agent's
+  // config and database, and ends when `stop` is set.
+  Context(Arguments arguments, const Context& agent, const config::Config& config, Clock& clock,
+          const StopFlag& stop, Console& console, Json::Object& result);
+
   const Arguments& arguments() const { return arguments_; }
 
   // The file that -c names, or sexton.yaml.
@@ -54,7 +59,9 @@ class Context {
 
  private:
   Arguments arguments_;
-  const Environment& environment_;
+  Environment environment_;
+  const StopFlag& stop_;
+  const config::Config* config_ = nullptr;  // in place of the file
   Console& console_;
   Json::Object& result_;
   ProgressDisplay progress_;

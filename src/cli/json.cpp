@@ -26,8 +26,8 @@ struct Convert {
 
 }  // namespace
 
-std::string Json::dump() const {
-  return std::visit(Convert(), data_).dump(2, ' ', true, Document::error_handler_t::replace);
+std::string Json::dump(Layout layout) const {
+  return std::visit(Convert(), data_).dump(layout == Layout::indented ? 2 : -1, ' ', true, Document::error_handler_t::replace);
 }
 
 }  // namespace sexton::cli

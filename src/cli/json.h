@@ -28,8 +28,10 @@ class Json {
 
   const Data& data() const { return data_; }
 
+  enum class Layout { indented, one_line };
+
   // In ASCII. Bytes that are not UTF-8 become U+FFFD. Of members with one name, the last counts.
-  std::string dump() const;
+  std::string dump(Layout layout = Layout::indented) const;
 
  private:
   Data data_;

@@ -75,10 +75,7 @@ void ProgressDisplay::detail(const std::string& message) {
 }
 
 void ProgressDisplay::log(const std::string& message, Style style) {
-  const Instant now = std::chrono::floor<std::chrono::seconds>(clock_.now());
-  Page page;
-  append_message(page, format_instant(now) + " ", message, style);
-  console_.log(page);
+  console_.log(clock_.now(), message, style);
 }
 
 }  // namespace sexton::cli

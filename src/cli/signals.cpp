@@ -19,6 +19,7 @@ constexpr std::string_view stopping =
     "\nStopping after this batch. Interrupt again to stop at once; that is safe too.\n";
 
 StopFlag stop = false;
+std::atomic<bool> announces = true;
 std::atomic<std::int64_t> first_signal_ms = 0;
 
 std::int64_t monotonic_ms() {
@@ -32,7 +33,7 @@ void on_signal(int number) {
   const std::int64_t now = monotonic_ms();
   if (std::int64_t first = 0; first_signal_ms.compare_exchange_strong(first, now)) {
     stop = true;
-    std::ignore = write(STDERR_FILENO, stopping.data(), stopping.size());
+    if (announces) std::ignore = write(STDERR_FILENO, stopping.data(), stopping.size());
   } else if (now - first > echo_ms) {
     std::signal(number, SIG_DFL);
     std::raise(number);
@@ -48,6 +49,10 @@ void stop_cleanly_on_signals() {
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+}
+
+void stop_without_a_word() {
+  announces = false;
 }
 
 std::atomic<bool>& reload_on_hangup() {

@@ -4,6 +4,7 @@
 
 #include "cli/erasure_view.h"
 #include "cli/stream_view.h"
+#include "signals/reading.h"
 
 namespace sexton::cli {
 namespace {
@@ -109,6 +110,51 @@ Page overview_page(const erasure::Overview& view) {
   return page;
 }
 
+Json number_json(std::optional<std::int64_t> number) {
+  return number ? Json(*number) : Json();
+}
+
+std::string amount_text(const signals::Signal& signal, std::int64_t amount) {
+  if (!signal.kind.is_duration()) return with_commas(amount);
+  const std::chrono::seconds duration(amount);
+  if (duration >= std::chrono::days(2))
+    return format_duration(std::chrono::floor<std::chrono::days>(duration));
+  return amount < 60 ? fmt::format("{}s", amount) : rounded(duration);
+}
+
+// The other signals have alerts of their own, which say more.
+void add_alerts(const signals::Signals& all, std::vector<std::string>& alerts) {
+  for (const signals::Signal& signal : all) {
+    const auto is = [&](const signals::Kind& kind) { return signal.kind.name == kind.name; };
+    if (!signal.is_alert() || is(signals::overdue) || is(signals::stream_delay) ||
+        is(signals::dead_letters)) {
+      continue;
+    }
+    alerts.push_back(fmt::format("{}: {}, above the limit of {}", signal.title(),
+                                 amount_text(signal, *signal.value),
+                                 amount_text(signal, *signal.limit)));
+  }
+}
+
+void report_signals(Context& context, const signals::Signals& all) {
+  Json::Array array;
+  std::vector<std::vector<std::string>> rows{{"signal", "now", "limit", "note"}};
+  for (const signals::Signal& signal : all) {
+    array.emplace_back(Json::Object{{"name", std::string(signal.kind.name)},
+                                    {"policy", signal.policy.empty() ? Json() : signal.policy},
+                                    {"title", std::string(signal.kind.title)},
+                                    {"value", number_json(signal.value)},
+                                    {"limit", number_json(signal.limit)},
+                                    {"alert", signal.is_alert()},
+                                    {"note", signal.note}});
+    rows.push_back({signal.title(), signal.value ? amount_text(signal, *signal.value) : "unknown",
+                    signal.limit ? amount_text(signal, *signal.limit) : "", signal.note});
+  }
+  context.report(Json::Object{{"signals", array}});
+  context.report(Page{{}, {"Signals", Style::heading}});
+  context.report(tabulate(rows, "lrrl"));
+}
+
 void status(Context& context) {
   const std::vector<std::string>& words = context.arguments().operands;
   if (words.size() == 1)
@@ -116,12 +162,13 @@ void status(Context& context) {
   Visit visit(context, Visit::Needs::database, true);
   if (!words.empty())
     return show_entity(context, erasure::standing_of(visit.site, words[0], words[1]));
-  erasure::Overview view = erasure::overview_of(visit.site);
-  const stream::Status exchange = stream::status_of(visit.site);
+  auto [now, view, exchange, all_signals] = signals::read(visit.site);
   view.alerts.insert(view.alerts.end(), exchange.alerts.begin(), exchange.alerts.end());
+  add_alerts(all_signals, view.alerts);
   context.report(overview_json(view));
   context.report(overview_page(view));
   report_status(context, exchange);
+  report_signals(context, all_signals);
 }
 
 }  // namespace

@@ -1,0 +1,171 @@
+#include <algorithm>
+
+#include "cli/api.h"
+#include "cli/counts_view.h"
+#include "cli/erasure_view.h"
+#include "erasure/subjects.h"
+#include "signals/timeline.h"
+#include "sql/inspector.h"
+#include "state/runs.h"
+#include "state/samples.h"
+
+namespace sexton::cli {
+namespace {
+
+using http::Access;
+using http::Call;
+using sql::Sql;
+using Session = http::Pool::Session;
+
+constexpr std::int64_t deletions_listed = 50;
+
+Json seconds_json(std::optional<Duration> duration) {
+  return duration ? Json(in_seconds(*duration)) : Json();
+}
+
+void show_caller(Call& call) {
+  Json::Array entities;
+  for (const config::Entity& entity : call.config.entities) {
+    entities.emplace_back(Json::Object{{"name", entity.name},
+                                       {"owned", entity.is_owned()},
+                                       {"grace_seconds", seconds_json(entity.grace)}});
+  }
+  call.result = {{"operator", call.token.name},
+                 {"access", call.token.can_write ? "write" : "read"},
+                 {"service", call.config.service},
+                 {"entities", entities}};
+}
+
+// A row with a purged ID is a new one.
+bool is_deleted(const erasure::Subject& subject) {
+  const auto counts = [&](const state::Tombstone& stone) {
+    return stone.status == state::Status::purged ? !subject.exists
+                                                 : stone.status != state::Status::restored;
+  };
+  return subject.is_requested || (subject.own && counts(*subject.own)) ||
+         std::ranges::any_of(subject.causes, counts) || (subject.past && counts(*subject.past));
+}
+
+// They are given back as they were spelt, so that the caller can find them again.
+void find_deleted(Call& call) {
+  const std::vector<std::string>& ids = call.input.list("ids");
+  call.pool.read([&](const Session& session) {
+    const graph::Entity& entity = erasure::entity_named(session.entities, call.input.text("entity"));
+    const std::vector<erasure::Subject> subjects =
+        erasure::look_up(session.tx, &session.store, entity, ids);
+    std::vector<std::string> deleted;
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      if (is_deleted(subjects[i])) deleted.push_back(ids[i]);
+    }
+    call.result = {{"deleted", deleted}};
+  });
+}
+
+void list_deletions(Call& call) {
+  const auto before = call.input.number("before", 1);
+  call.pool.read([&](const Session& session) {
+    const Sql is_earlier = sql::all_of({before ? Sql("id < {}", Sql::number(*before)) : Sql()});
+    state::Ids ids = state::numbers_in(session.tx.query(
+        Sql("SELECT id FROM {} WHERE {} ORDER BY id DESC LIMIT {}", session.store.table("tombstone"),
+            is_earlier, Sql::number(deletions_listed + 1))));
+    const bool has_more = std::ssize(ids) > deletions_listed;
+    if (has_more) ids.pop_back();
+    Json::Array array;
+    for (const auto& stone : state::read_tombstones(session.tx, session.store, ids, sql::Lock::none))
+      array.insert(array.begin(), deletion_json(stone));
+    call.result = {{"deletions", array}, {"next", has_more ? Json(ids.back()) : Json()}};
+  });
+}
+
+void show_history(Call& call) {
+  const std::chrono::hours span(
+      call.input.number("hours", 1, state::samples_kept / std::chrono::hours(1)).value_or(24));
+  call.pool.read([&](const Session& session) {
+    const Instant now = session.tx.inspector().now();
+    Json::Object all;
+    for (const auto& [name, series] : state::read_samples(session.tx, session.store, now - span)) {
+      Json::Array points;
+      for (const auto& [time, value] : series)
+        points.emplace_back(Json::Array{signals::seconds_between({}, time), value});
+      all.emplace_back(name, std::move(points));
+    }
+    call.result = {{"now", time_json(now)},
+                   {"step_seconds", seconds_json(state::between_samples)},
+                   {"series", all}};
+  });
+}
+
+Json run_json(const state::PolicyRun& run) {
+  return Json::Object{{"began_at", time_json(run.began_at)},
+                      {"seconds", seconds_json(run.took)},
+                      {"complete", run.is_complete},
+                      {"blocked", run.blocked},
+                      {"tables", counts_json(run.tables)}};
+}
+
+void list_runs(Call& call) {
+  call.pool.read([&](const Session& session) {
+    Json::Array policies;
+    for (const config::Policy& policy : call.config.retention) {
+      Json::Array runs;
+      for (const auto& run : state::read_runs(session.tx, session.store, policy.name))
+        runs.push_back(run_json(run));
+      policies.emplace_back(
+          Json::Object{{"name", policy.name},
+                       {"table", policy.table.table.text},
+                       {"older_than_seconds", seconds_json(policy.older_than)},
+                       {"before", time_json(policy.before)},
+                       {"keep_newest", policy.keep_newest ? Json(*policy.keep_newest) : Json()},
+                       {"where", policy.where ? Json(*policy.where) : Json()},
+                       {"every_seconds", seconds_json(policy.every)},
+                       {"runs", runs}});
+    }
+    call.result = {{"policies", policies}};
+  });
+}
+
+void show_timeline(Context& context, const Call& call) {
+  Visit visit(context, Visit::Needs::config, true);
+  const erasure::Standing standing =
+      erasure::standing_of(visit.site, call.input.text("entity"), call.input.text("id"));
+  Json::Array steps;
+  for (const signals::Step& step : signals::timeline_of(visit.site, standing)) {
+    steps.emplace_back(Json::Object{{"at", time_json(step.at)},
+                                    {"service", step.service},
+                                    {"step", step.what},
+                                    {"detail", step.detail}});
+  }
+  context.report(Json::Object{{"steps", steps}});
+}
+
+// A monitor learns more from "the database is down" than from a failed scrape.
+void show_metrics(Context& context, Call& call) {
+  std::optional<signals::Reading> reading;
+  try {
+    Visit visit(context, Visit::Needs::config, true);
+    reading = signals::read(visit.site);
+  } catch (const Error& error) {
+    context.log(std::string("the signals cannot be read: ") + error.what());
+  }
+  call.response = {.body = signals::metrics_text(call.config.service, reading, call.counts()),
+                   .type = "text/plain; version=0.0.4; charset=utf-8"};
+}
+
+}  // namespace
+
+http::Routes own_routes(const Context& agent) {
+  const auto visiting = [&agent](auto work) {
+    return [&agent, work](Call& call) {
+      run_for(agent, call, {}, [&](Context& context) { work(context, call); });
+    };
+  };
+  return {{"GET", "/metrics", Access::read, {}, visiting(show_metrics)},
+          {"GET", "/v1/caller", Access::read, {}, show_caller},
+          {"POST", "/v1/deleted", Access::read, {"entity", "ids"}, find_deleted},
+          {"GET", "/v1/deletions", Access::read, {"before"}, list_deletions},
+          {"GET", "/v1/entity/timeline", Access::read, {"entity", "id"}, visiting(show_timeline)},
+          {"GET", "/v1/history", Access::read, {"hours"}, show_history},
+          {"GET", "/v1/retention", Access::read, {}, list_runs}};
+}
+
+}  // namespace sexton::cli

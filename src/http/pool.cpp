@@ -1,0 +1,75 @@
+#include "http/pool.h"
+
+#include "graph/remote.h"
+
+namespace sexton::http {
+namespace {
+
+using namespace std::chrono_literals;
+
+// After this, the catalog is read again.
+constexpr Duration lifetime = 1min;
+
+constexpr Duration lock_wait = 5s;
+
+}  // namespace
+
+struct Pool::Entry {
+  Entry(const config::Config& config, const cascade::Surroundings& around)
+      : site(config, around), expires(around.clock.elapsed() + lifetime) {
+    site.expect_installed();
+    graph::add_remote_tables(config, site.catalog);
+    entities = graph::entities_of(config, site.catalog);
+  }
+
+  erasure::Site site;
+  Duration expires;
+  std::vector<graph::Entity> entities;
+};
+
+Pool::Pool(const config::Config& config, cascade::Surroundings surroundings)
+    : config_(config), surroundings_(std::move(surroundings)) {}
+
+Pool::~Pool() = default;
+
+void Pool::read(const Work& work) {
+  run({.read_only = true, .lock_wait = lock_wait}, work);
+}
+
+void Pool::write(const Work& work) {
+  run({.lock_wait = lock_wait}, work);
+}
+
+void Pool::run(const sql::TransactionOptions& options, const Work& work) {
+  std::unique_ptr<Entry> entry = take();
+  const auto attempt = [&] {
+    sql::Transaction tx(*entry->site.db, options);
+    work({tx, entry->site.store, entry->entities});
+    tx.commit();
+  };
+  try {
+    attempt();
+  } catch (const sql::Failure& failure) {
+    // The server may have closed the connection while it lay here.
+    if (failure.kind() != ErrorKind::transient) throw;
+    attempt();
+  }
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(entry));
+}
+
+std::unique_ptr<Pool::Entry> Pool::take() {
+  {
+    const std::scoped_lock lock(mutex_);
+    const Duration now = surroundings_.clock.elapsed();
+    std::erase_if(idle_, [&](const auto& entry) { return entry->expires <= now; });
+    if (!idle_.empty()) {
+      std::unique_ptr<Entry> entry = std::move(idle_.back());
+      idle_.pop_back();
+      return entry;
+    }
+  }
+  return std::make_unique<Entry>(config_, surroundings_);
+}
+
+}  // namespace sexton::http

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "erasure/site.h"
+#include "graph/graph.h"
+
+namespace sexton::http {
+
+// Connections that are kept between requests, with their catalogs, for the calls that applications
+// make often. Thread-safe.
+class Pool {
+ public:
+  // `config` must outlive the pool.
+  Pool(const config::Config& config, cascade::Surroundings surroundings);
+  ~Pool();
+
+  struct Session {
+    sql::Transaction& tx;
+    const state::Store& store;
+    const std::vector<graph::Entity>& entities;
+  };
+  using Work = std::function<void(const Session&)>;
+
+  // Each is one transaction. After a passing failure, `work` is run once more.
+  void read(const Work& work);
+  void write(const Work& work);
+
+ private:
+  struct Entry;
+
+  void run(const sql::TransactionOptions& options, const Work& work);
+  std::unique_ptr<Entry> take();
+
+  const config::Config& config_;
+  cascade::Surroundings surroundings_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Entry>> idle_;
+};
+
+}  // namespace sexton::http

@@ -1,0 +1,194 @@
+#include "http/router.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+#include <openssl/crypto.h>
+
+#include <algorithm>
+
+#include "base/ids.h"
+#include "http/failure.h"
+#include "http/files.h"
+#include "http/idempotency.h"
+
+namespace sexton::http {
+namespace {
+
+constexpr std::size_t longest_key = 255;
+
+// A run looks at the clock before each transaction and in each wait, so this one can tell it when
+// to stop, with no thread of its own.
+class Timer final : public Clock {
+ public:
+  Timer(const cascade::Surroundings& around, Duration limit)
+      : around_(around), end_(around.clock.elapsed() + limit) {}
+
+  Instant now() override { return around_.clock.now(); }
+  void sleep(Duration duration) override { around_.clock.sleep(duration); }
+
+  Duration elapsed() override {
+    const Duration time = around_.clock.elapsed();
+    if (time >= end_ || around_.stop) is_up = true;
+    return time;
+  }
+
+  StopFlag is_up = false;
+
+ private:
+  const cascade::Surroundings& around_;
+  Duration end_;
+};
+
+bool is_read(const Request& request) {
+  return request.method == "GET" || request.method == "HEAD";
+}
+
+bool is_probe(const Request& request) {
+  return request.path == "/healthz" || request.path == "/readyz";
+}
+
+// Digests have one length, and all are compared, so the time taken tells nothing of a secret.
+const config::Token& token_of(const Request& request, const std::vector<config::Token>& tokens) {
+  constexpr std::string_view scheme = "bearer ";
+  const auto header = request.headers.find("authorization");
+  if (header == request.headers.end() || !absl::AsciiStrToLower(header->second).starts_with(scheme))
+    throw Rejection(401, "this route needs a token", "send Authorization: Bearer TOKEN");
+  const std::string digest = sha256(header->second.substr(scheme.size()));
+  const config::Token* found = nullptr;
+  for (const config::Token& token : tokens) {
+    if (CRYPTO_memcmp(token.digest.data(), digest.data(), digest.size()) == 0) found = &token;
+  }
+  if (found == nullptr) throw Rejection(401, "that is not a token of this agent");
+  return *found;
+}
+
+bool says_incomplete(const cli::Json::Object& result) {
+  return std::ranges::any_of(result, [](const auto& member) {
+    const bool* flag = std::get_if<bool>(&member.second.data());
+    return member.first == "complete" && flag != nullptr && !*flag;
+  });
+}
+
+}  // namespace
+
+Router::Router(config::Config config, const cascade::Surroundings& surroundings, Routes routes)
+    : config_(std::move(config)),
+      surroundings_(surroundings),
+      routes_(std::move(routes)),
+      pool_(config_, surroundings) {}
+
+Router::Ticket Router::admit(const Request& request) const {
+  if (std::ranges::count(routes_, request.path, &Route::path) == 0)
+    throw Rejection(404, "there is no such route", "/openapi.json lists them");
+  const config::Token& token = token_of(request, config_.http->tokens);
+  const auto route = std::ranges::find_if(routes_, [&](const Route& each) {
+    return each.path == request.path && each.method == (is_read(request) ? "GET" : request.method);
+  });
+  if (route == routes_.end()) throw Rejection(405, "this route does not take that method");
+  if (route->access == Access::write && !token.can_write)
+    throw Rejection(403, fmt::format("token {} may only read", token.name));
+  return {*route, token};
+}
+
+std::optional<Response> Router::screen(const Request& request) {
+  if (is_read(request) && (is_probe(request) || find_file(request.path))) return std::nullopt;
+  try {
+    admit(request);
+    return std::nullopt;
+  } catch (const Rejection& rejection) {
+    return refuse(request, rejection);
+  }
+}
+
+Response Router::refuse(const Request& request, const Rejection& why) {
+  Response response = failure(why);
+  if (why.status() == 405) {
+    std::vector<std::string> methods;
+    for (const Route& route : routes_) {
+      if (route.path == request.path) methods.push_back(route.method);
+    }
+    response.headers.emplace_back("Allow", fmt::format("{}", fmt::join(methods, ", ")));
+  }
+  return counted(request, std::move(response));
+}
+
+Response Router::answer(const Request& request) {
+  if (std::optional<Response> response = answer_anyone(request)) return *response;
+  const Ticket ticket = admit(request);
+  const Response response = in_turn([&] { return once(request, ticket); });
+  if (ticket.route.access == Access::write || response.status >= 500) {
+    surroundings_.observer.notice(
+        fmt::format("{} {} by {}: {}{}", ticket.route.method, ticket.route.path, ticket.token.name,
+                    response.status, response.status == 500 ? ' ' + response.body : ""));
+  }
+  return counted(request, response);
+}
+
+// Why it is not ready is for the log, and for those with a token.
+std::optional<Response> Router::answer_anyone(const Request& request) {
+  if (!is_read(request)) return std::nullopt;
+  if (!is_probe(request)) return find_file(request.path);
+  const Response fine = json_response(200, {{"ok", true}});
+  if (request.path == "/healthz") return fine;
+  const Response ready = in_turn([&] {
+    pool_.read([](const Pool::Session& each) { state::read_usable_control(each.tx, each.store); });
+    return json_response(200, {});
+  });
+  return ready.status == 200 && !surroundings_.stop ? fine : json_response(503, {{"ok", false}});
+}
+
+Response Router::in_turn(const std::function<Response()>& work) {
+  std::unique_lock lock(mutex_);
+  if (!turn_ended_.wait_for(lock, config_.http->timeout, [&] { return at_work_ < most_at_work; }))
+    return failure(Rejection(503, "too many requests are under way", "send it again"));
+  ++at_work_;
+  lock.unlock();
+  Response response = or_failure(work);
+  lock.lock();
+  --at_work_;
+  turn_ended_.notify_one();
+  return response;
+}
+
+Response Router::once(const Request& request, const Ticket& ticket) {
+  const Input input(request, ticket.route.fields);
+  const auto key = request.headers.find("idempotency-key");
+  if (key == request.headers.end() || ticket.route.access == Access::read)
+    return run(ticket, input, {});
+  if (key->second.empty() || key->second.size() > longest_key)
+    throw Error(ErrorKind::usage, "an Idempotency-Key has 1 to 255 characters");
+  Reservation reservation(pool_, sha256(ticket.token.name + ' ' + key->second),
+                          sha256(ticket.route.path + ' ' + input.digest()),
+                          config_.http->timeout * 2);
+  if (reservation.earlier()) return *reservation.earlier();
+  Response response = run(ticket, input, reservation.request_id());
+  reservation.finish(response);
+  return response;
+}
+
+Response Router::run(const Ticket& ticket, const Input& input, const std::string& request_id) {
+  Timer timer(surroundings_, config_.http->timeout);
+  const auto counts = [this] {
+    const std::scoped_lock lock(mutex_);
+    return counts_;
+  };
+  Call call{input, ticket.token, config_, pool_, timer, timer.is_up, request_id, counts};
+  return or_failure(
+      [&] {
+        ticket.route.run(call);
+        if (timer.is_up && says_incomplete(call.result))
+          throw cascade::Halted(cascade::Halt::interrupted);
+        return call.response ? *call.response : json_response(ticket.route.status, call.result);
+      },
+      call.result);
+}
+
+// Strangers' paths would make ever more series.
+Response Router::counted(const Request& request, Response response) {
+  const bool is_known = std::ranges::count(routes_, request.path, &Route::path) > 0;
+  const std::scoped_lock lock(mutex_);
+  ++counts_[{is_known ? request.path : "other", response.status}];
+  return response;
+}
+
+}  // namespace sexton::http

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "erasure/status.h"
+#include "signals/signal.h"
+#include "stream/status.h"
+
+namespace sexton::signals {
+
+// How a database's deletions stand at one moment.
+struct Reading {
+  Instant now;
+  erasure::Overview overview;
+  stream::Status exchange;
+  Signals signals;
+};
+
+// Only reads. Throws if Sexton's tables cannot be read at all.
+Reading read(erasure::Site& site);
+
+}  // namespace sexton::signals
