@@ -53,6 +53,10 @@ struct Batch {
   // Hears which rows have gone, and with which root: see `owners_of`.
   std::function<void(const Scope&, const std::vector<std::uint32_t>& owners)> on_deleted;
 
+  // Is offered the keys of rows that go, for each step to unread leaves. If it returns true, it
+  // answers for those leaves, and the batch neither deletes nor counts them.
+  std::function<bool(const Step&, const sql::Rows& keys)> defers;
+
   const sql::Dialect& dialect() const { return tx.dialect(); }
 
   // Whether the rows that a step leads to are deleted by the link, without being read.

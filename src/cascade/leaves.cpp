@@ -59,7 +59,7 @@ Shares counted_first(const Batch& batch, const Step& step, const sql::Sql& filte
 
 std::int64_t delete_leaves(const Batch& batch, const Step& step, const sql::Rows& keys,
                            std::int64_t room) {
-  if (keys.empty()) return 0;
+  if (keys.empty() || (batch.defers && batch.defers(step, keys))) return 0;
   const sql::Dialect& dialect = batch.dialect();
   const sql::Relation relation = step.far().relation;
   const sql::Sql filter = statements::linked(dialect, step, keys);

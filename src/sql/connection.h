@@ -14,6 +14,7 @@ namespace sexton::sql {
 
 class Dialect;
 class Inspector;
+class Layout;
 class Vacuum;
 
 // Why a statement failed, from the engine's error code.
@@ -77,6 +78,9 @@ class Connection {
 
   // Null if the engine cleans up after deletes by itself.
   virtual Vacuum* vacuum() = 0;
+
+  // Null if the engine has neither partitions nor statistics of size.
+  virtual Layout* layout() { return nullptr; }
 };
 
 // Opens one more connection to the same database. Thread-safe.

@@ -83,6 +83,7 @@ class SteppedConnection final : public sql::Connection {
   const sql::Dialect& dialect() const override { return real_->dialect(); }
   sql::Inspector& inspector() override { return real_->inspector(); }
   sql::Vacuum* vacuum() override { return real_->vacuum(); }
+  sql::Layout* layout() override { return real_->layout(); }
 
  private:
   void step(std::string_view kind, std::string text = {}) {
