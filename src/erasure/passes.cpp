@@ -47,7 +47,7 @@ Erasure::Erasure(Service& service, Order order)
     : service_(service),
       order_(std::move(order)),
       entity_(entity_named(service.entities(), order_.entity)),
-      request_id_(random_uuid()) {
+      request_id_(order_.request_id.empty() ? random_uuid() : order_.request_id) {
   if (!entity_.is_owned() && !service.notes.dry_run) {
     throw Error(ErrorKind::refused, fmt::format("another service owns entity {}", entity_.name()),
                 "erase it there, and this service will hear of it");
@@ -120,7 +120,7 @@ void Erasure::check_trees() {
   if (!order_.purge) add(service_.notes.tables, foresee_marks(service_, seeds));
 }
 
-void Erasure::run() {
+void Erasure::record() {
   std::vector<std::string> names;
   for (const Subject& subject : subjects_) names.push_back(subject.id);
   state::Ids& ids = deletions_;
@@ -128,7 +128,11 @@ void Erasure::run() {
   service_.urgent([&](sql::Transaction& tx) {
     Recorder recorder(service_, tx);
     ids.clear();
-    const Recorder::Ask ask{state::Source::command, request_id_, order_.intent, {}, order_.purge};
+    if (!order_.request_id.empty()) {
+      const sql::Sql is_its_own("request_id = {}", sql::Value::text(request_id_));
+      if (!state::find_tombstones(tx, service_.store(), is_its_own, 1).empty()) return Counts();
+    }
+    const Recorder::Ask ask{order_.source, request_id_, order_.intent, {}, order_.purge};
     for (const Subject& subject : look_up(tx, &service_.store(), entity_, names)) {
       if (const auto id = recorder.add(subject, ask)) ids.push_back(*id);
     }
@@ -137,8 +141,12 @@ void Erasure::run() {
   });
   service_.notes.requested += recorded;
   std::ranges::sort(ids);
+}
+
+void Erasure::run() {
+  record();
   go_on();
-  if (!order_.purge || service_.notes.purged < std::ssize(ids)) mark(service_, ids);
+  if (!order_.purge || service_.notes.purged < std::ssize(deletions_)) mark(service_, deletions_);
 }
 
 void Erasure::go_on() {

@@ -18,6 +18,8 @@ struct Order {
   bool purge = false;
   bool missing_ok = false;
   Duration patience{};  // with late writers
+  state::Source source = state::Source::command;
+  std::string request_id;  // of an order that may be repeated, and is then recorded only once
 };
 
 class Erasure {
@@ -30,6 +32,9 @@ class Erasure {
   const std::string& request_id() const { return request_id_; }
 
   void run();
+
+  // The first step of `run`, in one small transaction. The agent can do the rest.
+  void record();
 
   // After `run`: its deletions, and with `purge`, the purge of those that have been cleared since.
   const state::Ids& deletions() const { return deletions_; }
