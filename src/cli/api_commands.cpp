@@ -129,7 +129,8 @@ http::Routes command_routes(const Context& agent) {
                     Access::write,
                     {"entity", "ids", "purge", "missing_ok", "reason", "tenant"},
                     [&agent](Call& call) {
-                      run_for(agent, call, {}, [&](Context& each) { request_deletion(each, call); });
+                      run_for(agent, call, {},
+                              [&](Context& each) { request_deletion(each, call); });
                     },
                     202});
   return routes;

@@ -50,7 +50,8 @@ bool is_deleted(const erasure::Subject& subject) {
 void find_deleted(Call& call) {
   const std::vector<std::string>& ids = call.input.list("ids");
   call.pool.read([&](const Session& session) {
-    const graph::Entity& entity = erasure::entity_named(session.entities, call.input.text("entity"));
+    const graph::Entity& entity =
+        erasure::entity_named(session.entities, call.input.text("entity"));
     const std::vector<erasure::Subject> subjects =
         erasure::look_up(session.tx, &session.store, entity, ids);
     std::vector<std::string> deleted;
@@ -66,12 +67,13 @@ void list_deletions(Call& call) {
   call.pool.read([&](const Session& session) {
     const Sql is_earlier = sql::all_of({before ? Sql("id < {}", Sql::number(*before)) : Sql()});
     state::Ids ids = state::numbers_in(session.tx.query(
-        Sql("SELECT id FROM {} WHERE {} ORDER BY id DESC LIMIT {}", session.store.table("tombstone"),
-            is_earlier, Sql::number(deletions_listed + 1))));
+        Sql("SELECT id FROM {} WHERE {} ORDER BY id DESC LIMIT {}",
+            session.store.table("tombstone"), is_earlier, Sql::number(deletions_listed + 1))));
     const bool has_more = std::ssize(ids) > deletions_listed;
     if (has_more) ids.pop_back();
     Json::Array array;
-    for (const auto& stone : state::read_tombstones(session.tx, session.store, ids, sql::Lock::none))
+    for (const auto& stone :
+         state::read_tombstones(session.tx, session.store, ids, sql::Lock::none))
       array.insert(array.begin(), deletion_json(stone));
     call.result = {{"deletions", array}, {"next", has_more ? Json(ids.back()) : Json()}};
   });

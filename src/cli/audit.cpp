@@ -26,7 +26,7 @@ void verify(Context& context, erasure::Site& site) {
 }
 
 void list(Context& context, erasure::Site& site, std::optional<std::int64_t> after,
- std::optional<std::int64_t> limit) {
+          std::optional<std::int64_t> limit) {
   const std::int64_t most = limit.value_or(most_entries);
   std::vector<state::AuditEntry> entries;
   std::int64_t last = 0;
@@ -75,13 +75,14 @@ void audit(Context& context) {
 }  // namespace
 
 Command audit_command() {
-  return {.name = "audit",
-          .summary = "Show or verify the log of who deleted what, why and when",
-          .options = {{"--verify", "", "check the whole chain of hashes"},
-                      {"--after", "N", "start after this entry; default so as to end with the last"},
-{"--limit", "N", "show this many entries; default 100,000"}},
-          .footer = footer,
-          .run = audit};
+  return {
+      .name = "audit",
+      .summary = "Show or verify the log of who deleted what, why and when",
+      .options = {{"--verify", "", "check the whole chain of hashes"},
+                  {"--after", "N", "start after this entry; default so as to end with the last"},
+                  {"--limit", "N", "show this many entries; default 100,000"}},
+      .footer = footer,
+      .run = audit};
 }
 
 }  // namespace sexton::cli

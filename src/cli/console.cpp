@@ -112,8 +112,8 @@ void Console::log(const Page& page) {
 void Console::log(Instant time, const std::string& message, Style style) {
   if (logs_json_) return write_json(time, message, style);
   Page page;
-  append_message(page, format_instant(std::chrono::floor<std::chrono::seconds>(time)) + " ", message,
-                 style);
+  append_message(page, format_instant(std::chrono::floor<std::chrono::seconds>(time)) + " ",
+                 message, style);
   log(page);
 }
 

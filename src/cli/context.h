@@ -19,8 +19,8 @@ class Context {
   Context(Arguments arguments, const Environment& environment, Console& console,
           Json::Object& result);
 
-  // For a command that the agent runs, on another thread, on behalf of a request. It has the agent's
-  // config and database, and ends when `stop` is set.
+  // For a command that the agent runs, on another thread, on behalf of a request. It has the
+  // agent's config and database, and ends when `stop` is set.
   Context(Arguments arguments, const Context& agent, const config::Config& config, Clock& clock,
           const StopFlag& stop, Console& console, Json::Object& result);
 

@@ -27,7 +27,8 @@ struct Convert {
 }  // namespace
 
 std::string Json::dump(Layout layout) const {
-  return std::visit(Convert(), data_).dump(layout == Layout::indented ? 2 : -1, ' ', true, Document::error_handler_t::replace);
+  return std::visit(Convert(), data_)
+      .dump(layout == Layout::indented ? 2 : -1, ' ', true, Document::error_handler_t::replace);
 }
 
 }  // namespace sexton::cli

@@ -82,7 +82,8 @@ std::vector<Token> read_tokens(const Field& list) {
 }  // namespace
 
 std::shared_ptr<const Http> read_http(const Field& section, const Config& config) {
-  section.allow({"listen", "tls", "plain_text", "tokens", "max_body", "max_connections", "timeout"});
+  section.allow(
+      {"listen", "tls", "plain_text", "tokens", "max_body", "max_connections", "timeout"});
   Http http{.place = section.place()};
   if (const auto tls = section.find("tls")) {
     tls->allow({"certificate", "key"});

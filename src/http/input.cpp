@@ -48,7 +48,8 @@ json parse(const std::string& body) {
 std::string text_of(const std::string& name, const json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_integer()) return value.dump();
-  throw wrong(quote_input(name) + " has a value that is neither text nor a whole number of 64 bits");
+  throw wrong(quote_input(name) +
+              " has a value that is neither text nor a whole number of 64 bits");
 }
 
 Input::Field field_of(const std::string& name, const json& value) {
@@ -106,9 +107,9 @@ Input::Input(const Request& request, const Texts& known)
     : fields_(request.method == "POST" ? read_body(request) : read_query(request)) {
   for (const auto& [name, field] : fields_) {
     if (std::ranges::count(known, name) > 0) continue;
-    throw wrong(
-        "there is no field " + quote_input(name),
-        known.empty() ? "this route takes none" : fmt::format("it takes {}", fmt::join(known, ", ")));
+    throw wrong("there is no field " + quote_input(name),
+                known.empty() ? "this route takes none"
+                              : fmt::format("it takes {}", fmt::join(known, ", ")));
   }
   std::erase_if(fields_, [](const auto& entry) { return entry.second.index() == 0; });
 }

@@ -18,8 +18,8 @@ struct Call {
   const config::Token& token;
   const config::Config& config;
   Pool& pool;
-  Clock& clock;          // by which `stop` is set
-  const StopFlag& stop;  // once its time is up, or the agent is stopping
+  Clock& clock;            // by which `stop` is set
+  const StopFlag& stop;    // once its time is up, or the agent is stopping
   std::string request_id;  // empty without an Idempotency-Key
   std::function<signals::RequestCounts()> counts;
 

@@ -117,9 +117,9 @@ Response Router::answer(const Request& request) {
   const Ticket ticket = admit(request);
   const Response response = in_turn([&] { return once(request, ticket); });
   if (ticket.route.access == Access::write || response.status >= 500) {
-    surroundings_.observer.notice(
-        fmt::format("{} {} by {}: {}{}", ticket.route.method, ticket.route.path, ticket.token.name,
-                    response.status, response.status == 500 ? ' ' + response.body : ""));
+    surroundings_.observer.notice(fmt::format("{} {} by {}: {}{}", ticket.route.method,
+                                              ticket.route.path, ticket.token.name, response.status,
+                                              response.status == 500 ? ' ' + response.body : ""));
   }
   return counted(request, response);
 }

@@ -76,7 +76,7 @@ MHD_Result send(MHD_Connection* connection, Response response) {
 Response too_large(const Server& server, const Arrival& arrival) {
   return arrival.handler->refuse(
       arrival.request, {413, fmt::format("the body is over {} bytes", server.settings().max_body),
-                     "send less at once, or raise http.max_body"});
+                        "send less at once, or raise http.max_body"});
 }
 
 MHD_Result begin(const Server& server, MHD_Connection* connection, Arrival& arrival) {
@@ -89,8 +89,8 @@ MHD_Result begin(const Server& server, MHD_Connection* connection, Arrival& arri
   if (const auto refusal = arrival.handler->screen(request)) return send(connection, *refusal);
   const auto length = request.headers.find("content-length");
   std::int64_t bytes = 0;
-  const bool fits = length == request.headers.end() ||
-                    (absl::SimpleAtoi(length->second, &bytes) && bytes <= server.settings().max_body);
+  const bool fits = length == request.headers.end() || (absl::SimpleAtoi(length->second, &bytes) &&
+                                                        bytes <= server.settings().max_body);
   return fits ? MHD_YES : send(connection, too_large(server, arrival));
 }
 
@@ -179,17 +179,18 @@ Server::Server(Settings settings, std::shared_ptr<Handler> handler)
   if (is_v6) flags |= MHD_USE_IPv6;
   if (!settings_.certificate.empty()) flags |= MHD_USE_TLS;
   const auto options = options_for(settings_, is_v6 ? static_cast<void*>(&v6) : &v4);
-  daemon_ = MHD_start_daemon(flags, settings_.port, nullptr, nullptr, on_request, this,
-                             MHD_OPTION_EXTERNAL_LOGGER, on_log, nullptr,
-                             MHD_OPTION_NOTIFY_COMPLETED, on_end, nullptr, MHD_OPTION_ARRAY,
-                             options.data(), MHD_OPTION_END);
+  daemon_ =
+      MHD_start_daemon(flags, settings_.port, nullptr, nullptr, on_request, this,
+                       MHD_OPTION_EXTERNAL_LOGGER, on_log, nullptr, MHD_OPTION_NOTIFY_COMPLETED,
+                       on_end, nullptr, MHD_OPTION_ARRAY, options.data(), MHD_OPTION_END);
   if (daemon_ != nullptr) return;
-  throw Error(ErrorKind::failed,
-              fmt::format("cannot serve on {}: {}", authority(settings_.address, settings_.port),
-                          last_complaint),
-              settings_.certificate.empty()
-                  ? "see http.listen"
-                  : "see http.listen, and whether the files of http.tls are PEM and belong together");
+  throw Error(
+      ErrorKind::failed,
+      fmt::format("cannot serve on {}: {}", authority(settings_.address, settings_.port),
+                  last_complaint),
+      settings_.certificate.empty()
+          ? "see http.listen"
+          : "see http.listen, and whether the files of http.tls are PEM and belong together");
 }
 
 Server::~Server() {

@@ -49,7 +49,8 @@ void add_signal(Exposition& metrics, const Signal& signal) {
 void add_reading(Exposition& metrics, const Reading& reading) {
   const erasure::Overview& view = reading.overview;
   for (const Signal& signal : reading.signals) add_signal(metrics, signal);
-  for (const char* status : {"pending", "blocked", "confirmed", "purged", "restoring", "restored"}) {
+  for (const char* status :
+       {"pending", "blocked", "confirmed", "purged", "restoring", "restored"}) {
     const auto found = view.deletions.find(status);
     metrics.add("tombstones", "Tombstones, until they move to the history",
                 found == view.deletions.end() ? 0 : found->second, {{"status", status}});

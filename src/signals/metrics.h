@@ -12,7 +12,8 @@ namespace sexton::signals {
 // By route and status.
 using RequestCounts = std::map<std::pair<std::string, int>, std::int64_t>;
 
-// In Prometheus's text format. With no reading, they say that the database is down, and nothing of it.
+// In Prometheus's text format. With no reading, they say that the database is down, and nothing of
+// it.
 std::string metrics_text(const std::string& service, const std::optional<Reading>& reading,
                          const RequestCounts& requests);
 

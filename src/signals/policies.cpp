@@ -45,7 +45,8 @@ std::int64_t seconds_overdue(sql::Connection& db, const Policy& policy, const Sq
   sql::Transaction tx(db, glance);
   const bool can_walk =
       time.sorts_by_time() && graph::can_walk({policy.relation(), {&time.column()}});
-  if (!can_walk && tx.inspector().estimate(policy.relation(), sql::all_of({})) > most_rows_scanned) {
+  if (!can_walk &&
+      tx.inspector().estimate(policy.relation(), sql::all_of({})) > most_rows_scanned) {
     throw Error(ErrorKind::failed,
                 fmt::format("no index gives the rows of {} in the order of their {}",
                             policy.table().label, time.column().name));
@@ -53,7 +54,8 @@ std::int64_t seconds_overdue(sql::Connection& db, const Policy& policy, const Sq
   const sql::Rows oldest =
       tx.query(Sql("SELECT {} AS sexton_time FROM {} WHERE {} ORDER BY {} LIMIT 1", time.order(),
                    db.dialect().relation(policy.relation()), is_expired, time.order()));
-  return oldest.empty() ? 0 : seconds_between(instant_of(policy, oldest.at(0, 0)), *policy.cutoff());
+  return oldest.empty() ? 0
+                        : seconds_between(instant_of(policy, oldest.at(0, 0)), *policy.cutoff());
 }
 
 // A row that several policies select counts under the longest, by whose cutoff it fell due.

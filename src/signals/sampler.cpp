@@ -15,7 +15,8 @@ void take_sample(erasure::Site& site) {
   for (const Signal& signal : reading.signals) {
     if (signal.value) sample[signal.series()] = *signal.value;
   }
-  site.write([&](sql::Transaction& tx) { state::save_sample(tx, site.store, reading.now, sample); });
+  site.write(
+      [&](sql::Transaction& tx) { state::save_sample(tx, site.store, reading.now, sample); });
 }
 
 }  // namespace

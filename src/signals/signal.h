@@ -20,13 +20,15 @@ struct Kind {
 };
 
 inline constexpr Kind backlog{"tombstone_backlog", "Deletions not yet purged"};
-inline constexpr Kind overdue{"tombstones_overdue", "Deletions not purged a TTL after they were due"};
+inline constexpr Kind overdue{"tombstones_overdue",
+                              "Deletions not purged a TTL after they were due"};
 inline constexpr Kind stream_delay{"stream_delay_seconds", "Delay from outbox to consumer"};
 inline constexpr Kind retries{"event_retries", "Most retries of one event"};
 inline constexpr Kind dead_letters{"dead_letters", "Dead letters"};
 inline constexpr Kind orphans_found{"orphans_found", "Orphans found by the last scan"};
 inline constexpr Kind oldest_row{"policy_overdue_seconds", "Age of the oldest overdue row"};
-inline constexpr Kind last_success{"policy_last_success_age_seconds", "Time since the last success"};
+inline constexpr Kind last_success{"policy_last_success_age_seconds",
+                                   "Time since the last success"};
 
 struct Signal {
   Kind kind;
@@ -46,7 +48,8 @@ struct Signal {
 
 using Signals = std::vector<Signal>;
 
-// Lets `read` fill the signal in. If that throws, the signal has no value, and the error as its note.
+// Lets `read` fill the signal in. If that throws, the signal has no value, and the error as its
+// note.
 Signal measure(Signal signal, const std::function<void(Signal&)>& read);
 
 // For a transaction that only looks, and must not stay long.

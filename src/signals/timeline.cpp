@@ -21,16 +21,17 @@ std::string rows_text(const Counts& counts) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-// Each service's least reply to the deletion and to those that go with it, and when it last gave it.
+// Each service's least reply to the deletion and to those that go with it, and when it last gave
+// it.
 std::map<std::string, Step> read_replies(sql::Transaction& tx, const state::Store& store,
                                          const std::string& event_id) {
   const sql::Value event = sql::Value::text(event_id);
   const Sql columns("SELECT service, reply, changed_at, detail FROM {}", store.table("answer"));
-  const sql::Rows rows = tx.query(
-      Sql("SELECT service, reply, max(changed_at), max(detail) FROM ({} WHERE event_id = {} UNION "
-          "ALL {} WHERE event_id IN (SELECT event_id FROM {} WHERE cause = {})) AS answers GROUP BY "
-          "service, reply ORDER BY reply",
-          columns, event, columns, store.table("notice"), event));
+  const sql::Rows rows = tx.query(Sql(
+      "SELECT service, reply, max(changed_at), max(detail) FROM ({} WHERE event_id = {} UNION "
+      "ALL {} WHERE event_id IN (SELECT event_id FROM {} WHERE cause = {})) AS answers GROUP BY "
+      "service, reply ORDER BY reply",
+      columns, event, columns, store.table("notice"), event));
   std::map<std::string, Step> steps;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     Step step;

@@ -21,8 +21,8 @@ void save_run(sql::Connection& db, const Store& store, const PolicyRun& run) {
       << std::int64_t(run.is_complete) << run.blocked << counts_text(run.tables);
   store.insert(tx, "run", columns, row);
   const Sql own("{} WHERE policy = {}", store.table("run"), sql::Value::text(run.policy));
-  for (const std::int64_t id : numbers_in(tx.query(
-           Sql("SELECT id FROM {} ORDER BY id DESC LIMIT 1 OFFSET {}", own, Sql::number(runs_kept))))) {
+  for (const std::int64_t id : numbers_in(tx.query(Sql(
+           "SELECT id FROM {} ORDER BY id DESC LIMIT 1 OFFSET {}", own, Sql::number(runs_kept))))) {
     tx.execute(Sql("DELETE FROM {} AND id <= {}", own, Sql::number(id)));
   }
   tx.commit();

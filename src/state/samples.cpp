@@ -47,13 +47,14 @@ void save_sample(sql::Transaction& tx, const Store& store, Instant now, const Sa
   for (const auto& [series, reading] : sample) rows << series << interval << reading;
   store.insert(tx, "sample", {"series", "taken_at", "reading"}, rows,
                store.warden().on_conflict({"series", "taken_at"}, {}));
-  tx.execute(
-      Sql("DELETE FROM {} WHERE taken_at < {}", store.table("sample"), value_of(now - samples_kept)));
+  tx.execute(Sql("DELETE FROM {} WHERE taken_at < {}", store.table("sample"),
+                 value_of(now - samples_kept)));
 }
 
 std::map<std::string, Series> read_samples(sql::Transaction& tx, const Store& store, Instant from) {
-  const sql::Rows rows = tx.query(Sql("SELECT series, taken_at, reading FROM {} WHERE taken_at >= {}",
-                                      store.table("sample"), value_of(from)));
+  const sql::Rows rows =
+      tx.query(Sql("SELECT series, taken_at, reading FROM {} WHERE taken_at >= {}",
+                   store.table("sample"), value_of(from)));
   std::map<std::string, Series> history;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     std::string series;
