@@ -183,6 +183,12 @@ std::optional<std::string> fault_in(const graph::Entity& entity, const std::stri
                      graph::describe(entity.key));
 }
 
+std::optional<sql::Value> key_for(const graph::Entity& entity, const std::string& id) {
+  const Type type = entity.column().type_class;
+  const std::optional<std::string> text = canonical(type, id);
+  return text ? std::optional(value_of(type, *text)) : std::nullopt;
+}
+
 bool is_foreign_id(const graph::Entity& entity, const std::string& id) {
   const Type type = entity.column().type_class;
   if (type == Type::integer || type == Type::decimal) return canonical(type, id) != id;

@@ -38,6 +38,9 @@ const graph::Entity& entity_named(const std::vector<graph::Entity>& entities,
 // Why this cannot be an ID of the entity, if so.
 std::optional<std::string> fault_in(const graph::Entity& entity, const std::string& id);
 
+// The value that the entity's key has for this ID. Nothing if no key can be spelt so.
+std::optional<sql::Value> key_for(const graph::Entity& entity, const std::string& id);
+
 // Whether another service's ID is of a form that no row here can have, as `guest` or `042` where
 // keys are numbers.
 bool is_foreign_id(const graph::Entity& entity, const std::string& id);
