@@ -31,6 +31,7 @@ void purge(Context& context) {
   if (visit.config.stream) more.emplace_back("and any that events not yet read make due");
   context.confirm(plan_page(visit.url, counted(due, "deletion is due", "deletions are due"), more),
                   "Purge? This cannot be undone.");
+  if (arguments.has("--wait")) service.courier().manner = targets::Courier::Manner::persistent;
   carry_out(context, service, [&] {
     exchange.round(service, true, [&](bool retry) {
       erasure::do_ready_work(service, read_patience(arguments), retry);
@@ -45,8 +46,9 @@ void purge(Context& context) {
 }  // namespace
 
 Command purge_command() {
-  std::vector<Option> options{{"--dry-run", "", "count what would change; change nothing"},
-                              {"--wait", "", "wait for open transactions however long they take"}};
+  std::vector<Option> options{
+      {"--dry-run", "", "count what would change; change nothing"},
+      {"--wait", "", "wait for open transactions and targets, however long"}};
   std::ranges::copy(limit_options(), std::back_inserter(options));
   return {.name = "purge",
           .summary = "Remove for good every deletion whose grace period is over",

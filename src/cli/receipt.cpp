@@ -37,15 +37,23 @@ Json::Object receipt_json(const erasure::Receipt& receipt) {
   for (const auto& [name, counts] : state::read_services(standing.deletion->talk.services)) {
     services.emplace_back(name, Json::Object{{"tables", counts_json(counts)}});
   }
+  Json::Object targets;
+  for (const auto& [name, each] : receipt.targets) {
+    targets.emplace_back(name, Json::Object{{"marked", each.marks},
+                                            {"purged", each.purges},
+                                            {"unread", each.unread},
+                                            {"discarded", each.given_up}});
+  }
   return {{"entity_type", standing.entity_type},
           {"entity_id", standing.entity_id},
           {"state", standing.state},
-          {"verified", receipt.left.empty()},
+          {"verified", receipt.is_verified()},
           {"verified_at", time_json(receipt.looked_at)},
           {"deletion", deletion_json(*standing.deletion)},
           {"archives", receipt.archives},
           {"tables", tables},
-          {"services", services}};
+          {"services", services},
+          {"targets", targets}};
 }
 
 Page tables_page(const erasure::Receipt& receipt) {
@@ -72,6 +80,25 @@ Page tables_page(const erasure::Receipt& receipt) {
   return page;
 }
 
+Page targets_page(const erasure::Receipt& receipt) {
+  std::vector<std::vector<std::string>> rows{{"target", "marked", "purged", "unread", "discarded"}};
+  Page warnings;
+  for (const auto& [name, each] : receipt.targets) {
+    rows.push_back({name, with_commas(each.marks), with_commas(each.purges),
+                    with_commas(each.unread), with_commas(each.given_up)});
+    if (each.unread + each.given_up == 0) continue;
+    warnings.push_back(
+        {fmt::format("It may still be in target \"{}\": {}", name,
+                     each.given_up > 0 ? "a delivery was discarded"
+                                       : "its row had gone before the target's columns were read"),
+         Style::warning});
+  }
+  Page page = tabulate(rows, "lrrrr");
+  page.emplace_back();
+  append(page, warnings);
+  return page;
+}
+
 void receipt(Context& context) {
   const std::vector<std::string>& words = context.arguments().operands;
   Visit visit(context, Visit::Needs::config, true);
@@ -81,7 +108,12 @@ void receipt(Context& context) {
   const erasure::Receipt receipt = erasure::make_receipt(service, words[0], words[1]);
   context.report(receipt_json(receipt));
   context.report(receipt_page(receipt));
-  if (receipt.left.empty()) return;
+  if (receipt.is_verified()) return;
+  if (receipt.left.empty()) {
+    throw Error(ErrorKind::refused,
+                fmt::format("target \"{}\" has not heard of all of it", *receipt.unreached()),
+                "`sexton audit` shows who discarded the deliveries, and why");
+  }
   throw Error(ErrorKind::refused,
               fmt::format("rows of {} still belong to it", receipt.left.begin()->first),
               "they were written past the guards; erase it, or their own parent, again");
@@ -103,6 +135,7 @@ Page receipt_page(const erasure::Receipt& receipt) {
   page.emplace_back();
   append(page, tables_page(receipt));
   page.emplace_back();
+  if (!receipt.targets.empty()) append(page, targets_page(receipt));
   for (const std::string& archive : receipt.archives)
     page.push_back({"It may still be in " + archive, Style::warning});
   if (receipt.left.empty()) {

@@ -5,6 +5,7 @@
 #include "cli/erasure_view.h"
 #include "cli/stream_view.h"
 #include "erasure/requests.h"
+#include "erasure/telling.h"
 
 namespace sexton::cli {
 namespace {
@@ -43,6 +44,8 @@ void restore(Context& context) {
     erasure::restore(service, state::ids_of(stones), intent);
     exchange.send(service);
     warn_of_trouble(service, exchange);
+    if (config::targets_of(visit.config).empty()) return;
+    erasure::await_deliveries(service, stones, service.pace().now() + read_patience(arguments));
   });
 }
 

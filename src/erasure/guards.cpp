@@ -46,7 +46,7 @@ class Designer {
     for (const Point& point : model_.points) {
       if (point.end().table().is_remote) continue;
       if (point.entity != nullptr) guard_entity(point);
-      if (point.is_guarded() || point.mark) guard_rows(point);
+      if (point.is_claimed()) guard_rows(point);
       if (point.entity != nullptr && point.entity->config->capture) capture(point);
     }
     for (const graph::Link& link : model_.plan.graph->links) {

@@ -239,6 +239,11 @@ void Uninstaller::check_idle(sql::Transaction& tx) const {
     throw Error(ErrorKind::refused, "sexton_request has requests that no run has read",
                 "run `sexton agent --once` first");
   }
+  if (site_.control.version > 1 &&
+      !tx.query(Sql("SELECT 1 FROM {} LIMIT 1", store.table("delivery"))).empty()) {
+    throw Error(ErrorKind::refused, "some targets have yet to hear of deleted rows",
+                "send or discard what `sexton deliveries list` shows");
+  }
   check_nobody_waits(tx, store);
   if (state::has_holds(tx, store)) {
     throw Error(ErrorKind::refused, "there are legal holds, which would end with Sexton's tables",

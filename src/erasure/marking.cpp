@@ -9,6 +9,7 @@
 #include "cascade/statements.h"
 #include "cascade/survey.h"
 #include "erasure/release.h"
+#include "erasure/telling.h"
 #include "sql/inspector.h"
 
 namespace sexton::erasure {
@@ -38,7 +39,7 @@ class Marker {
     if (stones_.empty()) return;
     const auto is_claimed = [&](std::size_t family) {
       return std::ranges::any_of(model_.placements, [&](const Placement& each) {
-        return each.step.family == family && (each.point->is_guarded() || each.point->mark);
+        return each.step.family == family && each.point->is_claimed();
       });
     };
     cascade::Survey survey(model_.plan, *service_.site.db, service_.pace(),
@@ -56,7 +57,7 @@ class Marker {
       sizer_.finished(std::ssize(page), std::ssize(page), service_.pace().now() - started);
     }
     release_unseen();
-    if (!claims_only_) end();
+    end();
   }
 
  private:
@@ -98,9 +99,7 @@ class Marker {
     for (const Notebook::Notes& notes : cascade::split(std::move(page), &Notebook::Note::node)) {
       const sql::Rows rows = survey.rows_of(notes);
       for (const Placement& each : model_.placements) {
-        if (each.node != std::size_t(notes[0].node) ||
-            (!each.point->is_guarded() && !each.point->mark))
-          continue;
+        if (each.node != std::size_t(notes[0].node) || !each.point->is_claimed()) continue;
         for (std::size_t row = 0; row < rows.size(); ++row) {
           const auto claim =
               each.claim(model_.plan.nodes[each.node], rows, row, stones_[notes[row].owner]);
@@ -110,6 +109,7 @@ class Marker {
     }
     Counts counts;
     for (auto& [point, some] : by_point(model_, claims)) {
+      tell_marked(tx, store_, model_, *point, some);
       if (point->mark && !claims_only_)
         counts[point->end().table().family().label].marked += set_marks(tx, *point, some);
       state::save_claims(tx, store_, some, {"revision"});
@@ -162,8 +162,11 @@ class Marker {
 
   void end() {
     service_.batch([&](sql::Transaction& tx) {
+      const Tombstones stones = lock(tx, state::ids_of(stones_));
+      tell_marked_absent(tx, store_, model_, stones);
+      if (claims_only_) return Counts();
       tx.execute(Sql("UPDATE {} SET stage = 1 WHERE id IN {}", store_.table("tombstone"),
-                     store_.list(state::ids_of(lock(tx, state::ids_of(stones_))))));
+                     store_.list(state::ids_of(stones))));
       return Counts();
     });
   }

@@ -63,6 +63,11 @@ Model::Model(const config::Config& config, const sql::Catalog& catalog, const gr
       check_conditions(graph, *point);
     }
   }
+  bindings = targets::bind(config, catalog, dialect);
+  for (const targets::Binding& each : bindings) {
+    if (Point* point = add_point(each.key, each.target->place, dialect))
+      point->targets.push_back(&each);
+  }
   for (const Point& point : points) place(point);
   for (Point& point : points) {
     if (point.entity != nullptr) assess(point);
@@ -88,6 +93,12 @@ void Model::place(const Point& point) {
     placements.push_back({cascade::place_target(plan, index, point), &point});
     // A purge must read these rows, to claim them.
     if (point.is_guarded() || point.is_kept) plan.families[node.family].leaf = false;
+    for (const targets::Binding* binding : point.targets) {
+      plan.families[node.family].leaf = false;
+      Reading& reading = readings.emplace_back(Reading{binding, index});
+      for (const sql::Column* column : binding->columns())
+        reading.columns.push_back(cascade::place_column(plan.nodes[index], *column));
+    }
   }
 }
 
@@ -153,9 +164,9 @@ void Model::assess(Point& point) const {
   const auto is_beside = [&](const Placement& each) {
     return each.node == node && each.point != &point;
   };
-  point.needs_marking =
-      point.mark || std::ranges::any_of(placements, is_beside) ||
-      reaches(point, [](const Point& each) { return each.is_guarded() || each.mark; });
+  point.needs_marking = point.mark || !point.targets.empty() ||
+                        std::ranges::any_of(placements, is_beside) ||
+                        reaches(point, [](const Point& each) { return each.is_claimed(); });
 }
 
 Counts Model::no_counts() const {

@@ -10,13 +10,15 @@
 #include "cascade/targets.h"
 #include "erasure/mark.h"
 #include "state/claims.h"
+#include "targets/binding.h"
 
 namespace sexton::erasure {
 
-// Columns by which rows are claimed: an entity's key, the key of a table with a mark, or columns
-// that a link refers to.
+// Columns by which rows are claimed: an entity's key, the key of a table with a mark or a target,
+// or columns that a link refers to.
 struct Point : cascade::Target {
   std::optional<Mark> mark;
+  std::vector<const targets::Binding*> targets;
   bool is_referred = false;  // by a link that is guarded
   bool is_kept = false;      // by a `keep` link, whose rows a receipt counts
 
@@ -26,10 +28,20 @@ struct Point : cascade::Target {
   bool needs_marking = true;
 
   bool is_guarded() const { return entity != nullptr || is_referred; }
+
+  // From the mark on.
+  bool is_claimed() const { return is_guarded() || mark || !targets.empty(); }
 };
 
 struct Placement : cascade::Sighting {
   const Point* point = nullptr;
+};
+
+// Where the columns that a target reads are among a node's.
+struct Reading {
+  const targets::Binding* binding = nullptr;
+  std::size_t node = 0;
+  std::vector<std::size_t> columns;
 };
 
 // All that erasing any entity can touch. Does no I/O, and points into what it was made from.
@@ -57,6 +69,8 @@ class Model {
   cascade::Plan plan;
   std::deque<Point> points;
   std::deque<Placement> placements;
+  std::deque<targets::Binding> bindings;
+  std::vector<Reading> readings;
 
  private:
   Point* add_point(const graph::End& end, const Place& place, const sql::Dialect& dialect);

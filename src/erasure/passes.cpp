@@ -11,6 +11,7 @@
 #include "erasure/requests.h"
 #include "erasure/restore.h"
 #include "erasure/settle.h"
+#include "erasure/telling.h"
 
 namespace sexton::erasure {
 namespace {
@@ -147,6 +148,18 @@ void Erasure::run() {
   record();
   go_on();
   if (!order_.purge || service_.notes.purged < std::ssize(deletions_)) mark(service_, deletions_);
+  service_.courier().deliver_some();
+}
+
+// Those whose purge has started have been waited for.
+void Erasure::await_targets() {
+  if (config::targets_of(service_.site.config).empty()) return;
+  state::Tombstones stones;
+  service_.site.read([&](sql::Transaction& tx) {
+    stones = state::read_tombstones(tx, service_.store(), deletions_, sql::Lock::none);
+  });
+  std::erase_if(stones, [](const state::Tombstone& stone) { return !stone.is_pending(); });
+  await_deliveries(service_, stones, service_.pace().now() + order_.patience);
 }
 
 void Erasure::go_on() {
@@ -185,6 +198,7 @@ void do_ready_work(Service& service, Duration patience, bool retry) {
     settle(service, state::ids_of(due), patience);
   });
   mark_unmarked(service);
+  deliver(service);
 }
 
 }  // namespace sexton::erasure

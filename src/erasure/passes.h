@@ -40,6 +40,9 @@ class Erasure {
   const state::Ids& deletions() const { return deletions_; }
   void go_on();
 
+  // After `run`: sees that targets have heard of the marks.
+  void await_targets();
+
  private:
   void check_ids() const;
   void check_trees();
@@ -56,8 +59,8 @@ class Erasure {
 // blocks them in the service's report. Throws a refusal if they are over --max-rows.
 std::int64_t foresee_purge(Service& service);
 
-// Reads requests, finishes restores, purges what is due and marks the rest. Deletions that are
-// blocked or half done are looked at only with `retry`.
+// Reads requests, finishes restores, purges what is due, marks the rest and tells targets.
+// Deletions that are blocked or half done are looked at only with `retry`.
 void do_ready_work(Service& service, Duration patience, bool retry);
 
 }  // namespace sexton::erasure

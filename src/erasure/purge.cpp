@@ -6,6 +6,7 @@
 #include "cascade/scope.h"
 #include "cascade/survey.h"
 #include "erasure/marking.h"
+#include "erasure/telling.h"
 #include "sql/inspector.h"
 
 namespace sexton::erasure {
@@ -53,6 +54,7 @@ void claim_deleted(sql::Transaction& tx, const Service& service, std::span<const
     }
   }
   state::save_claims(tx, service.store(), claims, {});
+  tell_purged(tx, service.store(), model, stones, scope, owners);
 }
 
 // Checks, confirms and deletes whole trees in one transaction, so that a restore comes wholly

@@ -58,6 +58,13 @@ std::vector<std::string> archives_of(const Service& service, const Point& point)
 
 }  // namespace
 
+std::optional<std::string> Receipt::unreached() const {
+  for (const auto& [name, delivered] : targets) {
+    if (delivered.given_up > 0) return name;
+  }
+  return std::nullopt;
+}
+
 Receipt make_receipt(Service& service, const std::string& entity, const std::string& id) {
   Receipt receipt{.standing = standing_of(service.site, entity, id)};
   const Standing& standing = receipt.standing;
@@ -79,7 +86,10 @@ Receipt make_receipt(Service& service, const std::string& entity, const std::str
     throw Error(ErrorKind::usage, "the config has no entity " + stone.entity_type);
 
   cascade::Lookout lookout(*service.site.db, service.pace());
-  lookout.look([&](sql::Transaction& tx) { receipt.looked_at = tx.inspector().now(); });
+  lookout.look([&](sql::Transaction& tx) {
+    receipt.looked_at = tx.inspector().now();
+    receipt.targets = state::read_delivered(tx, service.store(), stone.id);
+  });
   const auto look_at = [&](const state::Claims& claims) {
     const Leftovers found = find_leftovers(lookout, model, claims, true);
     for (const auto& [table, rows] : found.referrers) receipt.left[table] += rows;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cascade/statements.h"
+#include "erasure/telling.h"
 
 namespace sexton::erasure {
 namespace {
@@ -60,6 +61,7 @@ Counts release(sql::Transaction& tx, const state::Store& store, const Model& mod
                const Claims& claims) {
   Counts counts;
   for (const auto& [point, some] : by_point(model, claims)) {
+    tell_released(tx, store, model, *point, some);
     if (!point->mark) continue;
     counts[point->end().table().family().label].restored += unmark(tx, store, model, *point, some);
   }

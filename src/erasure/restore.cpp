@@ -175,6 +175,21 @@ class Restorer {
   state::Ids ids_;
 };
 
+void warn_of_lost_documents(Service& service, const state::Ids& deletions) {
+  for (const config::Target& target : config::targets_of(service.site.config)) {
+    if (!target.deletes_at_mark()) continue;
+    bool has_deleted = false;
+    service.site.read([&](sql::Transaction& tx) {
+      has_deleted = state::has_delivered_marks(tx, service.store(), deletions, target.name);
+    });
+    if (!has_deleted) continue;
+    service.notes.warnings.push_back(
+        fmt::format("target \"{}\" deleted documents at the mark, and Sexton cannot rebuild them: "
+                    "index the restored rows again",
+                    target.name));
+  }
+}
+
 bool is_refusal(const sql::Failure& failure) {
   return failure.cause() == sql::Cause::rejected || failure.cause() == sql::Cause::duplicate;
 }
@@ -194,6 +209,7 @@ void finish_some(Service& service, std::span<const Tombstone> stones) {
   try {
     Restorer(service, state::ids_of({stones.begin(), stones.end()})).finish();
     service.notes.restored += std::ssize(stones);
+    warn_of_lost_documents(service, state::ids_of({stones.begin(), stones.end()}));
   } catch (const sql::Failure& failure) {
     if (!is_refusal(failure)) throw;
     if (stones.size() == 1) {
@@ -267,6 +283,7 @@ void restore(Service& service, const state::Ids& deletions, const state::Intent&
     restorer.finish();
   }
   service.notes.restored += std::ssize(deletions);
+  warn_of_lost_documents(service, deletions);
 }
 
 void finish_restores(Service& service) {

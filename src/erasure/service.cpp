@@ -69,7 +69,8 @@ Service::Service(Site& place, const cascade::Limits& given, bool dry_run)
                                           throttle_.get())),
       pace_(site.surroundings, without_row_limit(rules_)),
       gate_(site.store, {site.control.generation, has_holds_, site.surroundings.lease}),
-      ledger_(scheme_.model.plan, false) {
+      ledger_(scheme_.model.plan, false),
+      courier_(site.config, site.surroundings, *site.db, site.store, limits.max_time) {
   cascade::Plan& plan = scheme_.model.plan;
   if (!dry_run) check_drift();
   archiver_ = cascade::archive::plan_archive(*site.db, site.config, site.catalog, plan, dry_run);

@@ -9,6 +9,7 @@
 #include "cascade/holds.h"
 #include "cascade/worker.h"
 #include "erasure/blueprint.h"
+#include "targets/courier.h"
 
 namespace sexton::erasure {
 
@@ -59,6 +60,7 @@ class Service {
   const std::vector<graph::Entity>& entities() const { return scheme_.entities; }
   const state::Store& store() const { return site.store; }
   cascade::Pace& pace() { return pace_; }
+  targets::Courier& courier() { return courier_; }
   const cascade::Work& work() const { return *work_; }
   std::optional<double> max_rate() const { return rules_.max_rate; }
 
@@ -97,6 +99,7 @@ class Service {
   cascade::Ledger ledger_;
   cascade::Tally tally_;
   std::optional<cascade::Work> work_;
+  targets::Courier courier_;
 };
 
 }  // namespace sexton::erasure

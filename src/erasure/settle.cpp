@@ -6,6 +6,7 @@
 #include "erasure/leftovers.h"
 #include "erasure/purge.h"
 #include "erasure/release.h"
+#include "erasure/telling.h"
 #include "sql/inspector.h"
 
 namespace sexton::erasure {
@@ -196,9 +197,20 @@ class Settler {
     });
   }
 
+  // Leaves in `stones_` those that every target has heard of. Whatever queues more for one of them
+  // raises its revision.
+  void await_targets() {
+    const state::Ids held = await_deliveries(service_, stones_, deadline_);
+    std::erase_if(stones_, [&](const Tombstone& stone) {
+      return std::ranges::binary_search(held, stone.id);
+    });
+  }
+
   void close() {
     if (stones_.empty()) return;
     release_survivors();
+    await_targets();
+    if (stones_.empty()) return;
     std::int64_t purged = 0;
     service_.batch([&](sql::Transaction& tx) {
       state::AuditLog log = service_.site.audit_log(tx);

@@ -6,7 +6,8 @@ namespace sexton::erasure {
 
 // Takes deletions whose rows have gone to `purged`. A writer can pass a guard and commit after the
 // deletes, so it waits out the transactions that were open, sweeps, and repeats if it found rows.
-// Those that are still waiting after `patience` are noted, and left to the next run.
+// Their targets must have heard of it too. Those that are still waiting after `patience` are noted,
+// and left to the next run.
 void settle(Service& service, const state::Ids& deletions, Duration patience);
 
 // Moves tombstones past their TTL to the history, with their claims deleted, and deletes requests

@@ -7,6 +7,7 @@
 #include "erasure/cap.h"
 #include "erasure/orders.h"
 #include "sql/inspector.h"
+#include "targets/troubles.h"
 
 namespace sexton::erasure {
 namespace {
@@ -45,6 +46,19 @@ std::optional<Wait> wait_of(const Tombstone& stone, const state::Control& contro
   if (control.paused_at) return Wait{"`sexton resume`", *control.paused_at};
   if (stone.status == Status::pending) return Wait{"the agent, or `sexton purge`", stone.purge_at};
   return Wait{stone.note.empty() ? "a run to finish its purge" : stone.note, stone.changed_at};
+}
+
+std::optional<Wait> wait_with_targets(sql::Transaction& tx, const Site& site,
+                                      const Tombstone& stone, Instant now) {
+  std::optional<Wait> wait = wait_of(stone, site.control, now);
+  const state::Backlogs backlogs = state::read_backlogs(tx, site.store, {stone})[stone.id];
+  if (backlogs.empty()) return wait;
+  Wait own{targets::describe(site.config, backlogs), now};
+  for (const auto& [target, backlog] : backlogs) own.since = std::min(own.since, backlog.oldest);
+  const bool is_last =
+      stone.stage == state::Stage::deleted && stone.note.empty() && !site.control.paused_at;
+  if (wait && !is_last) own.what = wait->what + "; and " + own.what;
+  return own;
 }
 
 // Of the deletions that claim an entity, the one that is furthest on.
@@ -102,7 +116,7 @@ void add_deletions(sql::Transaction& tx, const Site& site, Instant now, Overview
   state::Tombstones stones = state::read_tombstones(tx, site.store, ids, sql::Lock::none);
   std::ranges::stable_sort(stones, {}, &Tombstone::purge_at);
   for (const Tombstone& stone : stones) {
-    if (const auto wait = wait_of(stone, view.control, now))
+    if (const auto wait = wait_with_targets(tx, site, stone, now))
       view.unfinished.emplace_back(stone, *wait);
   }
   const std::int64_t overdue = count(
@@ -150,7 +164,7 @@ Standing standing_of(Site& site, const std::string& entity, const std::string& i
     add_unordered(tx, site.store, *standing.deletion);
     const Status status = standing.deletion->status;
     standing.state = state::name_of(status == Status::restoring ? Status::pending : status);
-    standing.wait = wait_of(*standing.deletion, site.control, tx.inspector().now());
+    standing.wait = wait_with_targets(tx, site, *standing.deletion, tx.inspector().now());
   });
   return standing;
 }
@@ -171,6 +185,8 @@ Overview overview_of(Site& site) {
     }
     add_requests(tx, site.store, view);
     add_deletions(tx, site, now, view);
+    std::ranges::move(targets::alerts_of(site.config, state::read_backlog(tx, site.store), now),
+                      std::back_inserter(view.alerts));
   });
   return view;
 }

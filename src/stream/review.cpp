@@ -6,6 +6,7 @@
 #include "cascade/survey.h"
 #include "erasure/purge.h"
 #include "sql/inspector.h"
+#include "state/backlog.h"
 #include "stream/audience.h"
 #include "stream/cascaded.h"
 
@@ -86,6 +87,12 @@ class Verdicts {
     for (const Tombstone& stone : stones) needed.push_back(reply_to(case_of(stone).word));
     const std::vector<Poll> polls = audience_.poll(stones, needed);
 
+    Tombstones received;
+    std::ranges::copy_if(stones, std::back_inserter(received), [](const Tombstone& stone) {
+      return stone.is_received() && stone.is_pending();
+    });
+    undelivered_ = state::read_backlogs(tx_, service_.store(), received);
+
     Tombstones changed;
     for (std::size_t i = 0; i < stones.size(); ++i) {
       const Tombstone& before = stones[i];
@@ -152,7 +159,8 @@ class Verdicts {
     if (!stone.is_received()) return;
     if (!cause.empty() && (is_news || stone.talk.reply != Reply::refused))
       answer(stone, {.reply = Reply::refused, .refusal = cause});
-    if (is_agreed && stone.talk.reply != reply_to(each.word))
+    // Its last delivery asks for another review.
+    if (is_agreed && !undelivered_.contains(stone.id) && stone.talk.reply != reply_to(each.word))
       answer(stone, {.reply = reply_to(each.word)});
   }
 
@@ -188,6 +196,7 @@ class Verdicts {
   Audience audience_;
   Instant read_at_;
   Tombstones finishing_;
+  std::map<std::int64_t, state::Backlogs> undelivered_;
 };
 
 // Reviews the tombstones whose ids the query gives. Returns those ids; none if not caught up.

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "config/config.h"
+#include "config/value.h"
+
+// The `targets:` section: places outside the database that must hear of deleted rows.
+namespace sexton::config {
+
+// Text with `{column}` in it. A brace that stands for itself is doubled.
+class Template {
+ public:
+  // Throws a usage error for a stray brace, and for a text that names no column.
+  explicit Template(const Value& value);
+
+  const std::vector<std::string>& columns() const { return columns_; }
+  const std::string& prefix() const { return texts_.front(); }
+
+  // Nothing if a column has no value.
+  std::optional<std::string> fill(
+      const std::function<std::optional<std::string>(const std::string& column)>& value_of) const;
+
+ private:
+  std::vector<std::string> texts_{1};  // before each column, and after the last
+  std::vector<std::string> columns_;
+};
+
+struct Redis {
+  std::string host;
+  int port = 0;
+  std::string user;
+  std::optional<std::string> password;
+  std::string database;  // its number, or empty
+  std::vector<Template> keys;
+  Duration marker_ttl = std::chrono::minutes(1);
+};
+
+// All but `ca_file` may hold secrets.
+struct Endpoint {
+  std::string url;
+  std::vector<std::string> headers;  // `Name: value`
+  std::optional<std::filesystem::path> ca_file;
+};
+
+struct Search {
+  Endpoint endpoint;  // its URL has no closing slash
+  std::string index;
+  std::optional<std::string> field;  // nothing: `value` is a document's id
+  Template value;
+  std::optional<Template> routing;
+  std::optional<std::string> flag;  // set at mark and cleared at restore, in place of deleting
+};
+
+struct Webhook {
+  Endpoint endpoint;
+  std::string secret;
+  std::vector<std::string> data;  // columns
+};
+
+struct Target {
+  Place place;
+  std::string name;
+  std::optional<std::string> entity;  // exactly one of `entity` and `table` is set
+  std::optional<TableName> table;
+  bool hears_of_marks = true;  // and of restores
+  Duration timeout = std::chrono::seconds(5);
+  std::variant<Redis, Search, Webhook> kind;
+
+  // All that it reads of a row, as the config spells them, and each once.
+  std::vector<std::string> columns() const;
+
+  // Whether its mark destroys what no restore can bring back.
+  bool deletes_at_mark() const;
+};
+
+struct Targets {
+  std::vector<Target> list;
+};
+
+// Empty if the config has no such section.
+const std::vector<Target>& targets_of(const Config& config);
+
+}  // namespace sexton::config

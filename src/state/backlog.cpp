@@ -1,0 +1,76 @@
+#include "state/backlog.h"
+
+#include <algorithm>
+
+namespace sexton::state {
+namespace {
+
+using sql::Sql;
+
+// Of the deliveries that meet `condition`, or of all, by the text of the column `group`.
+std::map<std::string, Backlogs> sum_up(sql::Transaction& tx, const Store& store, const Sql& group,
+                                       const Sql& condition = {}) {
+  const Sql table = store.table("delivery");
+  // What holds one up may be an earlier delivery of its line, which `condition` leaves out.
+  const Sql error =
+      condition.empty()
+          ? Sql("last_error")
+          : Sql("(SELECT max(e.last_error) FROM {} AS e WHERE e.line = d.line)", table);
+  const sql::Rows rows = tx.query(
+      Sql("SELECT grouped, s.target, pending, oldest, attempts, s.last_error, r.failures, "
+          "r.last_error FROM (SELECT {} AS grouped, target, count(*) AS pending, min(created_at) "
+          "AS oldest, max(attempts) AS attempts, max({}) AS last_error FROM {} AS d WHERE {} "
+          "GROUP BY 1, 2) AS s LEFT JOIN {} AS r ON r.target = s.target",
+          group, error, table, sql::all_of({condition}), store.table("route")));
+  std::map<std::string, Backlogs> groups;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    std::string name;
+    std::string target;
+    Backlog backlog;
+    std::optional<std::int64_t> failures;
+    std::string outage;
+    Fields(rows, row) >> name >> target >> backlog.pending >> backlog.oldest >> backlog.retries >>
+        backlog.cause >> failures >> outage;
+    backlog.retries = std::max(backlog.retries, failures.value_or(0));
+    if (!outage.empty()) backlog.cause = outage;
+    groups[name][target] = backlog;
+  }
+  return groups;
+}
+
+}  // namespace
+
+Backlogs read_backlog(sql::Transaction& tx, const Store& store) {
+  Backlogs all;
+  for (auto& [target, one] : sum_up(tx, store, Sql("target"))) all.merge(one);
+  return all;
+}
+
+std::map<std::int64_t, Backlogs> read_backlogs(sql::Transaction& tx, const Store& store,
+                                               const Tombstones& stones) {
+  std::map<std::int64_t, Backlogs> found;
+  if (stones.empty() || tx.query(Sql("SELECT 1 FROM {} LIMIT 1", store.table("delivery"))).empty())
+    return found;
+  in_parts(ids_of(stones), list_size, [&](auto part) {
+    for (auto& [id, backlogs] :
+         sum_up(tx, store, Sql("deletion"), Sql("deletion IN {}", store.list(part))))
+      found[std::stoll(id)] = std::move(backlogs);
+  });
+  std::map<std::string, Names> ids;
+  for (const Tombstone& stone : stones) ids[stone.entity_type].push_back(stone.entity_id);
+  std::map<std::string, std::map<std::string, Backlogs>> by_entity;
+  for (const auto& entry : ids) {
+    in_parts(entry.second, list_size, [&](auto part) {
+      by_entity[entry.first].merge(sum_up(tx, store, Sql("entity_id"),
+                                          Sql("entity_type = {} AND entity_id IN {}",
+                                              sql::Value::text(entry.first), store.list(part))));
+    });
+  }
+  for (const Tombstone& stone : stones) {
+    for (const auto& entry : by_entity[stone.entity_type][stone.entity_id])
+      found[stone.id].insert(entry);
+  }
+  return found;
+}
+
+}  // namespace sexton::state

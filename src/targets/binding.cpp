@@ -1,0 +1,176 @@
+#include "targets/binding.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/ids.h"
+#include "graph/names.h"
+#include "graph/remote.h"
+
+namespace sexton::targets {
+namespace {
+
+using sql::Sql;
+
+// As in a claim.
+constexpr std::size_t longest_id = 700;
+
+// An application would not spell these as the database does, so its keys would be missed.
+bool has_one_spelling(const sql::Column& column) {
+  using enum sql::TypeClass;
+  const sql::TypeClass type = column.type_class;
+  return type != real && type != boolean && type != date && type != civil_time && type != instant;
+}
+
+sql::Column text_of(const sql::Column& column, const sql::Dialect& dialect) {
+  const Sql text = dialect.warden().text_of(column, sql::column(column));
+  return {
+      .name = "sexton_text " + column.name,
+      .type_class = sql::TypeClass::text,
+      .expression = Sql("CASE WHEN length({}) > {} THEN substr({}, 1, {}) ELSE {} END", text,
+                        Sql::number(longest_value), text, Sql::number(longest_value + 1), text)};
+}
+
+const config::Entity* entity_of(const config::Target& target, const config::Config& config,
+                                const sql::Catalog& catalog) {
+  const auto found = std::ranges::find_if(config.entities, [&](const config::Entity& each) {
+    if (target.entity) return each.name == *target.entity;
+    return each.table && &graph::find_table(catalog, *each.table, each.place) ==
+                             &graph::find_table(catalog, *target.table, target.place);
+  });
+  return found == config.entities.end() ? nullptr : &*found;
+}
+
+graph::End key_in(const config::TableName& name, const config::Target& target,
+                  const config::Config& config, const sql::Catalog& catalog) {
+  const sql::Table& table = graph::find_table(catalog, name, target.place);
+  if (table.parent != nullptr) {
+    throw target.place.error(fmt::format("{} is a part of {}", table.label, table.family().label),
+                             "give the target to the whole table");
+  }
+  graph::End key{{&table}, graph::key_of(table, config, catalog)};
+  if (key.columns.empty()) {
+    throw target.place.error(fmt::format("{} has no key, so its rows cannot be named", table.label),
+                             "give it a primary key, or a `key` under `tables`");
+  }
+  return key;
+}
+
+void check_column(const Binding& binding, const sql::Column& column, const config::Entity* entity) {
+  const config::Target& target = *binding.target;
+  if (!has_one_spelling(column)) {
+    throw target.place.error(
+        fmt::format("{} is of type {}, which has many spellings as text", column.name, column.type),
+        "use a column of integers, decimals, text, UUIDs or bytes");
+  }
+  if (entity == nullptr || &column == binding.key.columns.front()) return;
+  if (entity->capture) {
+    throw target.place.error(
+        fmt::format("a captured DELETE leaves only the ID of {}, so {} cannot be read",
+                    entity->name, column.name),
+        "use only its key, or have the application insert into sexton_request in place of "
+        "`capture`");
+  }
+  if (target.entity && !entity->is_owned()) {
+    throw target.place.error(
+        fmt::format("another service owns {}, so only its ID is sure to be known, and not {}",
+                    entity->name, column.name),
+        "use only its key, or give the target to the table");
+  }
+}
+
+void add_columns(Binding& binding, const config::Entity* entity, const sql::Dialect& dialect) {
+  const auto add = [&](const std::string& name, const sql::Column& column) {
+    if (std::ranges::count(binding.names, name) > 0) return;
+    binding.names.push_back(name);
+    binding.texts.push_back(text_of(column, dialect));
+    binding.is_key.push_back(std::ranges::count(binding.key.columns, &column) > 0);
+  };
+  for (const sql::Column* column : binding.key.columns) add(column->name, *column);
+  const config::Target& target = *binding.target;
+  for (const std::string& name : target.columns()) {
+    if (binding.key.table().is_remote && name != binding.names.front()) {
+      throw target.place.error(
+          fmt::format("another service owns {}, so only its ID is known, and not {}", entity->name,
+                      name),
+          "use {id} alone");
+    }
+    const sql::Column& column = graph::find_column(binding.key.table(), {name}, target.place);
+    check_column(binding, column, entity);
+    add(name, column);
+  }
+}
+
+// Two rows can name the same documents, and then their flags must be set in order too.
+std::string line_of(const config::Target& target, const state::Delivery& delivery) {
+  const auto* search = std::get_if<config::Search>(&target.kind);
+  if (search != nullptr)
+    return sha256(target.name + ' ' + fill(search->value, delivery).value_or(""));
+  std::string key;
+  for (std::int64_t i = 0; i < delivery.key_size; ++i) {
+    const std::string_view part = delivery.values.at(0, i).bytes;
+    key += fmt::format(" {}:{}", part.size(), part);
+  }
+  return sha256(target.name + key);
+}
+
+}  // namespace
+
+sql::Columns Binding::columns() const {
+  sql::Columns all;
+  for (const sql::Column& each : texts) all.push_back(&each);
+  return all;
+}
+
+state::Delivery Binding::delivery(state::Step step, sql::Rows values) const {
+  state::Delivery made{.target = target->name,
+                       .step = step,
+                       .table = key.table().is_remote ? "" : key.table().label,
+                       .entity_type = entity_type,
+                       .columns = names,
+                       .key_size = std::ssize(key.columns),
+                       .values = std::move(values)};
+  made.line = line_of(*target, made);
+  if (std::holds_alternative<config::Webhook>(target->kind)) made.event_id = random_uuid();
+  if (entity_type.empty()) return made;
+  made.entity_id = made.values.at(0, 0).bytes;
+  if (made.entity_id.empty() || made.entity_id.size() > longest_id)
+    made.entity_id = sha256(made.entity_id);
+  return made;
+}
+
+state::Delivery Binding::delivery(state::Step step, const std::string& id) const {
+  sql::Rows values(names.size());
+  for (const bool is_id : is_key)
+    values.add(is_id ? sql::Cell{sql::Storage::text, id} : sql::Cell());
+  state::Delivery made = delivery(step, std::move(values));
+  made.is_unread = std::ranges::count(is_key, false) > 0;
+  return made;
+}
+
+std::deque<Binding> bind(const config::Config& config, const sql::Catalog& catalog,
+                         const sql::Dialect& dialect) {
+  std::deque<Binding> bindings;
+  for (const config::Target& target : config::targets_of(config)) {
+    const config::Entity* entity = entity_of(target, config, catalog);
+    const std::optional<config::TableName>& table = target.table ? target.table : entity->table;
+    const std::optional<graph::End> key =
+        table ? key_in(*table, target, config, catalog) : graph::remote_key(catalog, entity->name);
+    if (!key) continue;
+    Binding& binding =
+        bindings.emplace_back(Binding{&target, *key, entity != nullptr ? entity->name : ""});
+    add_columns(binding, entity, dialect);
+  }
+  return bindings;
+}
+
+std::optional<std::string> fill(const config::Template& text, const state::Delivery& delivery) {
+  return text.fill([&](const std::string& column) -> std::optional<std::string> {
+    const std::optional<sql::Cell> cell = delivery.cell(column);
+    if (!cell || cell->is_null()) return std::nullopt;
+    return std::string(cell->bytes);
+  });
+}
+
+}  // namespace sexton::targets

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "config/targets.h"
+#include "graph/graph.h"
+#include "state/deliveries.h"
+
+namespace sexton::targets {
+
+// A longer value is cut just past this many characters, and its delivery fails.
+inline constexpr std::size_t longest_value = 4096;
+
+// A target, resolved against a catalog. Points into that and into the config.
+struct Binding {
+  const config::Target* target = nullptr;
+  graph::End key;
+  std::string entity_type;  // if its rows are entities
+
+  state::Names names;              // Delivery::columns
+  std::vector<sql::Column> texts;  // for each name: what selects its text
+  std::vector<bool> is_key;
+
+  sql::Columns columns() const;
+
+  // What tells the target of a row, given the row's `columns`.
+  state::Delivery delivery(state::Step step, sql::Rows values) const;
+
+  // The same for an entity with no row.
+  state::Delivery delivery(state::Step step, const std::string& id) const;
+};
+
+// Does no I/O. Throws a usage error for a template that could not be filled. Leaves out the targets
+// of another service's entity, unless the catalog has its remote table.
+std::deque<Binding> bind(const config::Config& config, const sql::Catalog& catalog,
+                         const sql::Dialect& dialect);
+
+// A template's text for a delivery. Nothing if a value is NULL or was not read.
+std::optional<std::string> fill(const config::Template& text, const state::Delivery& delivery);
+
+}  // namespace sexton::targets

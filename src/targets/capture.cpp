@@ -1,0 +1,110 @@
+#include "targets/capture.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cascade/statements.h"
+#include "graph/names.h"
+#include "targets/binding.h"
+
+namespace sexton::targets {
+namespace {
+
+// As deliveries, rows take several times their room as a result.
+constexpr std::size_t rows_at_once = 10'000;
+
+class Capture final : public cascade::Archiver {
+ public:
+  Capture(std::unique_ptr<cascade::Archiver> archiver, std::deque<Binding> bindings,
+          state::Store store)
+      : archiver_(std::move(archiver)), bindings_(std::move(bindings)), store_(std::move(store)) {}
+
+  bool covers(const sql::Table& family) const override {
+    return is_archived(family) || std::ranges::any_of(bindings_, [&](const Binding& each) {
+             return &each.key.table() == &family;
+           });
+  }
+
+  std::unique_ptr<cascade::Copy> store(sql::Transaction& tx,
+                                       const std::vector<cascade::Doomed>& rows) override {
+    std::vector<cascade::Doomed> archived;
+    for (const cascade::Doomed& doomed : rows) {
+      const sql::Table& family = doomed.relation.table->family();
+      if (is_archived(family)) archived.push_back(doomed);
+      for (const Binding& binding : bindings_) {
+        if (&binding.key.table() == &family) queue(tx, binding, doomed);
+      }
+    }
+    return archived.empty() ? nullptr : archiver_->store(tx, archived);
+  }
+
+ private:
+  bool is_archived(const sql::Table& family) const {
+    return archiver_ && archiver_->covers(family);
+  }
+
+  void queue(sql::Transaction& tx, const Binding& binding, const cascade::Doomed& doomed) const {
+    const sql::Rows rows =
+        tx.query(sql::Sql("SELECT {} FROM {} WHERE {}",
+                          cascade::statements::read_list(tx.dialect(), binding.columns()),
+                          tx.dialect().relation(doomed.relation), doomed.filter));
+    state::Deliveries deliveries;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      deliveries.push_back(binding.delivery(state::Step::purge, rows.slice(row, 1)));
+      if (deliveries.size() < rows_at_once && row + 1 < rows.size()) continue;
+      state::queue_deliveries(tx, store_, deliveries);
+      deliveries.clear();
+    }
+  }
+
+  std::unique_ptr<cascade::Archiver> archiver_;
+  std::deque<Binding> bindings_;
+  state::Store store_;
+};
+
+const config::Target* first_target(const config::Config& config, const sql::Catalog& catalog,
+                                   const sql::Table& table) {
+  for (const config::Target& target : config::targets_of(config)) {
+    const std::optional<config::TableName>& name =
+        target.table
+            ? target.table
+            : std::ranges::find(config.entities, *target.entity, &config::Entity::name)->table;
+    if (name && &graph::find_table(catalog, *name, target.place).family() == &table.family())
+      return &target;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool has_targets(const config::Config& config, const sql::Catalog& catalog,
+                 const sql::Table& table) {
+  return first_target(config, catalog, table) != nullptr;
+}
+
+std::unique_ptr<cascade::Archiver> plan_capture(std::unique_ptr<cascade::Archiver> archiver,
+                                                const config::Config& config,
+                                                const sql::Catalog& catalog, cascade::Plan& plan,
+                                                const state::Store* store, bool dry_run) {
+  std::vector<std::size_t> covered;
+  for (std::size_t i = 0; i < plan.families.size(); ++i) {
+    const cascade::Family& family = plan.families[i];
+    const config::Target* target = first_target(config, catalog, *family.table);
+    if (!family.deleted || target == nullptr) continue;
+    if (store == nullptr && !dry_run) {
+      throw target->place.error(
+          fmt::format("it must hear of rows of {}, and that needs Sexton's tables",
+                      family.table->label),
+          "run `sexton install` first");
+    }
+    covered.push_back(i);
+  }
+  if (covered.empty()) return archiver;
+  cascade::archive_families(plan, covered);
+  if (store == nullptr) return archiver;
+  return std::make_unique<Capture>(std::move(archiver), bind(config, catalog, store->dialect()),
+                                   *store);
+}
+
+}  // namespace sexton::targets

@@ -1,0 +1,106 @@
+#include "targets/http_client.h"
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <exception>
+
+namespace sexton::targets {
+namespace {
+
+// Several times the answer to the largest bulk request.
+constexpr std::size_t longest_response = 4 << 20;
+
+struct Transfer {
+  const Shift& shift;
+  std::string body;
+  std::exception_ptr failure;  // it must not pass through libcurl
+};
+
+std::size_t take_bytes(char* bytes, std::size_t /*one*/, std::size_t size, void* context) {
+  std::string& body = static_cast<Transfer*>(context)->body;
+  if (body.size() + size > longest_response) return 0;
+  body.append(bytes, size);
+  return size;
+}
+
+int ask_to_go_on(void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  Transfer& transfer = *static_cast<Transfer*>(context);
+  try {
+    return transfer.shift.goes_on() ? 0 : 1;
+  } catch (...) {
+    transfer.failure = std::current_exception();
+    return 1;
+  }
+}
+
+// libcurl's fuller messages can quote the URL.
+std::string cause_of(CURLcode code, Duration timeout) {
+  if (code == CURLE_OPERATION_TIMEDOUT) return "no answer within " + format_duration(timeout);
+  if (code == CURLE_WRITE_ERROR) return "its answer is over 4 MB";
+  if (code == CURLE_ABORTED_BY_CALLBACK) return "the run was stopped";
+  if (code == CURLE_PEER_FAILED_VERIFICATION)
+    return "its certificate is not trusted, or is for another name";
+  if (code == CURLE_SSL_CACERT_BADFILE) return "the CA file cannot be read";
+  return curl_easy_strerror(code);
+}
+
+}  // namespace
+
+std::string HttpClient::Response::describe() const {
+  return fmt::format("HTTP {}{}", status, status / 100 == 3 ? ", and no redirect is followed" : "");
+}
+
+bool HttpClient::Response::means_down() const {
+  constexpr std::array<long, 6> statuses{401, 403, 429, 502, 503, 504};
+  return status / 100 == 3 || std::ranges::count(statuses, status) > 0;
+}
+
+HttpClient::HttpClient(const config::Endpoint& endpoint, Duration timeout, const Shift& shift)
+    : endpoint_(endpoint),
+      timeout_(timeout),
+      shift_(shift),
+      curl_(curl_easy_init(), curl_easy_cleanup) {
+  CURL* curl = curl_.get();
+  if (curl == nullptr) throw std::bad_alloc();
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, long{timeout / std::chrono::milliseconds(1)});
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "sexton");
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_bytes);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, ask_to_go_on);
+  if (!endpoint.ca_file) return;
+  curl_easy_setopt(curl, CURLOPT_CAINFO, endpoint.ca_file->c_str());
+  curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+}
+
+HttpClient::Response HttpClient::post(const std::string& path, const std::string& body,
+                                      std::vector<std::string> headers) {
+  headers.insert(headers.end(), endpoint_.headers.begin(), endpoint_.headers.end());
+  headers.emplace_back("Expect:");
+  curl_slist* list = nullptr;
+  for (const std::string& each : headers) list = curl_slist_append(list, each.c_str());
+  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> owned(list,
+                                                                          curl_slist_free_all);
+  Transfer transfer{shift_};
+  CURL* curl = curl_.get();
+  curl_easy_setopt(curl, CURLOPT_URL, (endpoint_.url + path).c_str());
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list);
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(body.size()));
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.c_str());
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  const CURLcode code = curl_easy_perform(curl);
+  // Closing a connection reports progress too, when `transfer` has gone.
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
+  if (transfer.failure) std::rethrow_exception(transfer.failure);
+  if (code != CURLE_OK) throw Down(cause_of(code, timeout_));
+  Response response{.body = std::move(transfer.body)};
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
+  return response;
+}
+
+}  // namespace sexton::targets

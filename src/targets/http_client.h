@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "targets/sender.h"
+
+namespace sexton::targets {
+
+// Requests to one endpoint, over one connection where the server keeps that open. Certificates are
+// verified, and no redirect is followed.
+class HttpClient {
+ public:
+  struct Response {
+    long status = 0;
+    std::string body;
+
+    bool is_success() const { return status / 100 == 2; }
+
+    // `HTTP 500`
+    std::string describe() const;
+
+    // Whether the status is about the server or the login, and not about this request.
+    bool means_down() const;
+  };
+
+  // The endpoint and the shift must outlive it.
+  HttpClient(const config::Endpoint& endpoint, Duration timeout, const Shift& shift);
+
+  // `path` follows the endpoint's URL. Throws Down if no whole answer comes, or one over 4 MB.
+  Response post(const std::string& path, const std::string& body, std::vector<std::string> headers);
+
+ private:
+  const config::Endpoint& endpoint_;
+  Duration timeout_;
+  const Shift& shift_;
+  std::unique_ptr<void, void (*)(void*)> curl_;
+};
+
+}  // namespace sexton::targets

@@ -1,0 +1,135 @@
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+#include <hiredis/hiredis.h>
+#include <sys/time.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "targets/binding.h"
+#include "targets/sender.h"
+
+namespace sexton::targets {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view marker_prefix = "deleted:";
+constexpr std::size_t longest_code = 16;
+
+// The rest of an error can quote the command, and with it a password or a key.
+std::string code_of(const redisReply& error) {
+  const std::string_view text(error.str, std::min(error.len, longest_code));
+  return {text.begin(), std::ranges::find_if_not(text, absl::ascii_isupper)};
+}
+
+// Every step does the same, so that neither their order nor a repeat matters: the marker says only
+// that what a reader has in hand may be old.
+class RedisSender final : public Sender {
+ public:
+  RedisSender(const config::Target& target, const Shift& shift)
+      : redis_(std::get<config::Redis>(target.kind)), timeout_(target.timeout), shift_(shift) {}
+
+  std::int64_t capacity() const override { return 1000; }
+
+  // A connection serves one batch, so none is ever found dead or out of step.
+  void send(const Parcels& parcels) override {
+    deadline_ = shift_.clock.elapsed() + timeout_ * (most_timeouts - 1);
+    connect();
+    std::vector<std::size_t> replies;
+    for (Parcel* parcel : parcels) {
+      parcel->fate = Parcel::Fate::unsure;
+      replies.push_back(append(parcel->delivery));
+    }
+    for (std::size_t i = 0; i < parcels.size(); ++i) {
+      parcels[i]->fate = take_replies(*parcels[i], replies[i]);
+    }
+    context_.reset();
+  }
+
+ private:
+  void connect() {
+    const timeval limit{timeout_ / 1s, (timeout_ % 1s) / 1us};
+    context_.reset(redisConnectWithTimeout(redis_.host.c_str(), redis_.port, limit));
+    if (!context_) throw std::bad_alloc();
+    if (context_->err != 0 || redisSetTimeout(context_.get(), limit) != REDIS_OK)
+      throw Down(fmt::format("cannot connect: {}", context_->errstr));
+    if (redis_.password) {
+      std::vector<std::string_view> words{"AUTH", *redis_.password};
+      if (!redis_.user.empty()) words.insert(words.begin() + 1, redis_.user);
+      append(words);
+      if (const auto code = next_error()) throw Down("it refuses the login: " + *code);
+    }
+    if (redis_.database.empty()) return;
+    append({"SELECT", redis_.database});
+    if (const auto code = next_error()) throw Down("it refuses the database's number: " + *code);
+  }
+
+  void append(const std::vector<std::string_view>& words) {
+    std::vector<const char*> starts;
+    std::vector<std::size_t> sizes;
+    for (const std::string_view word : words) {
+      starts.push_back(word.data());
+      sizes.push_back(word.size());
+    }
+    if (redisAppendCommandArgv(context_.get(), int(words.size()), starts.data(), sizes.data()) !=
+        REDIS_OK)
+      throw std::bad_alloc();
+  }
+
+  // The marker comes first: a reader that fills the key before it is undone by the delete.
+  std::size_t append(const state::Delivery& delivery) {
+    const std::string ttl = std::to_string(redis_.marker_ttl / 1ms);
+    std::size_t commands = 0;
+    for (const config::Template& each : redis_.keys) {
+      const std::optional<std::string> key = fill(each, delivery);
+      if (!key) continue;
+      append({"SET", std::string(marker_prefix) + *key, "1", "PX", ttl});
+      append({"UNLINK", *key});
+      commands += 2;
+    }
+    return commands;
+  }
+
+  Parcel::Fate take_replies(Parcel& parcel, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::optional<std::string> code = next_error();
+      if (!code) continue;
+      if (code == "MOVED") throw Down("it is a Redis Cluster, which Sexton does not speak to");
+      // An ACL may forbid one key and allow the next.
+      if (code != "NOPERM") throw Down("it answers " + *code);
+      parcel.cause = "it answers NOPERM";
+    }
+    return parcel.cause.empty() ? Parcel::Fate::delivered : Parcel::Fate::failed;
+  }
+
+  std::optional<std::string> next_error() {
+    if (!shift_.goes_on()) throw Down("the run was stopped");
+    if (shift_.clock.elapsed() > deadline_) throw Down("it answers too slowly");
+    void* raw = nullptr;
+    if (redisGetReply(context_.get(), &raw) != REDIS_OK) {
+      if (context_->err == REDIS_ERR_PROTOCOL) throw Down("it does not speak as Redis does");
+      const bool is_late = context_->err == REDIS_ERR_IO && errno == EAGAIN;
+      throw Down(is_late ? "no answer within " + format_duration(timeout_)
+                         : fmt::format("the connection is lost: {}", context_->errstr));
+    }
+    const std::unique_ptr<redisReply, decltype(&freeReplyObject)> reply(
+        static_cast<redisReply*>(raw), freeReplyObject);
+    if (reply->type != REDIS_REPLY_ERROR) return std::nullopt;
+    return code_of(*reply);
+  }
+
+  const config::Redis& redis_;
+  Duration timeout_;
+  const Shift& shift_;
+  Duration deadline_{};
+  std::unique_ptr<redisContext, decltype(&redisFree)> context_{nullptr, redisFree};
+};
+
+}  // namespace
+
+std::unique_ptr<Sender> redis_sender(const config::Target& target, const Shift& shift) {
+  return std::make_unique<RedisSender>(target, shift);
+}
+
+}  // namespace sexton::targets

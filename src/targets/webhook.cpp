@@ -1,0 +1,115 @@
+#include <absl/strings/escaping.h>
+#include <fmt/core.h>
+#include <openssl/hmac.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "targets/http_client.h"
+
+namespace sexton::targets {
+namespace {
+
+using nlohmann::json;
+
+// In the order of state::Step.
+constexpr std::array event_types{"EntityDeleted", "EntityRestored", "EntityPurged"};
+
+// An endpoint that refuses this many in a row is taken to refuse all.
+constexpr int most_refusals = 10;
+
+json text_or_null(sql::Cell cell) {
+  return cell.is_null() ? json() : json(cell.bytes);
+}
+
+json text_or_null(const std::string& text) {
+  return text.empty() ? json() : json(text);
+}
+
+std::string signature_of(const std::string& secret, const std::string& message) {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned size = 0;
+  ensure(HMAC(EVP_sha256(), secret.data(), int(secret.size()),
+              reinterpret_cast<const unsigned char*>(message.data()), message.size(), digest.data(),
+              &size) != nullptr,
+         "HMAC-SHA256 is available");
+  return absl::Base64Escape(std::string(digest.begin(), digest.begin() + size));
+}
+
+class WebhookSender final : public Sender {
+ public:
+  WebhookSender(const config::Target& target, const Shift& shift)
+      : target_(target),
+        webhook_(std::get<config::Webhook>(target.kind)),
+        shift_(shift),
+        client_(webhook_.endpoint, target.timeout, shift) {}
+
+  std::int64_t capacity() const override { return 200; }
+
+  void send(const Parcels& parcels) override {
+    const Duration deadline = shift_.clock.elapsed() + target_.timeout;
+    int refusals = 0;
+    for (Parcel* parcel : parcels) {
+      parcel->fate = Parcel::Fate::unsure;
+      const HttpClient::Response response = post(parcel->delivery);
+      refusals = response.is_success() ? 0 : refusals + 1;
+      const std::string cause = "it answers " + response.describe();
+      if (response.means_down() || refusals == most_refusals) throw Down(cause);
+      if (response.is_success()) {
+        parcel->fate = Parcel::Fate::delivered;
+      } else {
+        parcel->fail(cause);
+      }
+      if (shift_.clock.elapsed() >= deadline || !shift_.goes_on()) return;
+    }
+  }
+
+ private:
+  std::string body_of(const state::Delivery& delivery) const {
+    json key = json::object();
+    for (std::int64_t i = 0; i < delivery.key_size; ++i)
+      key[delivery.columns[i]] = text_or_null(delivery.values.at(0, i));
+    json data = json::object();
+    for (const std::string& column : webhook_.data)
+      data[column] = text_or_null(*delivery.cell(column));
+    const bool is_entity = !delivery.entity_type.empty();
+    return json{{"eventId", delivery.event_id},
+                {"eventType", event_types.at(std::size_t(delivery.step))},
+                {"deleteEventId", text_or_null(delivery.delete_event_id)},
+                {"sequence", delivery.id},
+                {"occurredAt", format_instant(delivery.created_at)},
+                {"entityType", text_or_null(delivery.entity_type)},
+                {"entityId", is_entity ? text_or_null(delivery.values.at(0, 0)) : json()},
+                {"table", text_or_null(delivery.table)},
+                {"key", key},
+                {"data", data},
+                {"metadata", {{"sourceService", shift_.service}, {"target", target_.name}}}}
+        .dump();
+  }
+
+  // Signed as Standard Webhooks has it.
+  HttpClient::Response post(const state::Delivery& delivery) {
+    const std::string body = body_of(delivery);
+    const std::string& id = delivery.event_id;
+    const std::int64_t time = shift_.clock.now().time_since_epoch() / std::chrono::seconds(1);
+    const std::string signature =
+        signature_of(webhook_.secret, fmt::format("{}.{}.{}", id, time, body));
+    return client_.post(
+        "", body,
+        {"Content-Type: application/json", "Idempotency-Key: " + id, "Webhook-Id: " + id,
+         fmt::format("Webhook-Timestamp: {}", time), "Webhook-Signature: v1," + signature});
+  }
+
+  const config::Target& target_;
+  const config::Webhook& webhook_;
+  const Shift& shift_;
+  HttpClient client_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sender> webhook_sender(const config::Target& target, const Shift& shift) {
+  return std::make_unique<WebhookSender>(target, shift);
+}
+
+}  // namespace sexton::targets
