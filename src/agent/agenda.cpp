@@ -34,6 +34,7 @@ void look_for_work(sql::Transaction& tx, const state::Store& store, const config
   look(agenda.has_expired, "request",
        Sql("status = 'rejected' AND created_at < {}",
            state::value_of(agenda.now - config.tombstone_ttl)));
+  look(agenda.has_orphan_work, "orphan_alarm", Sql("due_at <= {}", now));
   if (config.stream) {
     look(agenda.has_talk, "tombstone", Sql("{} AND phase = 2", is_due));
     look(agenda.has_talk, "tombstone", stream::awaits_review(agenda.now));

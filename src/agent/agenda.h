@@ -12,10 +12,11 @@ namespace sexton::agent {
 struct Agenda {
   Instant now;
   bool is_paused = false;
-  bool has_new_work = false;          // requests, marks or purges that nobody has tried
-  bool has_stuck_work = false;        // blocked, waiting or half done
-  bool has_expired = false;           // tombstones and bad requests past their TTL
-  bool has_talk = false;              // that needs the stream
+  bool has_new_work = false;    // requests, marks or purges that nobody has tried
+  bool has_stuck_work = false;  // blocked, waiting or half done
+  bool has_expired = false;     // tombstones and bad requests past their TTL
+  bool has_talk = false;        // that needs the stream
+  bool has_orphan_work = false;
   std::int64_t progress = 0;          // of the positions in the stream
   std::vector<std::string> policies;  // whose `every` has come round
 };

@@ -7,6 +7,7 @@
 
 #include "erasure/passes.h"
 #include "erasure/settle.h"
+#include "orphans/runs.h"
 #include "retention/job.h"
 #include "stream/upkeep.h"
 
@@ -24,6 +25,9 @@ constexpr Duration last_patience = 5s;
 
 // A policy gives way to erasures this often.
 constexpr Duration first_slice = 1min;
+
+// And the work on orphans, which loses nothing by it, this often.
+constexpr Duration orphans_slice = 10s;
 
 // Looking again at what is stuck takes no more than this share of the agent's time.
 constexpr int stuck_work_share = 10;
@@ -125,11 +129,16 @@ void Agent::attempt(const std::string& task, bool rethrow, const std::function<v
   }
 }
 
-void Agent::work(bool is_thorough) {
+Agenda Agent::look() {
   Agenda agenda;
   cascade::Pace(surroundings_, {}).insist([&] {
     agenda = read_agenda(lease_->db(), lease_->store(), config_);
   });
+  return agenda;
+}
+
+void Agent::work(bool is_thorough) {
+  Agenda agenda = look();
   if (agenda.is_paused) {
     if (said_.insert("paused").second) say("paused, until `sexton resume`");
     report_.halt = Halt::paused;
@@ -145,8 +154,12 @@ void Agent::work(bool is_thorough) {
     attempt(fmt::format("policy \"{}\"", policy), is_thorough,
             [&] { retain(policy, agenda.now, is_thorough); });
   }
-  // Retention may have deleted entities that other services must hear of.
-  if (is_thorough && config_.stream && !agenda.policies.empty()) {
+  // What was just heard may be a question or an answer.
+  if (is_thorough && config_.stream) agenda.has_orphan_work = look().has_orphan_work;
+  const bool tends = agenda.has_orphan_work || (config_.orphans && !has_tended_);
+  if (tends) attempt("the work on orphans", is_thorough, [&] { tend_orphans(is_thorough); });
+  // Either may have deleted entities that other services must hear of.
+  if (is_thorough && config_.stream && (tends || !agenda.policies.empty())) {
     attempt("erasure", true, [&] { erase({.has_stuck_work = true}, true); });
   }
 }
@@ -206,6 +219,19 @@ void Agent::log_erasure(const erasure::Report& done) {
     if (!said_.contains(line)) say(line);
   }
   said_ = std::move(lines);
+}
+
+void Agent::tend_orphans(bool is_thorough) {
+  erasure::Site site(config_, leased());
+  cascade::Limits limits;
+  if (!is_thorough) limits.max_time = orphans_slice;
+  erasure::Service service(site, limits, false);
+  const orphans::Links links(site);
+  orphans::Patrol patrol(service, links, {.keeps_hours = true});
+  orphans::do_due_work(service, patrol);
+  has_tended_ = true;
+  add(report_.tables, patrol.cleaned.tables);
+  for (const std::string& line : orphans::news_of(site, patrol)) say(line);
 }
 
 void Agent::retain(const std::string& policy, Instant began, bool is_thorough) {

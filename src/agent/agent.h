@@ -37,12 +37,14 @@ class Agent {
 
  private:
   bool become_active();
+  Agenda look();
   void work(bool is_thorough);
   bool has_talk(const Agenda& agenda);
   void erase(const Agenda& agenda, bool is_thorough);
   void log_erasure(const erasure::Report& done);
   void log_stream();
   void retain(const std::string& policy, Instant began, bool is_thorough);
+  void tend_orphans(bool is_thorough);
   void attempt(const std::string& task, bool rethrow, const std::function<void()>& work);
   cascade::Surroundings leased();
   void say(const std::string& line) const { surroundings_.observer.notice(line); }
@@ -53,6 +55,8 @@ class Agent {
   stream::Exchange exchange_;
   std::string stream_trouble_;  // as last logged
   Duration tidying_due_{};      // at once, so a new agent always has a round
+  bool has_tended_ =
+      false;  // its first look at orphans needs no alarm, since the config may be new
   erasure::Report report_;
   std::string role_;  // as last logged
   std::set<std::string> said_;

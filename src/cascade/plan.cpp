@@ -6,6 +6,7 @@
 
 #include "cascade/order.h"
 #include "cascade/shortcuts.h"
+#include "cascade/statements.h"
 
 namespace sexton::cascade {
 namespace {
@@ -226,13 +227,8 @@ Plan make_plan(const graph::Graph& graph, std::vector<Roots> roots,
 void skip_redacted_rows(Plan& plan, const sql::Dialect& dialect) {
   for (Node& node : plan.nodes) {
     for (Step& step : node.steps) {
-      if (step.link->action != Action::redact) continue;
-      std::vector<sql::Sql> others;
-      for (const graph::Assignment& each : step.link->set) {
-        others.push_back(
-            dialect.warden().differs(*each.column, sql::column(*each.column), each.value));
-      }
-      step.unfinished = sql::any_of(others);
+      if (step.link->action == Action::redact)
+        step.unfinished = statements::unredacted(dialect, *step.link);
     }
   }
 }

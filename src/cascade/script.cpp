@@ -126,6 +126,8 @@ Error refusal(const sql::Dialect& dialect, const Plan& plan, const Statement& st
                                 "if the database is not read-only, this is missing: " + grant);
 }
 
+}  // namespace
+
 std::string action_name(const graph::Link& link) {
   switch (link.action) {
     case Action::remove:
@@ -141,8 +143,6 @@ std::string action_name(const graph::Link& link) {
   }
   return {};
 }
-
-}  // namespace
 
 std::vector<std::string> show_statements(const sql::Dialect& dialect, const Plan& plan,
                                          const Roots& roots) {

@@ -8,6 +8,9 @@
 
 namespace sexton::cascade {
 
+// As the config spells it, or `set default`.
+std::string action_name(const graph::Link& link);
+
 // The statements of one batch, in order, with their keys abridged.
 std::vector<std::string> show_statements(const sql::Dialect& dialect, const Plan& plan,
                                          const Roots& roots);

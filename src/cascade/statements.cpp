@@ -84,6 +84,14 @@ Sql untouched(const sql::Table& table, const std::set<std::string>& written) {
   return sql::join(assignments);
 }
 
+Sql unredacted(const sql::Dialect& dialect, const graph::Link& link) {
+  std::vector<Sql> others;
+  others.reserve(link.set.size());
+  for (const graph::Assignment& each : link.set)
+    others.push_back(dialect.warden().differs(*each.column, sql::column(*each.column), each.value));
+  return sql::any_of(others);
+}
+
 Sql update(const sql::Dialect& dialect, const std::vector<const graph::Link*>& links,
            const sql::Columns& columns, const sql::Rows& keys) {
   // Relations that share a row are nested, and the narrowest has every column.

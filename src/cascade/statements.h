@@ -43,6 +43,9 @@ sql::Sql remove_returning(const sql::Dialect& dialect, sql::Relation relation,
 // Assignments that keep an UPDATE of `written` from moving any other column's ON UPDATE time.
 sql::Sql untouched(const sql::Table& table, const std::set<std::string>& written);
 
+// Holds for a row that lacks some of the values which the link would write.
+sql::Sql unredacted(const sql::Dialect& dialect, const graph::Link& link);
+
 // Makes the assignments of all these links, which share their referring rows. Where two set the
 // same column, the first wins.
 sql::Sql update(const sql::Dialect& dialect, const std::vector<const graph::Link*>& links,

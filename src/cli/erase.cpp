@@ -5,8 +5,8 @@
 #include "cascade/script.h"
 #include "cli/counts_view.h"
 #include "cli/erasure_view.h"
-#include "cli/id_list.h"
 #include "cli/stream_view.h"
+#include "config/id_list.h"
 #include "erasure/passes.h"
 
 namespace sexton::cli {
@@ -54,10 +54,11 @@ erasure::Order read_order(const Arguments& arguments, const graph::Entity& entit
                        .patience = read_patience(arguments)};
   if (const auto file = arguments["--ids-from"]) {
     const auto column = arguments["--id-column"];
-    std::ranges::move(
-        read_ids(file->text(), column ? std::optional(column->text()) : std::nullopt,
-                 [&](const std::string& id) { return erasure::fault_in(entity, id); }),
-        std::back_inserter(order.ids));
+    std::ranges::move(config::read_ids(
+                          file->text(), column ? std::optional(column->text()) : std::nullopt,
+                          [&](const std::string& id) { return erasure::fault_in(entity, id); },
+                          "--id-column NAME"),
+                      std::back_inserter(order.ids));
   }
   return order;
 }

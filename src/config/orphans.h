@@ -4,10 +4,24 @@
 
 namespace sexton::config {
 
+// Where to learn which IDs of another service's entity exist, in place of asking over the stream.
+// Has either `database` and `table`, or `ids`.
+struct Register {
+  Place place;
+  std::string entity;
+  std::optional<std::string> database;  // a URL
+  TableName table;
+  std::optional<Name> mark;
+  std::optional<std::filesystem::path> ids;  // absolute
+  std::optional<std::string> column;
+};
+
 struct Orphans {
   Duration observe = std::chrono::days(7);
   Duration every = std::chrono::hours(24);
   double max_share = 0.5;
+  std::optional<Window> window;  // in which the agent reads tables for a scan
+  std::vector<Register> owners;
 };
 
 }  // namespace sexton::config

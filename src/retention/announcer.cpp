@@ -89,6 +89,12 @@ bool Announcer::covers(const std::string& entity_type) const {
 void Announcer::announce(sql::Transaction& tx, const cascade::Scope& scope,
                          const std::vector<std::uint32_t>& owners,
                          const std::string& policy) const {
+  announce_for(tx, scope, owners, fmt::format("policy \"{}\"", policy));
+}
+
+void Announcer::announce_for(sql::Transaction& tx, const cascade::Scope& scope,
+                             const std::vector<std::uint32_t>& owners,
+                             const std::string& reason) const {
   for (const cascade::Sighting& sighting : sightings_) {
     Claims claims = claims_in(scope, owners, sighting);
     if (claims.empty()) continue;
@@ -104,7 +110,7 @@ void Announcer::announce(sql::Transaction& tx, const cascade::Scope& scope,
                                         .event_id = random_uuid(),
                                         .request_id = request_id,
                                         .source = state::Source::expiry,
-                                        .intent = {.reason = fmt::format("policy \"{}\"", policy)},
+                                        .intent = {.reason = reason},
                                         .key = claim.key,
                                         .deleted_at = log.now(),
                                         .status = Status::confirmed,

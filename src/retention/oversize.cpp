@@ -33,18 +33,30 @@ std::string id_of(const sql::Rows& key) {
 
 }  // namespace
 
+bool Oversize::can_take(const sql::Table& table) {
+  return !table.declared_key().empty() && (table.children.empty() || table.partitioned);
+}
+
 Oversize::Oversize(const cascade::Work& work, sql::Connection& db, const Task& task,
                    const Books& books, std::optional<double> max_rate)
+    : Oversize(work, db,
+               {*task.roots, fmt::format("policy \"{}\"", task.policy->config().name),
+                task.policy->is_old()},
+               books, max_rate) {}
+
+Oversize::Oversize(const cascade::Work& work, sql::Connection& db, Grounds grounds,
+                   const Books& books, std::optional<double> max_rate)
     : db_(db),
-      task_(task),
+      grounds_(std::move(grounds)),
+      roots_(grounds_.roots),
       books_(books),
       max_rate_(max_rate),
       plan_(work.plan),
       work_{plan_,         work.pace,     work.ledger,  work.tally,
             work.archiver, work.settings, work.dry_run, work.gate} {
-  const graph::End key{task.roots->relation, task.policy->table().declared_key()};
-  own_key_ = {.place = task.roots->place, .from = key, .to = key};
-  cascade::Node& node = plan_.nodes[task.roots->node];
+  const graph::End key{roots_.relation, roots_.relation.table->declared_key()};
+  own_key_ = {.place = roots_.place, .from = key, .to = key};
+  cascade::Node& node = plan_.nodes[roots_.node];
   step_ = {.link = &own_key_, .family = node.family};
   cascade::place_key(node, plan_.family_of(node), step_);
   cascade::skip_redacted_rows(plan_, db.dialect());
@@ -52,17 +64,16 @@ Oversize::Oversize(const cascade::Work& work, sql::Connection& db, const Task& t
 }
 
 cascade::Seeds Oversize::seeds_of(sql::Rows key) const {
-  return {.node = task_.roots->node, .step = &step_, .keys = std::move(key), .owners = {0}};
+  return {.node = roots_.node, .step = &step_, .keys = std::move(key), .owners = {0}};
 }
 
 std::optional<cascade::Cause> Oversize::take(const sql::Rows& reference) {
-  const sql::Columns& identity = task_.family->identity;
-  const sql::Rows own = reference.columns(0, identity.size());
+  const sql::Rows own = reference.columns(0, identity().size());
   sql::Rows key;
   work_.pace.insist([&] {
     key = sql::read(db_, cascade::statements::select(
-                             db_.dialect(), sql::match_own(task_.roots->relation, identity, own),
-                             own_key_.to.columns, task_.roots->condition, sql::Lock::none));
+                             db_.dialect(), sql::match_own(roots_.relation, identity(), own),
+                             own_key_.to.columns, roots_.condition, sql::Lock::none));
   });
   if (key.empty()) return std::nullopt;
   cascade::Doom doom{.seeds = {seeds_of(key)}};
@@ -76,24 +87,29 @@ std::optional<cascade::Cause> Oversize::take(const sql::Rows& reference) {
   if (!tombstone) return std::nullopt;
   doom.tombstone = *tombstone;
   doom.still_holds = [&](sql::Transaction& tx) {
-    return finds(tx, key, task_.policy->is_old(), sql::Lock::wait);
+    const sql::Rows root = find(tx, key, grounds_.condition, sql::Lock::wait);
+    return !root.empty() &&
+           (grounds_.keeper == nullptr || !grounds_.keeper->keeps(tx, identity(), root).front());
   };
   if (books_.announcer != nullptr) {
     doom.on_deleted = [&](sql::Transaction& tx, const auto& /*stone*/, const auto& scope,
                           const auto& owners) {
-      books_.announcer->announce(tx, scope, owners, task_.policy->config().name);
+      books_.announcer->announce_for(tx, scope, owners, grounds_.reason);
     };
   }
   return cascade::delete_in_pieces(work_, db_, doom, max_rate_);
 }
 
-bool Oversize::finds(sql::Transaction& tx, const sql::Rows& key, const Sql& condition,
-                     sql::Lock lock) const {
+const sql::Columns& Oversize::identity() const {
+  return plan_.family_of(plan_.nodes[roots_.node]).identity;
+}
+
+// The root's identity, if it is there.
+sql::Rows Oversize::find(sql::Transaction& tx, const sql::Rows& key, const Sql& condition,
+                         sql::Lock lock) const {
   const graph::End& end = own_key_.to;
-  return !tx.query(cascade::statements::select(tx.dialect(),
-                                               sql::match_own(end.relation, end.columns, key),
-                                               end.columns, condition, lock))
-              .empty();
+  return tx.query(cascade::statements::select(
+      tx.dialect(), sql::match_own(end.relation, end.columns, key), identity(), condition, lock));
 }
 
 void Oversize::write(const std::function<void(sql::Transaction&)>& work) {
@@ -110,7 +126,7 @@ state::Tombstones Oversize::open_tombstones(sql::Transaction& tx) const {
   return state::find_tombstones(
       tx, books_.store,
       Sql("status = 'confirmed' AND source = 'retention' AND entity_type = {}",
-          sql::Value::text(type_of(task_.policy->table()))),
+          sql::Value::text(type_of(*roots_.relation.table))),
       open_tombstones_read);
 }
 
@@ -122,24 +138,23 @@ std::optional<std::int64_t> Oversize::confirm(const sql::Rows& reference, const 
     id.reset();
     state::AuditLog log(tx, books_.store, books_.config_hash);
     const cascade::Batch batch{tx, plan_, work_.ledger, nullptr, work_.settings.max_tree};
-    if (cascade::lock_roots(batch, *task_.roots, reference).rows.empty()) return;
+    if (cascade::lock_roots(batch, roots_, reference).rows.empty()) return;
     for (const state::Tombstone& stone : open_tombstones(tx)) {
       if (stone.key == fingerprint) id = stone.id;
     }
     if (id) return;
-    const state::Tombstone stone{
-        .id = id.emplace(log.next_deletion()),
-        .entity_type = type_of(task_.policy->table()),
-        .entity_id = id_of(key),
-        .event_id = random_uuid(),
-        .request_id = random_uuid(),
-        .source = state::Source::retention,
-        .intent = {.reason = fmt::format("policy \"{}\"", task_.policy->config().name)},
-        .key = fingerprint,
-        .deleted_at = log.now(),
-        .status = state::Status::confirmed,
-        .purge_at = log.now(),
-        .changed_at = log.now()};
+    const state::Tombstone stone{.id = id.emplace(log.next_deletion()),
+                                 .entity_type = type_of(*roots_.relation.table),
+                                 .entity_id = id_of(key),
+                                 .event_id = random_uuid(),
+                                 .request_id = random_uuid(),
+                                 .source = state::Source::retention,
+                                 .intent = {.reason = grounds_.reason},
+                                 .key = fingerprint,
+                                 .deleted_at = log.now(),
+                                 .status = state::Status::confirmed,
+                                 .purge_at = log.now(),
+                                 .changed_at = log.now()};
     state::save_tombstones(tx, books_.store, {stone});
     log.add(state::entry_about("expired", stone));
     log.save();
@@ -163,9 +178,9 @@ std::vector<std::string> Oversize::close_tombstones() {
     for (state::Tombstone& stone : stones) {
       sql::Rows key(own_key_.to.columns.size());
       key.add_fingerprinted(stone.key, key.width());
-      if (stone.stage != state::Stage::deleted && finds(tx, key, {}, sql::Lock::none)) {
+      if (stone.stage != state::Stage::deleted && !find(tx, key, {}, sql::Lock::none).empty()) {
         stone.set_status(stone.status, log.now(),
-                         "its tree is partly deleted, and it is now blocked or no longer expired");
+                         "its tree is partly deleted, and it is now blocked or no longer due");
         warnings.push_back(fmt::format("{}: {}", stone.name(), stone.note));
         continue;
       }

@@ -22,7 +22,21 @@ class Oversize {
     const Announcer* announcer = nullptr;
   };
 
-  // The task's table must have a key.
+  // Why the roots go.
+  struct Grounds {
+    const cascade::Roots& roots;
+    std::string reason;
+
+    // Each transaction checks both again, under the root's lock.
+    sql::Sql condition;
+    const cascade::Keeper* keeper = nullptr;
+  };
+
+  static bool can_take(const sql::Table& table);
+
+  // `can_take` must hold for the roots' table.
+  Oversize(const cascade::Work& work, sql::Connection& db, Grounds grounds, const Books& books,
+           std::optional<double> max_rate);
   Oversize(const cascade::Work& work, sql::Connection& db, const Task& task, const Books& books,
            std::optional<double> max_rate);
   Oversize(const Oversize&) = delete;
@@ -38,13 +52,15 @@ class Oversize {
  private:
   cascade::Seeds seeds_of(sql::Rows key) const;
   std::optional<std::int64_t> confirm(const sql::Rows& reference, const sql::Rows& key);
-  bool finds(sql::Transaction& tx, const sql::Rows& key, const sql::Sql& condition,
-             sql::Lock lock) const;
+  const sql::Columns& identity() const;
+  sql::Rows find(sql::Transaction& tx, const sql::Rows& key, const sql::Sql& condition,
+                 sql::Lock lock) const;
   state::Tombstones open_tombstones(sql::Transaction& tx) const;
   void write(const std::function<void(sql::Transaction&)>& work);
 
   sql::Connection& db_;
-  const Task& task_;
+  Grounds grounds_;
+  const cascade::Roots& roots_;
   const Books& books_;
   std::optional<double> max_rate_;
   cascade::Plan plan_;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/ids.h"
+#include "config/source.h"
 #include "state/json.h"
 
 namespace sexton::state {
@@ -28,23 +29,31 @@ struct Kind {
   std::string_view name;
   Word word = Word::none;
   Reply reply = Reply::none;
+  Inquiry inquiry = Inquiry::none;
 };
 
-constexpr std::array<Kind, 9> kinds{{{"EntityDeleted", Word::deleted},
-                                     {"EntityPurgeProposed", Word::proposed},
-                                     {"EntityRestored", Word::withdrawn},
-                                     {"EntityHardDeleteRequested", Word::ordered},
-                                     {"EntityDeleteRefused", Word::none, Reply::refused},
-                                     {"EntityDeleteConfirmed", Word::none, Reply::confirmed},
-                                     {"EntityDeleteConfirmed", Word::none, Reply::final},
-                                     {"EntityPurged", Word::none, Reply::purged},
-                                     {"SubscriberAnnounced"}}};
+constexpr std::array<Kind, 11> kinds{
+    {{"EntityDeleted", Word::deleted},
+     {"EntityPurgeProposed", Word::proposed},
+     {"EntityRestored", Word::withdrawn},
+     {"EntityHardDeleteRequested", Word::ordered},
+     {"EntityDeleteRefused", Word::none, Reply::refused},
+     {"EntityDeleteConfirmed", Word::none, Reply::confirmed},
+     {"EntityDeleteConfirmed", Word::none, Reply::final},
+     {"EntityPurged", Word::none, Reply::purged},
+     {.name = "EntityExistenceAsked", .inquiry = Inquiry::question},
+     {.name = "EntityExistenceAnswered", .inquiry = Inquiry::answer},
+     {"SubscriberAnnounced"}}};
 
 // `2026-04-15T10:00:00.000Z`
 std::string spell(Instant time) {
   std::string text = format_sql_time(time);
   text[text.find(' ')] = 'T';
   return text.replace(text.size() - 3, 3, "Z");
+}
+
+bool is_control(unsigned char byte) {
+  return byte < ' ';
 }
 
 void put(json& object, const char* name, const std::string& text) {
@@ -87,6 +96,16 @@ class Members {
     return optional_name(name, longest);
   }
 
+  Names names(const char* name, std::size_t longest) const {
+    const json* list = find(name);
+    if (list == nullptr) return {};
+    if (!list->is_array()) throw wrong(name, "is not a list");
+    const std::string item = std::string("one of ") + name;
+    Names all;
+    for (const json& each : *list) all.push_back(checked(each, item.c_str(), longest));
+    return all;
+  }
+
   bool flag(const char* name) const {
     const json* value = find(name);
     if (value != nullptr && !value->is_boolean()) throw wrong(name, "is not true or false");
@@ -107,7 +126,7 @@ class Members {
     std::string text = value.is_string() ? value.get<std::string>() : value.dump();
     if (text.empty()) throw wrong(name, "is empty");
     if (text.size() > longest) throw wrong(name, fmt::format("is over {} bytes long", longest));
-    if (std::ranges::any_of(text, [](unsigned char byte) { return byte < ' '; })) {
+    if (std::ranges::any_of(text, is_control)) {
       throw wrong(name, "has a control character");
     }
     return text;
@@ -126,9 +145,18 @@ void read_announcement(const Members& members, Event& event) {
   if (types == nullptr || !types->is_array() || types->size() > most_entity_types) {
     throw Members::wrong("entityTypes", "is not a list of up to 1,000 names");
   }
-  for (const json& type : *types) {
-    event.entity_types.push_back(Members::checked(type, "one of entityTypes", longest_name));
-  }
+  event.entity_types = members.names("entityTypes", longest_name);
+  event.owned_types = members.names("ownedTypes", longest_name);
+}
+
+void read_inquiry(const Members& members, Event& event) {
+  const bool is_answer = event.inquiry == Inquiry::answer;
+  const char* list = is_answer ? "missingIds" : "entityIds";
+  if (members.find(list) == nullptr) throw Members::wrong(list, "is missing");
+  event.ids = members.names(list, longest_id);
+  if (!is_answer) return;
+  event.question = members.required_name("questionEventId");
+  event.soft_deleted = members.names("softDeletedIds", longest_id);
 }
 
 void read_word(const Members& members, const Members& metadata, Event& event) {
@@ -162,7 +190,7 @@ void read_reply(const Members& members, Event& event) {
 
 std::string Event::type_name() const {
   return std::string(std::ranges::find_if(kinds, [&](const Kind& kind) {
-                       return kind.word == word && kind.reply == reply;
+                       return kind.word == word && kind.reply == reply && kind.inquiry == inquiry;
                      })->name);
 }
 
@@ -191,6 +219,11 @@ std::string encode(const Event& event) {
   if (event.reply == Reply::purged) all["tables"] = counts_json(event.tables);
   if (!event.services.empty()) all["services"] = services_json(event.services);
   if (event.is_announcement()) all["entityTypes"] = event.entity_types;
+  if (!event.owned_types.empty()) all["ownedTypes"] = event.owned_types;
+  put(all, "questionEventId", event.question);
+  if (event.inquiry == Inquiry::question) all["entityIds"] = event.ids;
+  if (event.inquiry == Inquiry::answer) all["missingIds"] = event.ids;
+  if (!event.soft_deleted.empty()) all["softDeletedIds"] = event.soft_deleted;
   return dump(all);
 }
 
@@ -205,10 +238,12 @@ std::optional<Event> decode(std::string_view payload, const Names& wanted) {
       std::ranges::find(kinds, members.required_name("eventType", largest_event), &Kind::name);
   if (kind == kinds.end()) return std::nullopt;
 
-  Event event{.word = kind->word, .reply = kind->reply};
+  Event event{.word = kind->word, .reply = kind->reply, .inquiry = kind->inquiry};
   if (!event.is_announcement()) {
     event.entity_type = members.required_name("entityType", largest_event);
     if (std::ranges::count(wanted, event.entity_type) == 0) return std::nullopt;
+  }
+  if (event.word != Word::none || event.reply != Reply::none) {
     event.entity_id = members.required_name("entityId", longest_id);
     event.deletion =
         members.required_name(event.word == Word::deleted ? "eventId" : "deleteEventId");
@@ -222,7 +257,13 @@ std::optional<Event> decode(std::string_view payload, const Names& wanted) {
   if (event.is_announcement()) read_announcement(members, event);
   if (event.word != Word::none) read_word(members, metadata, event);
   if (event.reply != Reply::none) read_reply(members, event);
+  if (event.inquiry != Inquiry::none) read_inquiry(members, event);
   return event;
+}
+
+bool fits_event(const std::string& id) {
+  return !id.empty() && id.size() <= longest_id && std::ranges::none_of(id, is_control) &&
+         config::is_clean_text(id);
 }
 
 Event word_on(const Tombstone& stone, Word word) {

@@ -13,10 +13,15 @@ namespace sexton::state {
 
 inline constexpr std::size_t largest_event = std::size_t{256} * 1024;
 
-// An owner's word, a subscriber's reply, or, with neither, a subscriber's announcement of itself.
+// About which IDs exist.
+enum class Inquiry : std::uint8_t { none, question, answer };
+
+// An owner's word, a subscriber's reply or an inquiry. With none of them, a service's announcement
+// of itself.
 struct Event {
   Word word = Word::none;
   Reply reply = Reply::none;
+  Inquiry inquiry = Inquiry::none;
 
   std::string id;
   Instant occurred_at;
@@ -39,10 +44,20 @@ struct Event {
   ServiceCounts services;  // those that purged what went with it
 
   Names entity_types;  // that the announcing service refers to
+  Names owned_types;
 
-  bool is_announcement() const { return word == Word::none && reply == Reply::none; }
+  std::string question;  // the id of the one that this answers
+  Names ids;             // that are asked about, or are missing
+  Names soft_deleted;
+
+  bool is_announcement() const {
+    return word == Word::none && reply == Reply::none && inquiry == Inquiry::none;
+  }
   std::string type_name() const;
 };
+
+// Whether an event can carry this ID.
+bool fits_event(const std::string& id);
 
 // Says why an event cannot be used, without quoting it.
 struct Malformed : std::runtime_error {

@@ -19,8 +19,9 @@ void Outbox::add(Event event) {
   event.service = voice_.service;
   event.installation = voice_.installation;
   const bool is_own = event.is_announcement();
+  const std::string& subject = event.inquiry == Inquiry::none ? event.entity_id : event.id;
   unsaved_ << event.id << (is_own ? std::string("service") : event.entity_type)
-           << (is_own ? event.service : event.entity_id) << event.type_name() << encode(event)
+           << (is_own ? event.service : subject) << event.type_name() << encode(event)
            << std::string("pending") << now_ << now_;
 }
 

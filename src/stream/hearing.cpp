@@ -8,8 +8,10 @@
 
 #include "erasure/cap.h"
 #include "state/answers.h"
+#include "state/inquiries.h"
 #include "state/notices.h"
 #include "state/subscribers.h"
+#include "state/watches.h"
 #include "stream/words.h"
 
 namespace sexton::stream {
@@ -17,16 +19,19 @@ namespace {
 
 using sql::Sql;
 using state::Event;
+using state::Inquiry;
 using state::Word;
 
 bool is_ours(const erasure::Site& site, const Event& event) {
   return event.installation == site.control.installation;
 }
 
-// An entity's owner hears only answers and its own words, and others hear only words.
+// An entity's owner hears replies, questions and its own words. Others hear words and answers.
 bool concerns(const erasure::Service& service, const Event& event) {
   if (event.is_announcement()) return !is_ours(service.site, event);
-  if (!service.model().point_of(event.entity_type)->entity->is_owned()) {
+  const bool is_owned = service.model().point_of(event.entity_type)->entity->is_owned();
+  if (event.inquiry != Inquiry::none) return is_owned == (event.inquiry == Inquiry::question);
+  if (!is_owned) {
     return event.word != Word::none && !is_ours(service.site, event);
   }
   return event.word == Word::none || is_ours(service.site, event);
@@ -46,13 +51,14 @@ std::string fault_in(const erasure::Service& service, const Event& event,
   if (!sender.empty() && event.service != sender) {
     return fmt::format("it is in the topic of \"{}\", and its sourceService is another", sender);
   }
-  if (event.word == Word::none) return {};
+  if (event.word == Word::none && event.inquiry != Inquiry::answer) return {};
   const graph::Entity& entity = *service.model().point_of(event.entity_type)->entity;
   const std::vector<std::string>& owners = entity.config->owners;
   if (!owners.empty() && std::ranges::count(owners, event.service) == 0) {
     return fmt::format("it is from \"{}\", and entity {} belongs to {}", event.service,
                        entity.name(), fmt::join(owners, ", "));
   }
+  if (event.inquiry == Inquiry::answer) return {};
   if (is_foreign(service, event)) {
     return is_awaited(event) ? "" : "entityId is not spelt as a key of " + entity.name();
   }
@@ -87,10 +93,19 @@ class Hearing {
     if (!letter.event) return;
     const Event& event = *letter.event;
     if (event.is_announcement()) return take_announcement(letter);
+    if (event.inquiry != Inquiry::none) return take_inquiry(event);
     if (event.reply != state::Reply::none) return add_answer(event);
     if (is_foreign(service_, event)) return answer_for_no_rows(event);
     const bool is_notice = is_ours(service_.site, event) && !event.root_event_id.empty();
     (is_notice ? notices_ : words_).push_back(&letter);
+  }
+
+  // Looking IDs up is work for a batch of its own, which the throttles can hold back.
+  void take_inquiry(const Event& event) {
+    if (!state::keep_inquiry(tx_, store_, event)) return;
+    if (event.inquiry == Inquiry::answer)
+      state::add_owner(tx_, store_, event.service, {event.entity_type});
+    state::wake_for_orphans(tx_, store_, log_.now());
   }
 
   void answer_for_no_rows(const Event& word) {
@@ -124,6 +139,8 @@ class Hearing {
     });
     state::save_subscriber(tx_, store_, event.service, {event.entity_types, event.occurred_at},
                            matters);
+    state::drop_owner(tx_, store_, event.service);
+    state::add_owner(tx_, store_, event.service, event.owned_types);
   }
 
   void add_answer(const Event& event) {

@@ -7,6 +7,7 @@
 #include "base/spelling.h"
 #include "config/value.h"
 #include "sql/inspector.h"
+#include "state/inquiries.h"
 #include "state/subscribers.h"
 
 namespace sexton::stream {
@@ -51,7 +52,7 @@ void announce(erasure::Service& service) {
   state::Event event;
   state::Names interests{"service " + service.site.config.service};
   for (const graph::Entity& entity : service.entities()) {
-    if (!entity.is_owned()) event.entity_types.push_back(entity.name());
+    (entity.is_owned() ? event.owned_types : event.entity_types).push_back(entity.name());
     interests.push_back(fmt::format("{}{}{}", entity.name(),
                                     entity.is_owned() ? " owned " : referred_to,
                                     fmt::join(entity.config->require, " ")));
@@ -131,6 +132,7 @@ void retire(erasure::Service& service, const std::string& name, const state::Int
                   known.empty() ? "" : did_you_mean(name, known));
             }
             state::save_subscriber(tx, service.store(), name, {{}, now}, true);
+            state::drop_owner(tx, service.store(), name);
           });
 }
 

@@ -21,6 +21,9 @@ constexpr sql::TransactionOptions reading{.read_only = true, .statement_limit = 
 
 std::unique_ptr<Throttle> window(config::Window window, Clock& clock);
 
+// By the clocks of the window's zone. Zero inside it.
+Duration until_open(const config::Window& window, Instant now);
+
 // These three throw if their signal cannot be read, and may block: use them through `guarded`.
 // Their reasons go on from the signal's name: "exists", "is 12, above 10".
 std::unique_ptr<Throttle> sentinel(std::filesystem::path file);

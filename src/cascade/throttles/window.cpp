@@ -16,9 +16,7 @@ class Window final : public Throttle {
 
   std::optional<std::string> check() override {
     const auto& [from, to, zone] = window_;
-    const Instant now = zone.civil(clock_.now());
-    const Duration time = now - std::chrono::floor<std::chrono::days>(now);
-    if (from < to ? time >= from && time < to : time >= from || time < to) return std::nullopt;
+    if (until_open(window_, clock_.now()) == Duration()) return std::nullopt;
     return fmt::format("outside the window from {} to {} {}", clock_face(from), clock_face(to),
                        zone.name());
   }
@@ -29,6 +27,14 @@ class Window final : public Throttle {
 };
 
 }  // namespace
+
+Duration until_open(const config::Window& window, Instant now) {
+  const auto& [from, to, zone] = window;
+  const Instant civil = zone.civil(now);
+  const Duration time = civil - std::chrono::floor<std::chrono::days>(civil);
+  if (from < to ? time >= from && time < to : time >= from || time < to) return {};
+  return time < from ? from - time : from - time + std::chrono::days(1);
+}
 
 std::unique_ptr<Throttle> window(config::Window window, Clock& clock) {
   return std::make_unique<Window>(std::move(window), clock);

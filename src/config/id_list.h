@@ -5,14 +5,15 @@
 #include <string>
 #include <vector>
 
-namespace sexton::cli {
+namespace sexton::config {
 
 // Why a text cannot be an ID, if so.
 using IdCheck = std::function<std::optional<std::string>(const std::string&)>;
 
 // The IDs in a file, or on stdin for `-`: one a line, or with `column`, under that heading of a
-// CSV. Throws a usage error, with its line, for anything that leaves an ID in doubt.
+// CSV. Throws a usage error, with its line, for anything that leaves an ID in doubt. `setting` is
+// how the user names a column.
 std::vector<std::string> read_ids(const std::string& file, const std::optional<std::string>& column,
-                                  const IdCheck& check);
+                                  const IdCheck& check, const std::string& setting);
 
-}  // namespace sexton::cli
+}  // namespace sexton::config

@@ -1,4 +1,4 @@
-#include "cli/id_list.h"
+#include "config/id_list.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
@@ -16,7 +16,7 @@
 #include "config/source.h"
 #include "config/value.h"
 
-namespace sexton::cli {
+namespace sexton::config {
 namespace {
 
 constexpr std::size_t max_bytes = std::size_t{32} << 20;
@@ -42,7 +42,7 @@ std::string read_text(const std::string& file, const Place& place) {
   if (bytes.size() > max_bytes) throw place.error("the list is larger than 32 MiB");
   if (!in.eof()) throw place.error("cannot read it: " + std::generic_category().message(errno));
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    config::Decoded decoded = config::decode(std::move(bytes), "UTF-16");
+    Decoded decoded = decode(std::move(bytes), "UTF-16");
     if (!decoded.whole) throw place.error("it is cut short, or is not UTF-16");
     bytes = std::move(decoded.text);
   }
@@ -120,7 +120,7 @@ std::pair<char, Record> find_header(const std::string& text, const std::string& 
   }
   if (!best.second.cells.empty()) return best;
   throw place.error(fmt::format("none of its first {} lines has the heading {}", most_title_lines,
-                                config::quote_input(column)));
+                                quote_input(column)));
 }
 
 // Records of one cell each.
@@ -129,7 +129,7 @@ std::vector<Record> read_column(const std::string& text, const std::string& colu
   const auto [separator, header] = find_header(text, column, place);
   const auto at = [&](std::size_t line) { return Place{fmt::format("{}:{}", place.text, line)}; };
   if (std::ranges::count(header.cells, heading(column), heading) > 1) {
-    throw at(header.line).error("two columns have the heading " + config::quote_input(column));
+    throw at(header.line).error("two columns have the heading " + quote_input(column));
   }
   const auto index =
       std::size_t(std::ranges::find(header.cells, heading(column), heading) - header.cells.begin());
@@ -158,8 +158,8 @@ std::vector<Record> read_lines(const std::string& text, const Place& place) {
 }  // namespace
 
 std::vector<std::string> read_ids(const std::string& file, const std::optional<std::string>& column,
-                                  const IdCheck& check) {
-  const Place place{file == "-" ? "stdin" : config::quote_path(file)};
+                                  const IdCheck& check, const std::string& setting) {
+  const Place place{file == "-" ? "stdin" : quote_path(file)};
   const std::string text = read_text(file, place);
   std::vector<std::string> ids;
   for (const Record& record :
@@ -167,14 +167,14 @@ std::vector<std::string> read_ids(const std::string& file, const std::optional<s
     const std::string& id = ids.emplace_back(record.cells.front());
     if (const std::optional<std::string> fault = check(id)) {
       throw Place{fmt::format("{}:{}", place.text, record.line)}.error(
-          fmt::format("the ID {} {}", config::quote_input(id), *fault),
+          fmt::format("the ID {} {}", quote_input(id), *fault),
           column ? "a spreadsheet may reformat long numbers: format the column as text"
-                 : "if the file has a header or several columns, name the one with the IDs: "
-                   "--id-column NAME");
+                 : "if the file has a header or several columns, name the one with the IDs: " +
+                       setting);
     }
   }
   if (ids.empty()) throw place.error("there is no ID in it");
   return ids;
 }
 
-}  // namespace sexton::cli
+}  // namespace sexton::config

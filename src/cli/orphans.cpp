@@ -1,0 +1,270 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/counts_view.h"
+#include "cli/erasure_view.h"
+#include "cli/orphans_view.h"
+#include "cli/signals.h"
+#include "cli/stream_view.h"
+#include "orphans/tasks.h"
+#include "sql/inspector.h"
+
+namespace sexton::cli {
+namespace {
+
+using Status = state::OrphanTask::Status;
+
+constexpr const char* footer =
+    R"(A scan deletes nothing. What stays orphaned for `orphans.observe` becomes a task, which waits for you.
+
+Examples:
+  sexton orphans scan --dry-run
+  sexton orphans scan --max-time 30m --format csv
+  sexton orphans list
+  sexton orphans approve 7 --dry-run
+  sexton orphans reject 8 --reason "user 0 stands for a guest")";
+
+bool wants_csv(const Arguments& arguments) {
+  const auto format = arguments["--format"];
+  if (format && format->text() != "table" && format->text() != "csv")
+    throw format->error("must be table or csv", "--json gives JSON");
+  return format && format->text() == "csv";
+}
+
+orphans::Decision read_decision(const Arguments& arguments) {
+  orphans::Decision decision{.intent = read_intent(arguments), .force = arguments.has("--force")};
+  for (const std::string& word : arguments.operands)
+    decision.tasks.push_back(config::Value("TASK", word).count());
+  return decision;
+}
+
+Json tasks_json(const state::OrphanTasks& tasks) {
+  Json::Array array;
+  for (const state::OrphanTask& task : tasks) array.push_back(task_json(task));
+  return array;
+}
+
+void throw_faults(const std::vector<std::string>& faults) {
+  if (faults.empty()) return;
+  throw Error(ErrorKind::failed, faults.front(),
+              faults.size() > 1 ? fmt::format("{} links failed in all", faults.size()) : "");
+}
+
+// The agent is woken for whatever is left.
+void patrol(const Arguments& arguments, erasure::Service& service, const orphans::Links& links,
+            orphans::Patrol& work, const std::function<void()>& first) {
+  stream::Exchange exchange = exchange_for(service.site);
+  service.finish([&] {
+    first();
+    orphans::see_through(service, links, work, exchange, read_patience(arguments));
+    if (const std::optional<Instant> due = work.next_due()) {
+      service.site.write([&](sql::Transaction& tx) {
+        state::wake_for_orphans(tx, service.store(), std::min(*due, tx.inspector().now()));
+      });
+    }
+  });
+  warn_of_trouble(service, exchange);
+}
+
+void scan(Context& context) {
+  const Arguments& arguments = context.arguments();
+  const bool dry_run = arguments.has("--dry-run");
+  const bool csv = wants_csv(arguments);
+  const cascade::Limits limits = read_limits(arguments);
+  Visit visit(context, dry_run ? Visit::Needs::database : Visit::Needs::config, dry_run);
+  erasure::Service service(visit.site, limits, dry_run);
+  const orphans::Links links(visit.site);
+  stop_cleanly_on_signals();
+  if (!dry_run) {
+    orphans::Patrol work(service, links, {.cleans = false});
+    patrol(arguments, service, links, work, [&] { work.order_scans(); });
+  }
+  const std::vector<orphans::Result> results =
+      dry_run ? orphans::count_orphans(service, links) : orphans::results_of(visit.site, links);
+  context.report(results_json(results, dry_run));
+  context.warn(service.notes.warnings);
+  csv ? context.print_verbatim(results_csv(results, dry_run))
+      : context.report(results_page(results, dry_run));
+  if (service.notes.halt) throw cascade::Halted(*service.notes.halt);
+  if (!dry_run) {
+    state::OrphanTasks tasks = orphans::list_tasks(visit.site);
+    context.report(Json::Object{{"tasks", tasks_json(tasks)}});
+    const auto waiting = std::ranges::count(tasks, Status::waiting, &state::OrphanTask::status);
+    if (waiting > 0 && !csv) {
+      context.report(Page{{counted(waiting, "task waits", "tasks wait") +
+                           " for a decision: see `sexton orphans list`."}});
+    }
+  }
+  std::vector<std::string> faults;
+  for (const orphans::Result& each : results) {
+    if (each.unfinished.empty() && !each.scan.fault.empty())
+      faults.push_back(fmt::format("could not look at {}: {}", each.scan.label, each.scan.fault));
+  }
+  throw_faults(faults);
+}
+
+void list(Context& context) {
+  Visit visit(context, Visit::Needs::database, true);
+  visit.site.expect_installed();
+  const state::OrphanTasks tasks =
+      orphans::list_tasks(visit.site, context.arguments().has("--all"));
+  std::vector<state::OrphanScan> scans;
+  visit.site.read([&](sql::Transaction& tx) { scans = state::last_scans(tx, visit.site.store); });
+  Json::Array links;
+  Page page = tasks_page(tasks);
+  if (tasks.empty())
+    page.push_back({scans.empty() ? "No scan has ended yet." : "There is no task."});
+  for (const state::OrphanScan& each : scans) {
+    links.push_back(scan_json(each));
+    if (each.census.observed == 0) continue;
+    page.push_back({fmt::format("Under observation: {} of {}, as of {}",
+                                counted(each.census.observed, "row", "rows"), each.label,
+                                time_text(each.finished_at))});
+  }
+  context.report(Json::Object{{"tasks", tasks_json(tasks)}, {"links", links}});
+  context.report(page);
+}
+
+// Making a cleaner also checks that its tables can be changed.
+Page approval_plan(Visit& visit, erasure::Service& service, const orphans::Links& links,
+                   const state::OrphanTasks& tasks) {
+  Page page = plan_page(visit.url, "Clean up " + counted(std::ssize(tasks), "task", "tasks"), {});
+  orphans::Cleaned nothing;
+  for (const state::OrphanTask& task : tasks) {
+    append(page, tasks_page({task}));
+    const orphans::Cleaner cleaner(service, links, *links.find(task.link), nothing);
+    for (const std::string& effect : cleaner.effects()) page.push_back({"  and " + effect});
+  }
+  page.emplace_back();
+  return page;
+}
+
+void report_cleaned(Context& context, const erasure::Service& service,
+                    const orphans::Cleaned& cleaned, const state::OrphanTasks& tasks) {
+  const bool dry_run = service.notes.dry_run;
+  const auto unfinished = std::ranges::count(tasks, Status::approved, &state::OrphanTask::status);
+  const bool is_complete = !service.notes.halt && (dry_run || unfinished == 0);
+  Json::Array causes;
+  Page page;
+  if (total(cleaned.tables) > 0) {
+    page = counts_table(cleaned.tables, dry_run ? Tense::foreseen : Tense::done);
+    page.emplace_back();
+  }
+  for (const auto& [cause, rows] : cleaned.blocked) {
+    causes.emplace_back(Json::Object{{"cause", cause}, {"roots", rows}});
+    page.push_back(
+        {fmt::format("Blocked: {}: {}", counted(rows, "row", "rows"), cause), Style::warning});
+  }
+  const std::string rows = counted(cleaned.rows, "orphan", "orphans");
+  if (tasks.empty()) {
+    page.push_back({"No task waits for approval."});
+  } else if (dry_run) {
+    page.push_back({fmt::format("Dry run: {}. Nothing was changed.", rows), Style::heading});
+  } else if (is_complete) {
+    page.push_back({fmt::format("Done: {} cleaned.", rows), Style::good});
+  } else {
+    page.push_back({fmt::format("Approved, and not finished: {} cleaned. The agent or `sexton "
+                                "orphans approve` goes on from here.",
+                                rows),
+                    Style::warning});
+  }
+  context.report(Json::Object{{"dry_run", dry_run},
+                              {"complete", is_complete},
+                              {"blocked", cleaned.blocked_rows()},
+                              {"tables", counts_json(cleaned.tables)},
+                              {"cleaned", cleaned.rows},
+                              {"blocked_causes", causes},
+                              {"tasks", tasks_json(tasks)}});
+  context.warn(service.notes.warnings);
+  context.warn(cleaned.warnings);
+  context.report(page);
+  if (service.notes.halt) throw cascade::Halted(*service.notes.halt);
+}
+
+void approve(Context& context) {
+  const Arguments& arguments = context.arguments();
+  const bool dry_run = arguments.has("--dry-run");
+  orphans::Decision decision = read_decision(arguments);
+  if (decision.tasks.empty() != arguments.has("--all"))
+    throw Error(ErrorKind::usage, "give the numbers of tasks, or --all");
+  const cascade::Limits limits = read_limits(arguments);
+  Visit visit(context, Visit::Needs::config, dry_run);
+  visit.site.expect_installed();
+  erasure::Service service(visit.site, limits, dry_run);
+  const orphans::Links links(visit.site);
+  state::OrphanTasks tasks = orphans::choose_tasks(visit.site, links, decision);
+  orphans::Patrol work(service, links, {.scans = false});
+  if (dry_run || tasks.empty()) {
+    service.finish([&] { orphans::foresee(service, links, tasks, work.cleaned); });
+    return report_cleaned(context, service, work.cleaned, tasks);
+  }
+  context.confirm(approval_plan(visit, service, links, tasks), "Clean up? This cannot be undone.");
+  // A task that a scan has made since is not among those that were shown.
+  decision.tasks.clear();
+  for (const state::OrphanTask& task : tasks) decision.tasks.push_back(task.id);
+  orphans::approve(visit.site, links, decision);
+  stop_cleanly_on_signals();
+  patrol(arguments, service, links, work, [] {});
+  {
+    sql::Transaction tx(*visit.site.db, {.read_only = true});
+    tasks = state::find_tasks(tx, service.store(),
+                              sql::Sql("id IN {}", service.store().list(decision.tasks)));
+  }
+  report_cleaned(context, service, work.cleaned, tasks);
+  throw_faults(work.faults);
+}
+
+void reject(Context& context) {
+  const orphans::Decision decision = read_decision(context.arguments());
+  Visit visit(context, Visit::Needs::database, false);
+  visit.site.expect_installed();
+  const state::OrphanTasks tasks = orphans::reject(visit.site, decision);
+  context.report(Json::Object{{"complete", true}, {"tasks", tasks_json(tasks)}});
+  context.report(
+      Page{{fmt::format("Rejected {}. Scans still count those rows, and do not propose them again.",
+                        counted(std::ssize(tasks), "task", "tasks")),
+            Style::good}});
+}
+
+// A task's size is known before it is approved, so there is no --max-rows.
+std::vector<Option> with_limits(std::vector<Option> options) {
+  options.push_back({"--wait", "", "wait for other services' answers however long they take"});
+  std::ranges::copy_if(limit_options(), std::back_inserter(options),
+                       [](const Option& each) { return each.name != "--max-rows"; });
+  return options;
+}
+
+}  // namespace
+
+Command orphans_command() {
+  const Operands any{.name = "TASK", .help = "as `list` shows it"};
+  const Operands some{.name = any.name, .help = any.help, .least = 1};
+  std::vector<Option> approving = with_limits(
+      {{"--all", "", "every task that waits"},
+       {"--dry-run", "", "count what would change; change nothing"},
+       {"--force", "", "also where more of a table is orphaned than max_share allows"}});
+  std::ranges::copy(intent_options(), std::back_inserter(approving));
+  return {.name = "orphans",
+          .summary = "Find rows whose parent has gone, and clean them up once you approve",
+          .footer = footer,
+          .subcommands = {{"scan",
+                           "Look at every link, or go on with a scan that was stopped",
+                           {},
+                           with_limits({{"--dry-run", "", "only count; needs no install"},
+                                        {"--format", "FORMAT", "table or csv"}}),
+                           footer,
+                           scan},
+                          {"list",
+                           "Show the tasks, and what is under observation",
+                           {},
+                           {{"--all", "", "also tasks that are closed"}},
+                           footer,
+                           list},
+                          {"approve", "Check each row again, and apply its link's action", any,
+                           approving, footer, approve},
+                          {"reject", "Leave a task's rows as they are", some, intent_options(),
+                           footer, reject}}};
+}
+
+}  // namespace sexton::cli

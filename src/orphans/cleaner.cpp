@@ -1,0 +1,204 @@
+#include "orphans/cleaner.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "cascade/archive/archive.h"
+#include "cascade/crew.h"
+#include "cascade/lookout.h"
+#include "cascade/script.h"
+#include "erasure/subjects.h"
+#include "orphans/errand.h"
+#include "retention/installation.h"
+
+namespace sexton::orphans {
+namespace {
+
+constexpr std::size_t parents_at_once = 10'000;
+
+// Longer than most transactions of an application.
+constexpr Duration wait_for_locked_rows = std::chrono::seconds(1);
+
+}  // namespace
+
+class Cleaner::State {
+ public:
+  State(erasure::Service& service, const Links& links, const Watched& watched, Cleaned& cleaned)
+      : site_(service.site),
+        watched_(watched),
+        cleaned_(cleaned),
+        dry_run_(service.notes.dry_run),
+        max_rate_(service.max_rate()),
+        register_(open_register(watched, site_.config)),
+        installation_(retention::Installation::find(*site_.db, site_.config, site_.catalog,
+                                                    links.graph, site_.surroundings.lease)),
+        recheck_(site_.store, watched, !dry_run_),
+        own_{.from = watched.from(), .to = watched.from()},
+        plan_(make_plan(links)),
+        archiver_(prepare_deletes()),
+        ledger_(plan_, dry_run_),
+        work_{plan_,           service.pace(),
+              ledger_,         tally_,
+              archiver_.get(), service.work().settings,
+              dry_run_,        dry_run_ ? nullptr : &*installation_->gate},
+        crew_(work_, *site_.db, site_.surroundings.connect, 1),
+        sizer_(cascade::aims_for(work_.settings, max_rate_)) {}
+
+  std::vector<std::string> effects() const {
+    return cascade::show_effects(site_.db->dialect(), plan_, plan_.roots[0]);
+  }
+
+  std::string clean(std::int64_t task, const state::Findings& findings) {
+    Errand errand(work_, site_.store, watched_, task);
+    if (!dry_run_) errand.announcer = installation_->books->announcer;
+    errand.sets_aside = deletes() && retention::Oversize::can_take(watched_.from().table());
+    why_.clear();
+    try {
+      state::in_parts(findings, parents_at_once,
+                      [&](auto part) { clean_some(errand, {part.begin(), part.end()}); });
+    } catch (...) {
+      take_tally();
+      throw;
+    }
+    take_tally();
+    return why_;
+  }
+
+ private:
+  bool deletes() const { return watched_.link->action == graph::Action::remove; }
+
+  // Retention's policies have no say, as in an erasure. A row that is only updated takes nothing
+  // along.
+  cascade::Plan make_plan(const Links& links) {
+    if (!watched_.fault.empty()) throw watched_.link->place.error(watched_.fault);
+    const cascade::Roots roots{
+        watched_.link->place, watched_.from().relation, watched_.condition, {&recheck_}};
+    cascade::Plan plan =
+        cascade::make_plan(deletes() ? links.graph : no_links_, {roots},
+                           installation_->shield ? installation_->shield->keepers()
+                                                 : std::vector<const cascade::Keeper*>(),
+                           site_.db->dialect().traits());
+    plan.recruits = false;
+    plan.keys_handled &= deletes();
+    return plan;
+  }
+
+  std::unique_ptr<cascade::Archiver> prepare_deletes() {
+    if (!deletes()) return nullptr;
+    if (!dry_run_) installation_->plan_announcements(site_.catalog, plan_);
+    auto archiver =
+        cascade::archive::plan_archive(*site_.db, site_.config, site_.catalog, plan_, dry_run_);
+    cascade::rehearse(*site_.db, plan_, dry_run_);
+    return archiver;
+  }
+
+  void clean_some(Errand& errand, state::Findings findings) {
+    if (register_) {
+      for (state::Finding& each : findings) each.standing = state::Standing::unknown;
+      register_->judge(findings);
+    }
+    const bool is_remote = watched_.entity != nullptr;
+    sql::Rows keys(watched_.from().columns.size());
+    recheck_.parents.clear();
+    for (const state::Finding& each : findings) {
+      if (!state::is_gone(each.standing)) continue;
+      recheck_.parents.insert(each.key);
+      is_remote
+          ? keys.add(erasure::key_for(*watched_.entity, each.key).value_or(sql::Value()).cell())
+          : keys.add_fingerprinted(each.key, keys.width());
+    }
+    const cascade::Family& family = plan_.family_of(plan_.nodes[plan_.roots[0].node]);
+    const cascade::Step step{.link = is_remote ? watched_.link : &own_,
+                             .unfinished = watched_.condition};
+    cascade::Lookout lookout(*site_.db, work_.pace);
+    lookout.follow(step, keys, family.identity, family.reference(), [&](const sql::Rows& rows) {
+      lookout.rest();
+      run(errand, rows.columns(1, rows.width() - 1));
+      return true;
+    });
+  }
+
+  void run(Errand& errand, const sql::Rows& wave) {
+    crew_.run(errand, wave, sizer_);
+    if (tally_.locked) {
+      work_.pace.wait(wait_for_locked_rows, "");
+      cascade::Sizer own = sizer_;
+      crew_.run(errand, *std::exchange(tally_.locked, {}), own);
+    }
+    if (const auto halt = work_.pace.halted()) throw cascade::Halted(*halt);
+    if (tally_.locked)
+      block(cascade::locked_by_others().text, std::ssize(*std::exchange(tally_.locked, {})));
+    if (!errand.oversized.empty()) take_oversized(errand);
+  }
+
+  // Each tree's own tombstone has its counts as they commit. The task gets them after the last
+  // piece.
+  void take_oversized(Errand& errand) {
+    retention::Oversize oversize(work_, *site_.db,
+                                 {plan_.roots[0], errand.reason(), watched_.condition, &recheck_},
+                                 *installation_->books, max_rate_);
+    for (const cascade::Staying& root : std::exchange(errand.oversized, {})) {
+      take_tally();
+      const std::optional<cascade::Cause> cause = oversize.take(root.roots);
+      if (cause) block(cause->text, 1);
+      tally_.roots = !cause && total(tally_.counts) > 0 ? 1 : 0;
+      if (dry_run_) continue;
+      site_.write([&](sql::Transaction& tx) { errand.count(tx, tally_.counts, tally_.roots); });
+    }
+    if (!dry_run_)
+      std::ranges::copy(oversize.close_tombstones(), std::back_inserter(cleaned_.warnings));
+  }
+
+  void block(const std::string& cause, std::int64_t rows) {
+    cleaned_.blocked[cause] += rows;
+    why_ = "some rows stay: " + cause;
+  }
+
+  void take_tally() {
+    add(cleaned_.tables, std::exchange(tally_.counts, {}));
+    cleaned_.rows += std::exchange(tally_.roots, 0);
+    for (const auto& [cause, held] : std::exchange(tally_.blocked, {})) block(cause, held.roots);
+  }
+
+  erasure::Site& site_;
+  const Watched& watched_;
+  Cleaned& cleaned_;
+  bool dry_run_;
+  std::optional<double> max_rate_;
+  std::unique_ptr<Register> register_;
+  std::unique_ptr<retention::Installation> installation_;
+  Recheck recheck_;
+  graph::Link own_;  // leads from a finding's key to the rows that it was read from
+  graph::Graph no_links_;
+  cascade::Plan plan_;
+  std::unique_ptr<cascade::Archiver> archiver_;
+  cascade::Ledger ledger_;
+  cascade::Tally tally_;
+  cascade::Work work_;
+  cascade::Crew crew_;
+  cascade::Sizer sizer_;
+  std::string why_;
+};
+
+std::int64_t Cleaned::blocked_rows() const {
+  std::int64_t all = 0;
+  for (const auto& [cause, count] : blocked) all += count;
+  return all;
+}
+
+Cleaner::Cleaner(erasure::Service& service, const Links& links, const Watched& watched,
+                 Cleaned& cleaned)
+    : state_(std::make_unique<State>(service, links, watched, cleaned)) {}
+
+Cleaner::~Cleaner() = default;
+
+std::vector<std::string> Cleaner::effects() const {
+  return state_->effects();
+}
+
+std::string Cleaner::clean(std::int64_t task, const state::Findings& findings) {
+  return state_->clean(task, findings);
+}
+
+}  // namespace sexton::orphans

@@ -1,0 +1,173 @@
+#include "orphans/inquiry.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "base/ids.h"
+#include "sql/inspector.h"
+#include "state/inquiries.h"
+
+namespace sexton::orphans {
+namespace {
+
+using state::Findings;
+using state::Standing;
+
+// The owner drops an older question, such as one that it reads again after a rewind.
+constexpr Duration life_of_question = std::chrono::hours(24);
+
+// More wait for these to be answered, so that no backlog grows with the table.
+constexpr std::size_t most_open = 32;
+
+constexpr std::int64_t ids_at_once = 100'000;
+
+// The rest of an event is far below the difference.
+constexpr std::size_t bytes_of_ids = state::largest_event - 4096;
+
+// In JSON, at worst.
+std::size_t bytes_of(const std::string& id) {
+  const auto is_plain = [](char each) { return absl::ascii_isalnum(each) || each == '-'; };
+  return 3 + id.size() * (std::ranges::all_of(id, is_plain) ? 1 : 2);
+}
+
+state::Event answer(sql::Transaction& tx, const erasure::Site& site, const graph::Entity& entity,
+                    const state::Event& question) {
+  const std::vector<Standing> standings =
+      look_for_ids(tx, &site.store, parent_at(entity.key, site.config, site.catalog), question.ids);
+  state::Event event{
+      .inquiry = state::Inquiry::answer, .entity_type = entity.name(), .question = question.id};
+  for (std::size_t i = 0; i < standings.size(); ++i) {
+    if (standings[i] == Standing::missing) event.ids.push_back(question.ids[i]);
+    if (standings[i] > Standing::missing) event.soft_deleted.push_back(question.ids[i]);
+  }
+  return event;
+}
+
+}  // namespace
+
+Duration patience_of(const config::Orphans& settings) {
+  return std::min(settings.every, life_of_question) / 2;
+}
+
+state::Names owners_awaited(sql::Transaction& tx, const state::Store& store,
+                            const Watched& watched) {
+  const state::Names& listed = watched.entity->config->owners;
+  return listed.empty() ? state::owners_of(tx, store, watched.entity->name()) : listed;
+}
+
+Inquiry::Inquiry(erasure::Site& site, sql::Transaction& tx, const Watched& watched,
+                 state::Watch& watch, Duration patience)
+    : site_(site),
+      tx_(tx),
+      watched_(watched),
+      watch_(watch),
+      piles_(tx, site.store, watch.link),
+      now_(tx.inspector().now()),
+      gives_up_(now_ >= watch.heard_at + patience),
+      owners_(owners_awaited(tx, site.store, watched)) {}
+
+Inquiry::Result Inquiry::turn() {
+  const state::Names open = state::open_questions(tx_, site_.store, watch_.link);
+  state::Names closed;
+  for (const std::string& question : open) {
+    if (std::ssize(judged_) < ids_at_once && take_answers(question)) closed.push_back(question);
+  }
+  state::close_questions(tx_, site_.store, closed);
+  const bool has_more = watch_.bucket < state::bucket_count;
+  const bool has_room = has_more && open.size() - closed.size() < most_open;
+  if (has_room) {
+    const Findings findings = next_findings();
+    gives_up_&& watch_.heard_at != now_ ? conclude(findings) : ask(findings);
+  }
+  piles_.add(state::Pile::judged, judged_, watch_.revision);
+  if (!has_more && closed.size() == open.size()) return Result::ended;
+  return has_room || !closed.empty() ? Result::goes_on : Result::waits;
+}
+
+// An ID is gone only if every owner says so, since each shard knows only its own.
+bool Inquiry::take_answers(const std::string& question) {
+  std::vector<state::Event> answers = state::answers_to(tx_, site_.store, question);
+  const bool is_complete =
+      !owners_.empty() && std::ranges::all_of(owners_, [&](const std::string& owner) {
+        return std::ranges::count(answers, owner, &state::Event::service) > 0;
+      });
+  if (!is_complete && !gives_up_) return false;
+  if (is_complete) watch_.heard_at = now_;
+  Findings findings = state::findings_asked(tx_, site_.store, question);
+  for (const state::Event& each : answers) {
+    absl::flat_hash_map<std::string_view, Standing> gone;
+    for (const std::string& id : each.ids) gone[id] = Standing::missing;
+    for (const std::string& id : each.soft_deleted) gone[id] = Standing::soft_deleted;
+    std::erase_if(findings, [&](const state::Finding& asked) { return !gone.contains(asked.key); });
+    for (state::Finding& asked : findings) {
+      if (is_complete) asked.standing = std::max(asked.standing, gone.at(asked.key));
+    }
+  }
+  conclude(std::move(findings));
+  return true;
+}
+
+Findings Inquiry::next_findings() {
+  const state::Buckets buckets = piles_.next(watch_.bucket, ids_at_once);
+  watch_.bucket = buckets.end;
+  if (watch_.approved == 0) {
+    Findings findings = piles_.read(state::Pile::unasked, buckets);
+    piles_.clear(state::Pile::unasked, buckets);
+    return findings;
+  }
+  Findings findings = piles_.read(state::Pile::settled, buckets);
+  std::erase_if(findings, [&](const state::Finding& each) { return each.task != watch_.approved; });
+  for (state::Finding& each : findings) each.standing = Standing::unknown;
+  return findings;
+}
+
+void Inquiry::ask(const Findings& findings) {
+  state::Outbox outbox = site_.outbox(tx_, now_);
+  for (auto next = findings.begin(); next != findings.end();) {
+    state::Question question{random_uuid()};
+    state::Event event{.inquiry = state::Inquiry::question,
+                       .id = question.event_id,
+                       .entity_type = watched_.entity->name()};
+    for (std::size_t bytes = 0;
+         next != findings.end() && (bytes += bytes_of(next->key)) <= bytes_of_ids; ++next) {
+      event.ids.push_back(question.findings.emplace_back(*next).key);
+    }
+    state::save_question(tx_, site_.store, watch_.link, question);
+    outbox.add(std::move(event));
+  }
+  outbox.save();
+}
+
+void Inquiry::conclude(Findings findings) {
+  consult_tombstones(tx_, &site_.store, watched_, findings);
+  for (state::Finding& finding : findings) {
+    if (finding.standing != Standing::alive) judged_.push_back(std::move(finding));
+  }
+}
+
+void answer_questions(erasure::Service& service) {
+  erasure::Site& site = service.site;
+  while (site.config.stream) {
+    std::vector<state::Event> questions;
+    site.read([&](sql::Transaction& tx) { questions = state::questions_heard(tx, site.store); });
+    if (questions.empty()) return;
+    for (const state::Event& question : questions) {
+      const erasure::Point* point = service.model().point_of(question.entity_type);
+      service.batch([&](sql::Transaction& tx) {
+        const Instant now = tx.inspector().now();
+        if (point != nullptr && point->entity->is_owned() &&
+            question.occurred_at + life_of_question > now) {
+          state::Outbox outbox = site.outbox(tx, now);
+          outbox.add(answer(tx, site, *point->entity, question));
+          outbox.save();
+        }
+        state::drop_question_heard(tx, site.store, question.id);
+        return Counts();
+      });
+    }
+  }
+}
+
+}  // namespace sexton::orphans

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "erasure/mark.h"
+#include "graph/graph.h"
+#include "state/watches.h"
+
+// Whether the rows that keys refer to are there.
+namespace sexton::orphans {
+
+struct Parent {
+  graph::End end;
+  std::optional<erasure::Mark> mark;
+  graph::End marked;  // the key by which a marked row is claimed
+};
+
+Parent parent_at(const graph::End& end, const config::Config& config, const sql::Catalog& catalog);
+
+// For each of `keys`, which were read from the columns `sources`. A mark that a deletion of
+// Sexton's has set can be undone, so such a row counts as alive. `store` may be null.
+std::vector<state::Standing> look_for_parents(sql::Transaction& tx, const state::Store* store,
+                                              const Parent& parent, const sql::Columns& sources,
+                                              const sql::Rows& keys, sql::Lock lock);
+
+// The same for IDs of an entity, in any spelling that `erase` takes.
+std::vector<state::Standing> look_for_ids(sql::Transaction& tx, const state::Store* store,
+                                          const Parent& parent, const state::Names& ids);
+
+// Corrects standings by the claims on their keys: `alive` for a deletion that is under way, and
+// `tombstoned` for one that is purged. With no store, it leaves them as they are.
+class Claimed {
+ public:
+  Claimed(sql::Transaction& tx, const state::Store* store, std::int64_t target);
+
+  // The standing must stay in its place until one of the two below is called.
+  void ask(std::string_view key, state::Standing& standing);
+
+  void by_row_keys();
+  void by_ids(const std::string& entity_type);
+
+ private:
+  void correct(sql::Pattern column, const sql::Sql& condition);
+
+  sql::Transaction& tx_;
+  const state::Store* store_;
+  std::int64_t target_;
+  std::optional<bool> has_claims_;
+  std::multimap<std::string, state::Standing*, std::less<>> asked_;
+};
+
+}  // namespace sexton::orphans

@@ -1,0 +1,122 @@
+#include "orphans/registers.h"
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "config/id_list.h"
+#include "graph/names.h"
+#include "sql/connect.h"
+#include "sql/inspector.h"
+#include "state/events.h"
+
+namespace sexton::orphans {
+namespace {
+
+using state::Standing;
+
+class Database final : public Register {
+ public:
+  Database(const config::Register& owner, const std::filesystem::path& folder)
+      : db_(sql::connect({*owner.database, folder, owner.place}, true)) {
+    sql::Transaction tx(*db_, {.read_only = true});
+    catalog_ = tx.inspector().catalog();
+    const sql::Table& table = graph::find_table(catalog_, owner.table, owner.place);
+    if (table.hides_rows)
+      throw owner.place.error("row security may hide rows of " + table.label + " from its role");
+    parent_.end = {{&table},
+                   owner.table.columns.empty()
+                       ? table.declared_key()
+                       : graph::find_columns(table, owner.table.columns, owner.place)};
+    if (parent_.end.columns.size() != 1) {
+      throw owner.place.error(table.label + " has no key of one column",
+                              "name the column with the IDs: `table: users(id)`");
+    }
+    parent_.marked = parent_.end;
+    if (owner.mark)
+      parent_.mark.emplace(table, graph::find_column(table, *owner.mark, owner.place), owner.place);
+  }
+
+  void judge(state::Findings& findings) override {
+    state::Names ids;
+    for (const state::Finding& finding : findings) ids.push_back(finding.key);
+    sql::Transaction tx(*db_, {.read_only = true});
+    const std::vector<Standing> standings = look_for_ids(tx, nullptr, parent_, ids);
+    for (std::size_t i = 0; i < findings.size(); ++i) {
+      if (findings[i].standing == Standing::unknown) findings[i].standing = standings[i];
+    }
+  }
+
+ private:
+  std::unique_ptr<sql::Connection> db_;
+  sql::Catalog catalog_;
+  Parent parent_;
+};
+
+// An export may have changed an ID's case, its hyphens or its leading zeros. To take two IDs for
+// one only ever keeps a row.
+std::string loosely(const std::string& id) {
+  std::string text = absl::AsciiStrToLower(absl::StripAsciiWhitespace(id));
+  std::erase_if(text, [](char each) { return each == '-' || each == '{' || each == '}'; });
+  if (text.starts_with("0x") || text.starts_with("\\x")) text.erase(0, 2);
+  return text.erase(0, text.find_first_not_of('0'));
+}
+
+// A list that is misread makes living parents look missing.
+std::optional<std::string> doubt_about(const std::string& id, const Watched& watched) {
+  const auto is_digit = [](char each) { return absl::ascii_isdigit(each); };
+  if (id.empty()) return "is empty";
+  if (!state::fits_event(id)) return "has a control character, is not UTF-8, or is too long";
+  if (!watched.owner->column && id.find_first_of(",;|") != std::string::npos)
+    return "looks like several columns";
+  if (is_digit(id.front()) && is_digit(id.back()) && id.find("E+") != std::string::npos)
+    return "has lost digits";
+  const sql::TypeClass type = watched.from().columns.front()->type_class;
+  if (type == sql::TypeClass::integer && !std::ranges::all_of(loosely(id), is_digit))
+    return "is not a whole number, as " + graph::describe(watched.from()) + " needs";
+  const std::string hex = loosely(id);
+  if (type == sql::TypeClass::uuid && !std::ranges::all_of(hex, absl::ascii_isxdigit))
+    return "is not a UUID, as " + graph::describe(watched.from()) + " needs";
+  return std::nullopt;
+}
+
+class List final : public Register {
+ public:
+  // The time is read first, so that it is never later than the contents.
+  explicit List(const Watched& watched) {
+    const std::filesystem::path& file = *watched.owner->ids;
+    std::error_code unread;  // reading the file then names the cause
+    const auto written = std::filesystem::last_write_time(file, unread);
+    if (!unread)
+      written_ = std::chrono::time_point_cast<Duration>(std::chrono::file_clock::to_sys(written));
+    const auto check = [&](const std::string& id) { return doubt_about(id, watched); };
+    for (const std::string& id :
+         config::read_ids(file.string(), watched.owner->column, check, "`column: NAME`")) {
+      ids_.insert(loosely(id));
+    }
+  }
+
+  void judge(state::Findings& findings) override {
+    for (state::Finding& finding : findings) {
+      if (finding.standing != Standing::unknown) continue;
+      finding.standing = ids_.contains(loosely(finding.key)) ? Standing::alive : Standing::missing;
+    }
+  }
+
+  std::optional<Instant> as_of() const override { return written_; }
+
+ private:
+  Instant written_;
+  absl::flat_hash_set<std::string> ids_;
+};
+
+}  // namespace
+
+std::unique_ptr<Register> open_register(const Watched& watched, const config::Config& config) {
+  if (watched.owner == nullptr) return nullptr;
+  if (watched.owner->ids) return std::make_unique<List>(watched);
+  return std::make_unique<Database>(*watched.owner, config.folder);
+}
+
+}  // namespace sexton::orphans

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "orphans/links.h"
+
+namespace sexton::orphans {
+
+// Knows which IDs of another service's entity exist, with no help from that service. Throws if it
+// cannot tell.
+class Register {
+ public:
+  virtual ~Register() = default;
+
+  // Sets the standing of each finding whose standing is unknown. Never called inside a transaction.
+  virtual void judge(state::Findings& findings) = 0;
+
+  // When its knowledge ends, unless it is up to date.
+  virtual std::optional<Instant> as_of() const { return std::nullopt; }
+};
+
+// Null unless the link has an `owner`. Throws a usage error for a wrong file or table.
+std::unique_ptr<Register> open_register(const Watched& watched, const config::Config& config);
+
+}  // namespace sexton::orphans

@@ -1,0 +1,180 @@
+#include "orphans/walk.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "graph/indexes.h"
+#include "sql/canonical.h"
+#include "sql/inspector.h"
+
+namespace sexton::orphans {
+namespace {
+
+using sql::Sql;
+using Type = sql::TypeClass;
+
+// Each may refer to a parent of its own, and those are held in memory.
+constexpr std::int64_t most_rows = 200'000;
+
+// Reading is cheap, so the first window can be larger than a first batch of deletes.
+constexpr std::int64_t first_rows = 20'000;
+
+constexpr std::int64_t rows_per_page = 100;  // a guess, to size a window of pages
+
+// Whether the engine's `=` between the two says just what the link does.
+bool joins_plainly(const sql::Column* from, const sql::Column* to) {
+  const bool is_plain = from->type_class != Type::other && from->type_class != Type::dynamic;
+  const bool is_padded = from->type.starts_with("character(") || from->type == "bpchar";
+  return is_plain && (!is_padded || from->type == to->type) && sql::compares_natively({from, to}) &&
+         from->collation == to->collation;
+}
+
+// Values that a collation takes for one may have different parents.
+Sql spelling_of(const sql::Dialect& dialect, const sql::Column& column) {
+  static const sql::Column bytes{.type = "text", .type_class = Type::text};
+  if (column.collation.empty() && column.type_class != Type::other) return {};
+  return dialect.warden().key_text({{sql::column(column), &column, &bytes}});
+}
+
+cascade::Sizer sizer_for(const config::Batch& settings, std::optional<double> max_rate) {
+  config::Batch reading = settings;
+  reading.max_tree = most_rows * 2;
+  cascade::Sizer sizer(cascade::aims_for(reading, max_rate));
+  if (!max_rate) sizer.finished(first_rows, first_rows, *settings.time);
+  return sizer;
+}
+
+}  // namespace
+
+// Along an index on the link, each parent is met once, and in its own order.
+Walk::Walk(erasure::Service& service, const Watched& watched)
+    : service_(service),
+      watched_(watched),
+      dialect_(service.site.db->dialect()),
+      store_(service.site.is_installed() ? &service.store() : nullptr),
+      register_(open_register(watched, service.site.config)),
+      order_{watched.from().columns.front()},
+      sizer_(sizer_for(service.work().settings, service.limits.max_rate)) {
+  if (graph::can_walk({watched.from().relation, order_})) return;
+  const sql::Table& table = watched.from().table();
+  const cascade::Family family = cascade::identify(table.family());
+  by_page_ = dialect_.traits().address_ranges;
+  if (by_page_) order_ = {&table.address.column};
+  if (!by_page_ && family.address != sql::Address::Kind::content) order_ = family.identity;
+}
+
+// A cursor says what it is a place in, since an index may come or go while a scan rests.
+Walk::Stretch Walk::read(const std::string& cursor) {
+  const std::string kind = fmt::format("{}\n", fmt::join(sql::names_of(order_), ","));
+  if (!cursor.empty() && !cursor.starts_with(kind)) {
+    throw Error(ErrorKind::failed, "the table's indexes changed during the scan", "scan again");
+  }
+  const std::string place = cursor.empty() ? "" : cursor.substr(kind.size());
+  cascade::Pace& pace = service_.pace();
+  Stretch stretch;
+  Duration started{};
+  pace.insist([&] {
+    started = pace.now();
+    sql::Transaction tx(*service_.site.db, {.read_only = true});
+    const Window window = by_page_ ? page_window(tx, place) : key_window(tx, place);
+    const sql::Rows rows = tx.query(query(window));
+    stretch = {examine(tx, store_, watched_, rows, 1, sql::Lock::none),
+               window.cursor.empty() ? "" : kind + window.cursor};
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      stretch.findings[row].rows = rows.at(row, 0).integer();
+  });
+  if (service_.limits.max_rate) pace.finished(started, sizer_.size(), 0);
+  sizer_.finished(sizer_.size(), sizer_.size(), pace.now() - started);
+  if (register_) {
+    register_->judge(stretch.findings);
+    service_.site.read(
+        [&](sql::Transaction& tx) { consult_tombstones(tx, store_, watched_, stretch.findings); });
+  }
+  std::erase_if(stretch.findings,
+                [](const state::Finding& each) { return each.standing == state::Standing::alive; });
+  return stretch;
+}
+
+// A window ends with all the rows that have its last value.
+Walk::Window Walk::key_window(sql::Transaction& tx, const std::string& cursor) const {
+  std::vector<Sql> places;
+  std::vector<Sql> names;
+  for (const sql::Column* column : order_) {
+    const Sql place("{} AS sexton_at{}", dialect_.position(*column), Sql::number(places.size()));
+    places.push_back(place);
+    names.push_back(sql::column(*column));
+  }
+  const auto row_past = [&](const sql::Rows& last, std::int64_t offset) {
+    return tx.query(Sql(
+        "SELECT {} FROM {} WHERE {} ORDER BY {} LIMIT 1 OFFSET {}", sql::join(places),
+        dialect_.relation(watched_.from().relation),
+        last.empty() ? Sql("{} IS NOT NULL", names.front()) : dialect_.after(order_, last, false),
+        sql::join(names), Sql::number(offset)));
+  };
+  Window window{sql::Rows(order_.size())};
+  if (!cursor.empty()) window.after.add_fingerprinted(cursor, order_.size());
+  const sql::Rows last = row_past(window.after, sizer_.size() - 1);
+  if (!last.empty()) window.before = row_past(last, 0);
+  if (!window.before.empty()) window.cursor = last.fingerprint(0, 0, last.width());
+  return window;
+}
+
+// No row has item number 0.
+Walk::Window Walk::page_window(sql::Transaction& tx, const std::string& cursor) const {
+  const sql::Table& table = watched_.from().table();
+  const std::int64_t first =
+      cursor.empty() ? 0 : sql::Cell{sql::Storage::integer, cursor}.integer();
+  const std::int64_t end =
+      first +
+      std::max<std::int64_t>(sizer_.size() / rows_per_page / std::ssize(table.members()), 1);
+  Window window;
+  window.after.add({sql::Storage::text, fmt::format("({},0)", first)});
+  window.before.add({sql::Storage::text, fmt::format("({},0)", end)});
+  if (end < tx.inspector().pages(table)) window.cursor = std::to_string(end);
+  return window;
+}
+
+Sql Walk::within(const Window& window, const sql::Columns& columns) const {
+  return sql::all_of(
+      {window.after.empty() ? Sql() : dialect_.after(columns, window.after, false),
+       window.before.empty() ? Sql() : dialect_.after(columns, window.before, true)});
+}
+
+// Only spares work: `examine` has the last word on the rows that pass.
+Sql Walk::lacks_parent(const Window& window) const {
+  const graph::End& from = watched_.from();
+  const Parent& parent = watched_.parent;
+  if (watched_.entity != nullptr ||
+      !std::ranges::equal(from.columns, parent.end.columns, joins_plainly)) {
+    return {};
+  }
+  std::vector<Sql> conditions;
+  for (std::size_t i = 0; i < from.columns.size(); ++i) {
+    const Sql is_equal("sexton_p.{} = {}.{}", sql::column(*parent.end.columns[i]),
+                       sql::Identifier{from.table().name}, sql::column(*from.columns[i]));
+    conditions.push_back(is_equal);
+  }
+  if (parent.mark) conditions.push_back(parent.mark->is_clear(Sql("sexton_p.")));
+  // With the same bounds on the parent, the server can merge the two ranges.
+  const sql::Column* key = parent.end.columns.front();
+  const bool sorts_alike = key->type_class == Type::integer || key->type_class == Type::uuid;
+  if (order_ == sql::Columns{from.columns.front()} && sorts_alike && key->type == order_[0]->type)
+    conditions.push_back(within(window, {key}));
+  return Sql("NOT EXISTS (SELECT 1 FROM {} AS sexton_p WHERE {})",
+             dialect_.relation(parent.end.relation), sql::all_of(conditions));
+}
+
+Sql Walk::query(const Window& window) const {
+  std::vector<Sql> groups;
+  for (const sql::Column* column : watched_.from().columns) {
+    groups.push_back(sql::column(*column));
+    groups.push_back(spelling_of(dialect_, *column));
+  }
+  return Sql("SELECT count(*), {} FROM {} WHERE {} GROUP BY {}", watched_.reads(dialect_),
+             dialect_.relation(watched_.from().relation),
+             sql::all_of({within(window, order_), watched_.condition, lacks_parent(window)}),
+             sql::join(groups));
+}
+
+}  // namespace sexton::orphans

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cascade/sizer.h"
+#include "erasure/service.h"
+#include "orphans/registers.h"
+
+namespace sexton::orphans {
+
+// Reads a link's rows, a window at a time, each in a transaction that only reads.
+class Walk {
+ public:
+  struct Stretch {
+    state::Findings findings;  // gone, or for the stream to judge
+    std::string cursor;        // where the next starts; empty after the last
+  };
+
+  Walk(erasure::Service& service, const Watched& watched);
+
+  // An empty cursor is the start. Throws Halted when the pace ends the run.
+  Stretch read(const std::string& cursor);
+
+  std::optional<Instant> as_of() const { return register_ ? register_->as_of() : std::nullopt; }
+
+ private:
+  // Both bounds are outside the window. An empty one is open.
+  struct Window {
+    sql::Rows after{1};
+    sql::Rows before{1};
+    std::string cursor;
+  };
+
+  Window key_window(sql::Transaction& tx, const std::string& cursor) const;
+  Window page_window(sql::Transaction& tx, const std::string& cursor) const;
+  sql::Sql within(const Window& window, const sql::Columns& columns) const;
+  sql::Sql lacks_parent(const Window& window) const;
+  sql::Sql query(const Window& window) const;
+
+  erasure::Service& service_;
+  const Watched& watched_;
+  const sql::Dialect& dialect_;
+  const state::Store* store_;
+  std::unique_ptr<Register> register_;
+  sql::Columns order_;
+  bool by_page_ = false;
+  cascade::Sizer sizer_;
+};
+
+}  // namespace sexton::orphans
