@@ -6,6 +6,7 @@
 #include "state/control.h"
 #include "stream/membership.h"
 #include "stream/review.h"
+#include "targets/courier.h"
 
 namespace sexton::agent {
 
@@ -35,6 +36,8 @@ void look_for_work(sql::Transaction& tx, const state::Store& store, const config
        Sql("status = 'rejected' AND created_at < {}",
            state::value_of(agenda.now - config.tombstone_ttl)));
   look(agenda.has_orphan_work, "orphan_alarm", Sql("due_at <= {}", now));
+  if (const Sql any = targets::any_is_due(config, store, agenda.now); !any.empty())
+    look(agenda.has_new_work, "control", any);
   if (config.stream) {
     look(agenda.has_talk, "tombstone", Sql("{} AND phase = 2", is_due));
     look(agenda.has_talk, "tombstone", stream::awaits_review(agenda.now));

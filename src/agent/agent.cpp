@@ -9,6 +9,7 @@
 #include "erasure/settle.h"
 #include "orphans/runs.h"
 #include "retention/job.h"
+#include "state/runs.h"
 #include "stream/upkeep.h"
 
 namespace sexton::agent {
@@ -146,6 +147,8 @@ void Agent::work(bool is_thorough) {
   }
   if (said_.erase("paused") > 0) say("resumed");
   agenda.has_stuck_work &= is_thorough || surroundings_.clock.elapsed() >= stuck_work_due_;
+  // Deliveries that are backing off are tried too.
+  agenda.has_new_work |= is_thorough && config_.targets;
   if (agenda.has_new_work || agenda.has_stuck_work || agenda.has_expired || has_talk(agenda)) {
     attempt("erasure", is_thorough, [&] { erase(agenda, is_thorough); });
   }
@@ -158,8 +161,8 @@ void Agent::work(bool is_thorough) {
   if (is_thorough && config_.stream) agenda.has_orphan_work = look().has_orphan_work;
   const bool tends = agenda.has_orphan_work || (config_.orphans && !has_tended_);
   if (tends) attempt("the work on orphans", is_thorough, [&] { tend_orphans(is_thorough); });
-  // Either may have deleted entities that other services must hear of.
-  if (is_thorough && config_.stream && (tends || !agenda.policies.empty())) {
+  // Either may have deleted entities that other services or targets must hear of.
+  if (is_thorough && (config_.stream || config_.targets) && (tends || !agenda.policies.empty())) {
     attempt("erasure", true, [&] { erase({.has_stuck_work = true}, true); });
   }
 }
@@ -183,6 +186,7 @@ void Agent::erase(const Agenda& agenda, bool is_thorough) {
   const Duration started = surroundings_.clock.elapsed();
   erasure::Site site(config_, leased());
   erasure::Service service(site, {}, false);
+  if (is_thorough) service.courier().manner = targets::Courier::Manner::eager;
   const erasure::Report done = service.finish([&] {
     exchange_.round(service, agenda.has_stuck_work, [&](bool retry) {
       erasure::do_ready_work(service, is_thorough ? last_patience : brief_patience, retry);
@@ -238,6 +242,7 @@ void Agent::retain(const std::string& policy, Instant began, bool is_thorough) {
   Duration& slice = slices_.try_emplace(policy, first_slice).first->second;
   retention::Request request{.policies = {policy}};
   if (!is_thorough) request.limits.max_time = slice;
+  const Duration started = surroundings_.clock.elapsed();
   const retention::Report done = retention::Job(config_, request, leased()).run();
   add(report_.tables, done.tables);
   if (total(done.tables) > 0 || done.blocked_roots() > 0) {
@@ -250,6 +255,10 @@ void Agent::retain(const std::string& policy, Instant began, bool is_thorough) {
   if (done.halt) report_.halt = done.halt;
   if (!done.halt || done.halt == Halt::contended)
     note_run(lease_->db(), lease_->store(), policy, began);
+  if (done.halt && total(done.tables) == 0) return;
+  state::save_run(lease_->db(), lease_->store(),
+                  {policy, began, surroundings_.clock.elapsed() - started, !done.halt,
+                   done.blocked_roots(), done.tables});
 }
 
 }  // namespace sexton::agent

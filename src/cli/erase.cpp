@@ -26,7 +26,8 @@ std::vector<Option> all_options() {
       {"--id-column", "NAME", "the CSV's column that has the IDs"},
       {"--dry-run", "", "count all that would change, through to the purge; change nothing"},
       {"--purge", "", "waive the grace period; this cannot be undone"},
-      {"--wait", "", "wait until every service has marked it or, with --purge, purged it"},
+      {"--wait", "",
+       "wait until every service and target has marked it or, with --purge, purged it"},
       {"--missing-ok", "", "tombstone an ID that has no row, and remove what refers to it"},
   };
   std::ranges::copy(intent_options(), std::back_inserter(options));
@@ -105,9 +106,11 @@ void erase(Context& context) {
   stream::Exchange exchange = exchange_for(visit.site);
   context.confirm(plan, order.purge ? "Purge? This cannot be undone." : "Erase?");
   context.report(Json::Object{{"request_id", erasure->request_id()}});
+  if (arguments.has("--wait")) service.courier().manner = targets::Courier::Manner::persistent;
   carry_out(context, service, [&] {
     erasure->run();
     spread(context, service, exchange, *erasure, order.purge, arguments.has("--wait"));
+    erasure->await_targets();
   });
   if (order.purge || service.notes.requested == 0) return;
   context.report(Page{{"To undo it: sexton restore --request " + erasure->request_id()}});

@@ -9,6 +9,7 @@
 #include "cli/stream_view.h"
 #include "orphans/tasks.h"
 #include "sql/inspector.h"
+#include "targets/courier.h"
 
 namespace sexton::cli {
 namespace {
@@ -206,6 +207,10 @@ void approve(Context& context) {
   orphans::approve(visit.site, links, decision);
   stop_cleanly_on_signals();
   patrol(arguments, service, links, work, [] {});
+  if (!service.notes.halt) {
+    context.warn(targets::deliver_queued(visit.config, visit.site.surroundings, *visit.site.db,
+                                         service.store(), limits.max_time));
+  }
   {
     sql::Transaction tx(*visit.site.db, {.read_only = true});
     tasks = state::find_tasks(tx, service.store(),

@@ -11,6 +11,7 @@
 #include "erasure/subjects.h"
 #include "orphans/errand.h"
 #include "retention/installation.h"
+#include "targets/capture.h"
 
 namespace sexton::orphans {
 namespace {
@@ -87,8 +88,9 @@ class Cleaner::State {
   std::unique_ptr<cascade::Archiver> prepare_deletes() {
     if (!deletes()) return nullptr;
     if (!dry_run_) installation_->plan_announcements(site_.catalog, plan_);
-    auto archiver =
-        cascade::archive::plan_archive(*site_.db, site_.config, site_.catalog, plan_, dry_run_);
+    auto archiver = targets::plan_capture(
+        cascade::archive::plan_archive(*site_.db, site_.config, site_.catalog, plan_, dry_run_),
+        site_.config, site_.catalog, plan_, &site_.store, dry_run_);
     cascade::rehearse(*site_.db, plan_, dry_run_);
     return archiver;
   }

@@ -76,8 +76,8 @@ bool Exchange::has_news(std::int64_t progress) {
 }
 
 void Exchange::round(erasure::Service& service, bool retry, const std::function<void(bool)>& work) {
-  if (!stream_) return work(retry);
   erasure::read_requests(service);
+  if (!stream_) return work(retry);
   announce(service);
   for (int turn = 0; turn < most_turns; ++turn) {
     send(service);
