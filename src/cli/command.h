@@ -38,6 +38,9 @@ struct Command {
 };
 
 // Each is defined in the file of its name, or of its opposite's, and listed in run.cpp.
+Command init_command();
+Command check_command();
+Command graph_command();
 Command retain_command();
 Command install_command();
 Command uninstall_command();

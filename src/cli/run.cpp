@@ -11,6 +11,7 @@ namespace {
 
 constexpr const char* footer = R"(Examples:
   sexton demo
+  sexton init --db postgres://app@db/shop -o draft.yaml
   sexton retain --db postgres://app@db/shop --table events --time created_at --older-than 90d
   sexton retain -c sexton.yaml --dry-run
   sexton erase user 42 --dry-run
@@ -36,11 +37,12 @@ Command program() {
           .summary = "Sexton deletes data properly, on PostgreSQL, MySQL, MariaDB and SQLite.",
           .options = common_options(),
           .footer = footer,
-          .subcommands = {retain_command(), install_command(), uninstall_command(), erase_command(),
-                          restore_command(), purge_command(), status_command(), receipt_command(),
-                          hold_command(), pause_command(), resume_command(), audit_command(),
-                          agent_command(), dead_letters_command(), stream_command(),
-                          archive_command(), demo_command()}};
+          .subcommands = {
+              init_command(),         check_command(),     graph_command(),   retain_command(),
+              install_command(),      uninstall_command(), erase_command(),   restore_command(),
+              purge_command(),        status_command(),    receipt_command(), hold_command(),
+              pause_command(),        resume_command(),    audit_command(),   agent_command(),
+              dead_letters_command(), stream_command(),    archive_command(), demo_command()}};
 }
 
 struct Verdict {

@@ -3,7 +3,15 @@
 namespace sexton::config {
 
 std::vector<Ignored> read_ignore(const Field& section) {
-  throw section.place().error("this Sexton does not read `ignore`");
+  std::vector<Ignored> all;
+  for (const Field& item : section.items()) {
+    const Field field = item.about("ignore");
+    field.allow({"from", "reason"});
+    all.push_back({.place = field.place(),
+                   .columns = field.require("from").value().table_and_columns(),
+                   .reason = field.require("reason").value().text()});
+  }
+  return all;
 }
 
 }  // namespace sexton::config

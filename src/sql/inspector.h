@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/time.h"
 #include "sql/catalog.h"
@@ -20,6 +21,12 @@ struct Replication {
   std::optional<std::string> fault;  // why it follows no primary now: "has paused its replay"
   std::optional<Duration> lag;       // by its own account, which may be too high beside a position
   std::optional<Position> position;  // what a primary has written, or a replica has applied
+};
+
+// Something that the role must be allowed.
+struct Right {
+  std::string statement;  // that gives it, for a person to paste
+  bool is_held = false;
 };
 
 // Asks the server about itself. Called inside a transaction of its connection; only reads.
@@ -43,6 +50,18 @@ class Inspector {
 
   // The default is for an engine that has no replicas.
   virtual Replication replication() { return {.fault = "is not a replica"}; }
+
+  // Whether it is in the URL's database. MySQL's catalog lists the server's other databases too.
+  virtual bool is_local(const Table& /*table*/) { return true; }
+
+  // Whether row security is on, be this role subject to it or not.
+  virtual bool has_row_security(const Table& /*table*/) { return false; }
+
+  // What it takes to create tables and views in `home`, and triggers on `guarded`.
+  virtual std::vector<Right> rights_to_install(const std::string& /*home*/,
+                                               const std::vector<const Table*>& /*guarded*/) {
+    return {};
+  }
 };
 
 }  // namespace sexton::sql

@@ -70,6 +70,9 @@ class Stream {
   // Shows a reader's position to lag monitors, if it can. Nothing depends on that.
   virtual void mirror(const Offsets& /*offsets*/) {}
 
+  // Whether anything has made it yet. The other methods would make it.
+  virtual bool exists() { return true; }
+
   // What is wrong with its settings, for readers who may be away for `absence`.
   virtual std::vector<std::string> cautions(Duration /*absence*/) { return {}; }
 };

@@ -1,11 +1,13 @@
 #include "sql/mysql/inspector.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "sql/mysql/catalog.h"
+#include "sql/mysql/grants.h"
 #include "sql/mysql/literals.h"
 #include "sql/mysql/replication.h"
 
@@ -15,6 +17,9 @@ namespace {
 // The server has no TABLESAMPLE, so a sample is this many short walks along the key.
 constexpr std::int64_t sample_walks = 100;
 constexpr std::int64_t sample_rows = 10'000;
+
+constexpr std::array to_install{"SELECT", "INSERT", "UPDATE",     "DELETE",
+                                "CREATE", "DROP",   "CREATE VIEW"};
 
 struct Sample {
   std::int64_t rows = 0;
@@ -55,6 +60,30 @@ class MySqlInspector final : public Inspector {
   }
 
   Replication replication() override { return read_replication(session_); }
+
+  bool is_local(const Table& table) override { return table.on_search_path; }
+
+  std::vector<Right> rights_to_install(const std::string& home,
+                                       const std::vector<const Table*>& guarded) override {
+    const Grants grants(session_.query(Sql("SHOW GRANTS")));
+    const auto is_granted = [&](std::string_view each) { return grants.on_schema(each, home); };
+    const std::string_view account = session_.account();
+    const std::size_t at = account.rfind('@');
+    const Sql grant("GRANT {} ON {}.* TO {}@{};",
+                    Sql::trusted(fmt::format("{}", fmt::join(to_install, ", "))), Identifier{home},
+                    Identifier{std::string(account.substr(0, at))},
+                    Identifier{std::string(account.substr(at + 1))});
+    std::vector<Right> rights{{grant.show('`'), std::ranges::all_of(to_install, is_granted)}};
+    if (guarded.empty()) return rights;
+    const Sql distrusts("SELECT @@GLOBAL.log_bin AND NOT @@GLOBAL.log_bin_trust_function_creators");
+    if (session_.query(distrusts).at(0, 0).integer() != 0) {
+      rights.push_back({"SET GLOBAL log_bin_trust_function_creators = 1;", is_granted("SUPER")});
+    }
+    for (const Table* table : guarded) {
+      rights.push_back({dialect_.grant("TRIGGER", *table), grants.on_table("TRIGGER", *table)});
+    }
+    return rights;
+  }
 
  private:
   static Sql order_of(const Columns& key) {

@@ -51,6 +51,33 @@ class PostgresInspector final : public Inspector {
 
   Replication replication() override { return read_replication(session_); }
 
+  bool has_row_security(const Table& table) override {
+    const Sql query("SELECT 1 FROM pg_class WHERE relrowsecurity AND oid = ANY ({})",
+                    member_ids(table));
+    return !session_.query(query).empty();
+  }
+
+  // The TRIGGER privilege would create a trigger, but only an owner can drop it again.
+  std::vector<Right> rights_to_install(const std::string& home,
+                                       const std::vector<const Table*>& guarded) override {
+    const Rows role = session_.query(
+        Sql("SELECT current_user, has_schema_privilege({}, 'CREATE')", Value::text(home)));
+    const Identifier name{std::string(role.at(0, 0).bytes)};
+    std::vector<Right> rights{
+        {Sql("GRANT CREATE ON SCHEMA {} TO {};", Identifier{home}, name).show('"'),
+         role.at(0, 1).bytes == "t"}};
+    for (const Table* table : guarded) {
+      const Rows owner = session_.query(
+          Sql("SELECT pg_get_userbyid(relowner), pg_has_role(relowner, 'USAGE') FROM pg_class"
+              " WHERE oid = {}::oid",
+              Value::text(table->member_id)));
+      if (owner.empty() || owner.at(0, 0).bytes == name.name) continue;
+      const Sql grant("GRANT {} TO {};", Identifier{std::string(owner.at(0, 0).bytes)}, name);
+      rights.push_back({grant.show('"'), owner.at(0, 1).bytes == "t"});
+    }
+    return rights;
+  }
+
  private:
   void end_rehearsal() { session_.run("ROLLBACK TO sexton_rehearsal; RELEASE sexton_rehearsal"); }
 

@@ -74,6 +74,8 @@ class Embedded final : public Stream {
     }
   }
 
+  bool exists() override { return std::filesystem::exists(path_); }
+
  private:
   Extent extent(sql::Transaction& tx) {
     const sql::Rows row =

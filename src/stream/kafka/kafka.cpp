@@ -71,6 +71,12 @@ class Kafka final : public Stream {
                           nullptr);
   }
 
+  bool exists() override {
+    bool found = false;
+    guarded([&] { found = topics_.has_own(producer()); });
+    return found;
+  }
+
   std::vector<std::string> cautions(Duration absence) override {
     std::vector<std::string> found;
     guarded([&] {

@@ -96,6 +96,10 @@ void Topics::create(Client& client) const {
   if (error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) client.check(doing, error);
 }
 
+bool Topics::has_own(Client& client) const {
+  return std::ranges::count(list(client), own_, &Partition::topic) > 0;
+}
+
 std::vector<Partition> Topics::partitions(Client& client) const {
   for (int looks = 0; looks < looks_for_new_topic; ++looks) {
     std::vector<Partition> all = list(client);

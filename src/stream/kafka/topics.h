@@ -18,6 +18,8 @@ class Topics {
   // Empty for the shared topic.
   std::string sender_of(const std::string& topic) const;
 
+  bool has_own(Client& client) const;
+
   // Every partition to read. Creates the service's own topic if it is missing.
   std::vector<Partition> partitions(Client& client) const;
 

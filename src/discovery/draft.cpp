@@ -1,0 +1,222 @@
+#include "discovery/draft.h"
+
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/source.h"
+#include "config/value.h"
+#include "discovery/notation.h"
+
+namespace sexton::discovery {
+namespace {
+
+// Leaves room for what a person adds.
+constexpr std::size_t most_bytes = config::max_source_bytes / 10 * 9;
+constexpr std::size_t most_names_in_note = 5;
+
+// Only a URL in which every part is known to be no secret, and to mean the same from any folder.
+std::optional<std::string> harmless_url(const sql::Url& url) {
+  const std::string& text = url.text;
+  if (text.starts_with("sqlite:")) return sql::describe(url);
+  const std::size_t login = text.find("://") + 3;
+  const std::size_t at = text.rfind('@');
+  if (at != std::string::npos && text.find(':', login) < at) return std::nullopt;
+  const std::size_t query = text.find('?');
+  if (query == std::string::npos) return text;
+  const std::vector<std::string> parameters = absl::StrSplit(text.substr(query + 1), '&');
+  const auto is_harmless = [](const std::string& each) {
+    return each.starts_with("socket=/") ||
+           is_among(each.substr(0, each.find('=')), "host port user dbname sslmode ssl-mode");
+  };
+  return std::ranges::all_of(parameters, is_harmless) ? std::optional(text) : std::nullopt;
+}
+
+std::string some_of(std::vector<std::string> names) {
+  const std::size_t more = names.size() - std::min(names.size(), most_names_in_note);
+  names.resize(names.size() - more);
+  return fmt::format("{}{}", fmt::join(names, ", "),
+                     more == 0 ? "" : fmt::format(" and {} more", more));
+}
+
+// Whether a link can say what the foreign key does.
+bool can_restate(const graph::Link& key) {
+  if (key.from.relation.only || key.to.relation.only) return false;
+  if (!can_spell(key.from) || !can_spell(key.to)) return false;
+  return key.set.empty() || (key.sets_only_nulls && key.set.size() == key.from.columns.size());
+}
+
+class Writer {
+ public:
+  void line(const std::string& text) { text_ += text + "\n"; }
+
+  // Proposals start `# `, and prose `## `, so that a person or a script can tell them apart.
+  void note(const std::string& text) { optional_line("  ## " + one_line(text)); }
+
+  void propose(const std::string& entry, const std::string& evidence = {}) {
+    optional_line(
+        fmt::format("  # {}{}", entry, evidence.empty() ? "" : "  # " + one_line(evidence)));
+  }
+
+  void section(const std::string& name, const std::string& purpose) {
+    line(fmt::format("\n## {}\n{}:", purpose, name));
+  }
+
+  const std::string& text() const { return text_; }
+  std::size_t left_out() const { return left_out_; }
+
+ private:
+  void optional_line(const std::string& text) {
+    if (text_.size() + text.size() < most_bytes) return line(text);
+    ++left_out_;
+  }
+
+  std::string text_;
+  std::size_t left_out_ = 0;
+};
+
+void write_entities(Writer& out, const Proposals& proposals) {
+  out.section("entities", "What can be erased by name: `sexton erase user 42`.");
+  for (const EntityProposal& each : proposals.entities) {
+    out.propose(fmt::format("{}: {{table: {}}}", scalar(each.name), table_text(each.key.table())),
+                each.evidence);
+  }
+}
+
+// A key is stated outright, so that its entity takes one line to accept. It changes nothing alone.
+void write_tables(Writer& out, const Proposals& proposals) {
+  out.section("tables", "A mark is set when a row's deletion starts, and cleared by a restore.");
+  for (const EntityProposal& each : proposals.entities) {
+    if (!each.key.table().declared_key().empty()) continue;
+    out.line(fmt::format("  {}: {{key: [{}]}}  # it has no primary key",
+                         table_text(each.key.table()), column_text(*each.key.columns.front())));
+  }
+  for (const graph::End& mark : proposals.marks) {
+    out.propose(
+        fmt::format("{}: {{mark: {}}}", table_text(mark.table()), column_text(*mark.columns[0])),
+        "its name suggests a soft delete");
+  }
+}
+
+void write_policies(Writer& out, const Proposals& proposals) {
+  out.section("retention", "The largest tables that have a time. Choose each period yourself.");
+  for (const PolicyProposal& each : proposals.policies) {
+    out.propose(
+        fmt::format("- {{name: {}, table: {}, time: {}{}, older_than: 365d}}", scalar(each.name),
+                    table_text(each.time.table()), column_text(*each.time.columns[0]),
+                    each.unit.empty() ? "" : ", unit: " + each.unit),
+        each.evidence);
+  }
+}
+
+void write_guesses(Writer& out, const std::vector<Guess>& guesses, bool likely) {
+  std::multimap<std::string, const Guess*> by_target;
+  for (const Guess& each : guesses) {
+    if (each.is_likely == likely) by_target.emplace(each.to.table().label, &each);
+  }
+  const sql::Table* last = nullptr;
+  for (const auto& [label, guess] : by_target) {
+    if (std::exchange(last, &guess->to.table()) != &guess->to.table())
+      out.note(fmt::format("{} to {}", likely ? "Likely," : "Possible,", label));
+    if (const auto& why = guess->from.table().unsupported) {
+      out.note(fmt::format("{} cannot be linked: {}", graph::describe(guess->from), *why));
+    } else if (!can_spell(guess->from) || !can_spell(guess->to)) {
+      out.note(graph::describe(guess->from) + " cannot be linked: a name has a control character");
+    } else {
+      out.propose("- " + link_text(guess->from, guess->to, guess->action, guess->when),
+                  guess->evidence);
+    }
+  }
+}
+
+void write_riddles(Writer& out, const std::vector<Riddle>& riddles) {
+  std::map<std::string, std::vector<std::string>> by_name;
+  for (const Riddle& each : riddles) {
+    if (each.label == nullptr) {
+      by_name[each.from.columns[0]->name].push_back(each.from.table().label);
+      continue;
+    }
+    std::vector<std::string> labels;
+    for (const std::string& label : each.unknown_labels)
+      labels.push_back(config::quote_input(label));
+    out.note(fmt::format("{} may depend on {}, {}", graph::describe(each.from), each.label->name,
+                         labels.empty() ? "of which no value was seen"
+                                        : "where these name no table: " + some_of(labels)));
+  }
+  if (!by_name.empty())
+    out.note("No table was found for these. If another service owns it, link with `entity: NAME`.");
+  for (const auto& [name, tables] : by_name)
+    out.note(fmt::format("  {} in {}", name, some_of(tables)));
+}
+
+void write_keys(Writer& out, const std::vector<const graph::Link*>& keys) {
+  if (keys.empty()) return;
+  out.note("Foreign keys act as shown, with no link. Uncomment one to change its on_delete:");
+  out.note("`restrict` blocks the deletion of any row that is referred to.");
+  for (const graph::Link* key : keys) {
+    if (can_restate(*key)) {
+      out.propose("- " + link_text(key->from, key->to, key->action));
+    } else {
+      out.note(fmt::format("{} to {}: {}", graph::describe(key->from), key->to.table().label,
+                           key->sets_only_nulls ? action_text(key->action) : "set default"));
+    }
+  }
+}
+
+std::vector<const graph::Link*> keys_within(const Schema& schema) {
+  Tables tables = schema.tables();
+  std::ranges::sort(tables);
+  std::vector<const graph::Link*> keys;
+  for (const graph::Link& link : schema.links()) {
+    if (std::ranges::binary_search(tables, &link.from.table().family())) keys.push_back(&link);
+  }
+  return keys;
+}
+
+}  // namespace
+
+Draft::Draft(sql::Connection& db, const sql::Catalog& catalog, const sql::Url& url) {
+  const config::Config none;
+  const graph::Graph graph = graph::build(none, catalog, db.dialect());
+  const Schema schema(db, catalog, none, graph);
+  const std::vector<const graph::Link*> keys = keys_within(schema);
+  tables = schema.tables().size();
+  foreign_keys = keys.size();
+  Sampler sampler(db);
+  guesses = guess(schema, Directory(schema), sampler);
+  proposals = propose(schema, guesses.links, sampler);
+  if (tables == 0) warnings.emplace_back("this role sees no table in the database");
+  for (const auto& [table, why] : sampler.troubles())
+    warnings.push_back(fmt::format("{} was not sampled, so only its names count: {}", table, why));
+
+  const std::optional<std::string> database = harmless_url(url);
+  names_database = database.has_value();
+  Writer out;
+  out.line(
+      "## Drafted by `sexton init`. Each line that starts with one # is a proposal: uncomment it");
+  out.line("## to accept it. Then run `sexton check`, and preview with --dry-run.");
+  out.line("version: 1\ndatabase: " + (database ? scalar(*database) : "${DATABASE_URL}"));
+  write_entities(out, proposals);
+  write_tables(out, proposals);
+  write_policies(out, proposals);
+  out.section("links",
+              "What happens to referring rows: delete, nullify, redact, keep or restrict.");
+  write_guesses(out, guesses.links, true);
+  write_guesses(out, guesses.links, false);
+  write_riddles(out, guesses.riddles);
+  write_keys(out, keys);
+  out.section("ignore", "What `check` should pass over: - {from: logs(user_id), reason: WHY}");
+  out.line("\n## With this, the agent scans each link for rows whose parent has gone.");
+  out.line("# orphans: {observe: 7d, every: 24h}");
+  if (out.left_out() > 0) {
+    warnings.push_back(
+        fmt::format("{} lines were left out, since a config holds 1 MiB at most; "
+                    "--json lists every guess",
+                    out.left_out()));
+    out.line("## " + warnings.back());
+  }
+  text = out.text();
+}
+
+}  // namespace sexton::discovery

@@ -1,0 +1,196 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/value.h"
+#include "discovery/checks.h"
+#include "discovery/guesser.h"
+#include "discovery/notation.h"
+#include "graph/names.h"
+
+namespace sexton::discovery {
+namespace {
+
+// The links from the same columns of one family.
+using Bundle = std::vector<const graph::Link*>;
+
+std::vector<Bundle> bundles_of(const Schema& schema) {
+  std::map<std::pair<std::string, std::vector<std::string>>, Bundle> bundles;
+  for (const graph::Link& link : schema.links()) {
+    bundles[{link.from.table().family().label, sql::names_of(link.from.columns)}].push_back(&link);
+  }
+  std::vector<Bundle> all;
+  for (auto& [name, bundle] : bundles) all.push_back(std::move(bundle));
+  return all;
+}
+
+// The column that tells which table a row refers to: by its name, or as the only one that the
+// conditions of links to different tables read.
+const sql::Column* label_of(const Bundle& bundle) {
+  std::set<const sql::Column*> read;
+  TableSet targets;
+  for (const graph::Link* link : bundle) {
+    if (link->when.empty() || link->from.relation != bundle[0]->from.relation) return nullptr;
+    std::ranges::copy(graph::read_by_when(*link), std::inserter(read, read.end()));
+    targets.insert(&link->to.table());
+  }
+  const graph::End& from = bundle[0]->from;
+  const sql::Column* named = label_column(from.table(), *from.columns.front());
+  if (read.contains(named)) return named;
+  if (read.size() != 1) return nullptr;
+  const bool is_label =
+      is_among(words_of((*read.begin())->name).back(), "type kind class table model");
+  return is_label || targets.size() > 1 ? *read.begin() : nullptr;
+}
+
+class GapFinder {
+ public:
+  explicit GapFinder(const Checkup& checkup)
+      : checkup_(checkup),
+        findings_(checkup.findings),
+        directory_(checkup.schema),
+        sampler_(*checkup.site.db) {}
+
+  void run() {
+    for (const config::Ignored& each : checkup_.site.config.ignore) resolve(each);
+    if (checkup_.reach.covered.empty()) return;
+    const Guesses guesses = guess(checkup_.schema, directory_, sampler_, &checkup_.reach.covered);
+    for (const Guess& each : guesses.links) report(each);
+    for (const Riddle& each : guesses.riddles) report(each);
+    for (const Bundle& bundle : bundles_of(checkup_.schema)) {
+      check_labels(bundle);
+      check_members(bundle);
+    }
+    for (const auto& [table, why] : sampler_.troubles()) {
+      findings_.warn(
+          "unread",
+          fmt::format("{} was not sampled, so only its names were checked: {}", table, why),
+          "let this role read it, or check again when it is not locked");
+    }
+  }
+
+ private:
+  // A table may be in one environment and not in another, so a stale entry is no error.
+  void resolve(const config::Ignored& entry) {
+    try {
+      const sql::Table& table =
+          graph::find_table(checkup_.site.catalog, entry.columns, entry.place);
+      ignored_.push_back(
+          {{&table}, graph::find_columns(table, entry.columns.columns, entry.place)});
+    } catch (const Error& error) {
+      findings_.warn("ignore", error.what(), "correct or remove the entry");
+    }
+  }
+
+  bool is_ignored(const graph::End& from) {
+    const bool found = std::ranges::any_of(ignored_, [&](const graph::End& entry) {
+      const auto is_named = [&](const sql::Column* column) {
+        return std::ranges::count(entry.columns, column->name, &sql::Column::name) > 0;
+      };
+      return graph::covers(entry.relation, from.relation) &&
+             (entry.columns.empty() || std::ranges::all_of(from.columns, is_named));
+    });
+    findings_.ignored += found ? 1 : 0;
+    return found;
+  }
+
+  static std::string fix_for(const graph::End& from, const std::string& link) {
+    return fmt::format("add under links: - {}\nor under ignore: - {{from: {}, reason: WHY}}", link,
+                       end_text(from));
+  }
+
+  void report(const Guess& guess) {
+    if (!checkup_.reach.covered.contains(&guess.to.table().family()) || is_ignored(guess.from))
+      return;
+    const std::string message = fmt::format(
+        "{} {} to {}{}, and has no link: {}", graph::describe(guess.from),
+        guess.is_likely ? "looks like a reference" : "may refer", guess.to.table().label,
+        guess.when.empty() ? "" : " where " + guess.when, guess.evidence);
+    const std::string fix =
+        fix_for(guess.from, link_text(guess.from, guess.to, guess.action, guess.when));
+    guess.is_likely ? findings_.error("gap", message, fix) : findings_.warn("gap", message, fix);
+  }
+
+  void report(const Riddle& riddle) {
+    if (riddle.label == nullptr || is_ignored(riddle.from)) return;
+    for (const std::string& label : riddle.unknown_labels)
+      report_label(riddle.from, *riddle.label, label);
+    if (!riddle.unknown_labels.empty()) return;
+    findings_.warn("label",
+                   fmt::format("{} has no link, and no value of {} shows what it refers to",
+                               graph::describe(riddle.from), riddle.label->name),
+                   fix_for(riddle.from, open_link(riddle.from, *riddle.label, "LABEL")));
+  }
+
+  std::string open_link(const graph::End& from, const sql::Column& column,
+                        const std::string& label) {
+    return fmt::format("{{from: {}, to: TABLE, when: {}}}", end_text(from),
+                       scalar(equality_text(column, label, sampler_.dialect())));
+  }
+
+  void report_label(const graph::End& from, const sql::Column& column, const std::string& label) {
+    const std::optional<Guess> guess =
+        guess_label(from, column, label, directory_, sampler_.dialect());
+    findings_.warn("label",
+                   fmt::format("{}.{} holds {}, which no link from {} covers", from.table().label,
+                               column.name, config::quote_input(label), from.columns[0]->name),
+                   fix_for(from, guess ? link_text(from, guess->to, guess->action, guess->when)
+                                       : open_link(from, column, label)));
+  }
+
+  // A condition may ask more than the label, so one that spells it covers it too.
+  void check_labels(const Bundle& bundle) {
+    const sql::Column* column = label_of(bundle);
+    const graph::End& from = bundle[0]->from;
+    if (column == nullptr || from.columns.size() != 1) return;
+    std::vector<sql::Sql> conditions;
+    for (const graph::Link* link : bundle) conditions.push_back(link->when);
+    const sql::Sql any = sql::any_of(conditions);
+    for (const auto& [label, is_selected] : sampler_.labels({from.relation, {column}}, any)) {
+      const bool is_spelt =
+          any.show('"').find(sql::show({sql::Storage::text, label})) != std::string::npos;
+      if (!is_selected && !is_spelt && !is_ignored(from)) report_label(from, *column, label);
+    }
+  }
+
+  void check_members(const Bundle& bundle) {
+    const graph::Link& first = *bundle.front();
+    const sql::Table* top = &first.from.table();
+    const auto has_columns = [&](const sql::Table& table) {
+      return std::ranges::all_of(first.from.columns,
+                                 [&](auto* each) { return table.column(each->name) != nullptr; });
+    };
+    while (top->parent != nullptr && has_columns(*top->parent)) top = top->parent;
+    std::vector<std::string> lacking;
+    for (const sql::Table* member : top->members()) {
+      const auto has_it = [&](const graph::Link* link) {
+        return graph::covers(link->from.relation, {member, true});
+      };
+      // The parent of inheriting tables seldom holds rows.
+      if (!member->children.empty() || std::ranges::any_of(bundle, has_it)) continue;
+      if (!is_ignored({{member}, first.from.columns})) lacking.push_back(member->label);
+    }
+    if (lacking.empty()) return;
+    const graph::End whole{{top}, first.from.columns};
+    findings_.warn(
+        "partition",
+        fmt::format("{} refers to {} in {}, but not in {}", graph::describe(whole),
+                    first.to.table().label, first.from.table().label, fmt::join(lacking, ", ")),
+        fmt::format("add the foreign key there, or under links: - {}",
+                    link_text(whole, first.to, first.action)));
+  }
+
+  const Checkup& checkup_;
+  Findings& findings_;
+  Directory directory_;
+  Sampler sampler_;
+  std::vector<graph::End> ignored_;
+};
+
+}  // namespace
+
+void check_gaps(const Checkup& checkup) {
+  GapFinder(checkup).run();
+}
+
+}  // namespace sexton::discovery

@@ -1,0 +1,236 @@
+#include "discovery/guesser.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "discovery/notation.h"
+
+namespace sexton::discovery {
+namespace {
+
+using Rule = Candidate::Rule;
+
+constexpr std::size_t most_candidates = 5;
+
+// Values back a name if nearly all are found. They count against it only if there are enough, and
+// against a table's own name only if none is found, since orphans are to be expected.
+constexpr double backing_share = 0.9;
+constexpr std::int64_t enough_to_back = 3;
+constexpr double refuting_share = 0.5;
+constexpr std::int64_t enough_to_refute = 5;
+constexpr std::int64_t enough_to_doubt_a_name = 20;
+
+// Small numbers are keys of most tables, so they point to one only if they use this much of it.
+constexpr std::int64_t rows_per_number = 4;
+
+// Trying every column on every table would take the square of their number.
+constexpr std::size_t most_blind_tries = 2000;
+
+struct Weighed {
+  const Candidate* candidate = nullptr;
+  Overlap overlap;
+  bool is_likely = false;
+};
+
+std::string sampled_text(const Overlap& overlap) {
+  if (overlap.sampled == 0) return "no values to compare";
+  return fmt::format("{} of {} sampled values are there", overlap.found, overlap.sampled);
+}
+
+// Nothing if the values or the types speak against it.
+std::optional<Weighed> weigh(const Candidate& candidate, Sampler& sampler) {
+  const bool same_types =
+      std::ranges::equal(candidate.from.columns, candidate.to.columns,
+                         [](auto* from, auto* to) { return has_same_type(*from, *to); });
+  const bool is_plain = candidate.rule <= Rule::precedent && !candidate.has_role;
+  const Overlap overlap = sampler.overlap(candidate.from, candidate.to);
+  const bool finds_none = overlap.sampled > 0 && overlap.found == 0;
+  if (is_plain) {
+    return Weighed{&candidate, overlap, !finds_none || overlap.sampled < enough_to_doubt_a_name};
+  }
+  if (!same_types && overlap.share() < backing_share) return std::nullopt;
+  if (overlap.sampled >= enough_to_refute && overlap.share() < refuting_share) return std::nullopt;
+  const bool is_backed = overlap.found >= enough_to_back && overlap.share() >= backing_share;
+  return Weighed{&candidate, overlap, is_backed || (candidate.is_firm && !finds_none)};
+}
+
+// A row seldom belongs to one that only plays a part in it, such as its editor.
+graph::Action action_for(const Candidate& candidate) {
+  const sql::Column& column = *candidate.from.columns.front();
+  const bool can_clear = column.nullable && !column.generated;
+  if (!candidate.has_role) return graph::Action::remove;
+  if (can_clear) return graph::Action::nullify;
+  const bool belongs = candidate.rule >= Rule::itself ||
+                       std::ranges::count(candidate.from.table().primary_key, column.name) > 0;
+  return belongs ? graph::Action::remove : graph::Action::restrict;
+}
+
+class Guesser {
+ public:
+  Guesser(const Schema& schema, const Directory& directory, Sampler& sampler,
+          const TableSet* wanted)
+      : schema_(schema), directory_(directory), sampler_(sampler), wanted_(wanted) {}
+
+  Guesses run() && {
+    for (const sql::Table* table : schema_.tables()) read_names(*table);
+    for (const graph::Link& link : schema_.links()) referred_.insert(&link.to.table());
+    for (const Guess& each : guesses_.links) referred_.insert(&each.to.table());
+    std::erase_if(guesses_.riddles, [&](const Riddle& each) {
+      return each.label == nullptr && try_values(each.from);
+    });
+    return std::move(guesses_);
+  }
+
+ private:
+  void read_names(const sql::Table& table) {
+    std::set<const sql::Column*> parts;
+    for (const Candidate& candidate : directory_.of_table(table)) {
+      if (schema_.is_linked(candidate.from, &candidate.to.table())) continue;
+      if (choose({candidate}))
+        parts.insert(candidate.from.columns.begin(), candidate.from.columns.end());
+    }
+    for (const sql::Column* column : own_columns(table)) {
+      const graph::End from{{&table}, {column}};
+      Candidates candidates = directory_.of_column(table, *column);
+      if (schema_.is_linked(from, candidates.empty() ? nullptr : &candidates[0].to.table()))
+        continue;
+      const bool has_name = !candidates.empty() && candidates[0].rule < Rule::bare_name;
+      if (read_labels(from, has_name ? &candidates[0].to.table() : nullptr)) continue;
+      if (candidates.size() > most_candidates) candidates.resize(most_candidates);
+      if (choose(candidates) || parts.contains(column) || schema_.key(table) == from.columns)
+        continue;
+      const bool is_own = words_of(column->name).front() == singular(words_of(table.name).back());
+      if (is_named_like_id(*column) && !is_own) guesses_.riddles.push_back({from});
+    }
+  }
+
+  // Returns whether the column is half of a polymorphic pair. Beside `event_id`, an `event_type`
+  // is that only if its labels name other tables.
+  bool read_labels(const graph::End& from, const sql::Table* named) {
+    const sql::Column* label = label_column(from.table(), *from.columns.front());
+    if (label == nullptr || schema_.key(from.table()) == from.columns) return false;
+    Riddle riddle{from, label};
+    std::vector<Guess> found;
+    for (const auto& [text, hit] : sampler_.labels({from.relation, {label}}, sql::all_of({}))) {
+      if (auto link = guess_label(from, *label, text, directory_, sampler_.dialect())) {
+        found.push_back(std::move(*link));
+      } else {
+        riddle.unknown_labels.push_back(text);
+      }
+    }
+    const auto is_other = [&](const Guess& each) { return &each.to.table() != named; };
+    if (named != nullptr &&
+        (std::ranges::none_of(found, is_other) || riddle.unknown_labels.size() > found.size())) {
+      return false;
+    }
+    if (found.empty() || !riddle.unknown_labels.empty()) guesses_.riddles.push_back(riddle);
+    std::ranges::move(found, std::back_inserter(guesses_.links));
+    return true;
+  }
+
+  // The best name that the values leave standing. Between equal names, the values decide.
+  bool choose(const Candidates& candidates) {
+    const auto is_wanted = [&](const Candidate& each) {
+      return wanted_ == nullptr || wanted_->contains(&each.to.table().family());
+    };
+    if (!candidates.empty() && std::ranges::none_of(candidates, is_wanted)) {
+      referred_.insert(&candidates.front().to.table());
+      return true;
+    }
+    std::optional<Weighed> best;
+    std::string rival;
+    for (const Candidate& each : candidates) {
+      if (best &&
+          (each.rule != best->candidate->rule || each.nearness != best->candidate->nearness))
+        break;
+      const std::optional<Weighed> next = weigh(each, sampler_);
+      if (!next) continue;
+      if (!best || next->overlap.found > best->overlap.found) {
+        best = next;
+        rival.clear();
+      } else if (next->overlap.found == best->overlap.found) {
+        rival = "; it could as well be " + each.to.table().label;
+      }
+    }
+    if (!best) return false;
+    const Candidate& chosen = *best->candidate;
+    if (!rival.empty() && !chosen.is_firm && best->overlap.found == 0) return false;
+    guesses_.links.push_back(
+        {.from = chosen.from,
+         .to = chosen.to,
+         .action = action_for(chosen),
+         .is_likely = best->is_likely && rival.empty(),
+         .evidence = fmt::format("{}; {}{}", chosen.reason, sampled_text(best->overlap), rival)});
+    return true;
+  }
+
+  // The keys that these values alone could single out.
+  std::vector<graph::End> blind_candidates(const graph::End& from, std::int64_t values) {
+    const sql::Column& column = *from.columns.front();
+    const bool is_number = column.type_class == sql::TypeClass::integer ||
+                           column.type_class == sql::TypeClass::decimal ||
+                           sampler_.values(from).at(0, 0).storage == sql::Storage::integer;
+    std::vector<graph::End> keys;
+    for (const sql::Table* table : schema_.tables()) {
+      const sql::Columns& key = schema_.key(*table);
+      if (table == &from.table() || key.size() != 1 || !has_same_type(column, *key[0])) continue;
+      if (is_number && referred_.contains(table)) continue;
+      if (is_number && sampler_.count(*table).rows > values * rows_per_number) continue;
+      keys.push_back({{table}, key});
+    }
+    return keys;
+  }
+
+  bool try_values(const graph::End& from) {
+    const auto values = std::int64_t(sampler_.values(from).size());
+    if (values < enough_to_back) return false;
+    const std::vector<graph::End> keys = blind_candidates(from, values);
+    if (blind_tries_ + keys.size() > most_blind_tries) return false;
+    std::vector<Guess> found;
+    for (const graph::End& key : keys) {
+      ++blind_tries_;
+      const Overlap overlap = sampler_.overlap(from, key);
+      if (overlap.share() < backing_share) continue;
+      found.push_back({.from = from,
+                       .to = key,
+                       .action = action_for({.from = from, .has_role = true}),
+                       .evidence = "its name says nothing, but " + sampled_text(overlap)});
+      if (found.size() > 1) return false;
+    }
+    if (!found.empty()) guesses_.links.push_back(found.front());
+    return !found.empty();
+  }
+
+  const Schema& schema_;
+  const Directory& directory_;
+  Sampler& sampler_;
+  const TableSet* wanted_;
+  Guesses guesses_;
+  TableSet referred_;
+  std::size_t blind_tries_ = 0;
+};
+
+}  // namespace
+
+Guesses guess(const Schema& schema, const Directory& directory, Sampler& sampler,
+              const TableSet* wanted) {
+  return Guesser(schema, directory, sampler, wanted).run();
+}
+
+std::optional<Guess> guess_label(const graph::End& from, const sql::Column& label_column,
+                                 const std::string& label, const Directory& directory,
+                                 const sql::Dialect& dialect) {
+  if (one_line(label) != label) return std::nullopt;
+  const std::optional<graph::End> to = directory.of_label(label, from.table());
+  if (!to || !can_refer(*from.columns.front(), *to->columns.front())) return std::nullopt;
+  return Guess{.from = from,
+               .to = *to,
+               .when = equality_text(label_column, label, dialect),
+               .is_likely = true,
+               .evidence = fmt::format("{} holds a label that names {}", label_column.name,
+                                       to->table().label)};
+}
+
+}  // namespace sexton::discovery

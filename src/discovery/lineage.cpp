@@ -1,0 +1,144 @@
+#include "discovery/lineage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "state/subscribers.h"
+#include "stream/stream.h"
+
+namespace sexton::discovery {
+namespace {
+
+constexpr std::int64_t most_events = 50'000;
+constexpr std::size_t page_size = 1000;
+
+// The newest events of each partition, in equal shares.
+class Tail {
+ public:
+  explicit Tail(stream::Stream& stream) : stream_(stream) {
+    const stream::Extents extents = stream.extents();
+    for (const auto& [partition, extent] : extents) {
+      from_[partition] = std::max(extent.first, extent.end - most_events / std::ssize(extents));
+      until_[partition] = extent.end;
+      is_whole_ &= from_[partition] == extent.first;
+    }
+  }
+
+  bool is_whole() const { return is_whole_; }
+
+  // Announcements, and events about the entities in `wanted`.
+  void visit(const state::Names& wanted, const std::function<void(const state::Event&)>& take) {
+    const auto is_behind = [&](const auto& entry) { return entry.second < until_.at(entry.first); };
+    for (stream::Offsets at = from_; std::ranges::any_of(at, is_behind);) {
+      stream::Page page = stream_.read(at, until_, page_size);
+      for (const stream::Record& record : page.records) {
+        if (const auto event = decode(record, wanted)) take(*event);
+      }
+      if (page.next == at) return;
+      at = std::move(page.next);
+    }
+  }
+
+ private:
+  // What an agent would make a dead letter says nothing of lineage.
+  static std::optional<state::Event> decode(const stream::Record& record,
+                                            const state::Names& wanted) {
+    try {
+      std::optional<state::Event> event = state::decode(record.payload, wanted);
+      if (event && !record.sender.empty() && record.sender != event->service) return std::nullopt;
+      return event;
+    } catch (const state::Malformed&) {
+      return std::nullopt;
+    }
+  }
+
+  stream::Stream& stream_;
+  stream::Offsets from_;
+  stream::Offsets until_;
+  bool is_whole_ = true;
+};
+
+void add_own(const config::Config& config, Lineage& lineage) {
+  for (const config::Entity& entity : config.entities) {
+    Flow& flow = lineage.flows[entity.name];
+    flow.owners.insert(entity.owners.begin(), entity.owners.end());
+    if (entity.is_owned()) flow.owners.insert(config.service);
+    if (!entity.is_owned()) flow.subscribers[config.service];
+    for (const std::string& name : entity.require) flow.subscribers[name];
+  }
+}
+
+// A service's latest word stands, be it that it was retired here.
+void hear_announcements(Tail& tail, state::Subscribers& subscribers) {
+  tail.visit({}, [&](const state::Event& event) {
+    state::Subscriber& known = subscribers[event.service];
+    if (event.occurred_at >= known.announced_at) known = {event.entity_types, event.occurred_at};
+  });
+}
+
+// Events may repeat, so each deletion and each answer counts once.
+void count_deletions(Tail& tail, Lineage& lineage) {
+  state::Names wanted;
+  for (const auto& [type, flow] : lineage.flows) wanted.push_back(type);
+  std::map<std::string, std::pair<std::string, std::string>> deletions;  // type and root, by ID
+  std::set<std::pair<std::string, std::string>> answers;
+  tail.visit(wanted, [&](const state::Event& event) {
+    if (event.is_announcement()) return;
+    Flow& flow = lineage.flows.at(event.entity_type);
+    if (event.word == state::Word::deleted) {
+      if (!event.service.empty()) flow.owners.insert(event.service);
+      deletions[event.deletion] = {event.entity_type, event.root_event_id};
+    }
+    const auto subscriber = flow.subscribers.find(event.service);
+    if (event.reply != state::Reply::purged || subscriber == flow.subscribers.end()) return;
+    if (!answers.emplace(event.deletion, event.service).second) return;
+    ++subscriber->second.purges;
+    for (const auto& [table, counts] : event.tables) {
+      if (const std::int64_t rows = total({{table, counts}}); rows > 0)
+        subscriber->second.rows[table] += rows;
+    }
+  });
+  for (const auto& [id, deletion] : deletions) {
+    Flow& flow = lineage.flows.at(deletion.first);
+    ++flow.deletions;
+    const auto root = deletions.find(deletion.second);
+    if (root != deletions.end() && root->first != id) ++flow.causes[root->second.first];
+  }
+}
+
+void add_subscribers(const state::Subscribers& subscribers, const std::string& own,
+                     Lineage& lineage) {
+  for (const auto& [name, subscriber] : subscribers) {
+    if (name == own) continue;
+    for (const std::string& type : subscriber.entity_types) lineage.flows[type].subscribers[name];
+  }
+}
+
+}  // namespace
+
+Lineage read_lineage(erasure::Site& site) {
+  Lineage lineage;
+  const std::unique_ptr<stream::Stream> stream = stream::open(site.config);
+  if (!stream) return lineage;
+  add_own(site.config, lineage);
+  state::Subscribers subscribers;
+  if (site.is_installed())
+    site.read([&](sql::Transaction& tx) { subscribers = state::read_subscribers(tx, site.store); });
+  try {
+    std::optional<Tail> tail;
+    if (stream->exists()) hear_announcements(tail.emplace(*stream), subscribers);
+    add_subscribers(subscribers, site.config.service, lineage);
+    if (!tail) return lineage;
+    count_deletions(*tail, lineage);
+    if (!tail->is_whole())
+      lineage.warnings.emplace_back("the counts between services are of the newest events only");
+  } catch (const stream::Unavailable& trouble) {
+    add_subscribers(subscribers, site.config.service, lineage);
+    lineage.warnings.push_back(
+        fmt::format("the stream was not read, so services may be missing: {}", trouble.what()));
+  }
+  return lineage;
+}
+
+}  // namespace sexton::discovery

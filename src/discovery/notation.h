@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "graph/graph.h"
+
+// Writes what config::load reads. Any name comes back as it was, and each result is one line.
+namespace sexton::discovery {
+
+// Whether a config can name it. It holds no control character.
+bool can_spell(const graph::End& end);
+
+// Any text, as a YAML value in which no variable is replaced.
+std::string scalar(const std::string& text);
+
+// As YAML values: `billing.invoices`, `user_id`, `posts(user_id)`.
+std::string table_text(const sql::Table& table);
+std::string column_text(const sql::Column& column);
+std::string end_text(const graph::End& end);
+
+// As SQL: `owner_type = 'Post'`.
+std::string equality_text(const sql::Column& column, const std::string& value,
+                          const sql::Dialect& dialect);
+
+// `delete`
+std::string action_text(graph::Action action);
+
+// `{from: posts(user_id), to: users, on_delete: delete}`
+std::string link_text(const graph::End& from, const graph::End& to, graph::Action action,
+                      const std::string& when = {});
+
+// With a `?` for each byte that could end a comment, or that a config may not hold.
+std::string one_line(std::string text);
+
+}  // namespace sexton::discovery

@@ -1,0 +1,189 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "discovery/checks.h"
+#include "erasure/service.h"
+#include "sql/inspector.h"
+#include "state/schema.h"
+
+namespace sexton::discovery {
+namespace {
+
+using sql::Sql;
+
+struct Probe {
+  std::string privilege;
+  Sql statement;
+};
+
+// The columns that the config writes in this table, since a grant may name just those.
+std::vector<Sql> assignments(const Checkup& checkup, const sql::Table& table) {
+  std::vector<Sql> all;
+  const auto add = [&](const sql::Column& column) {
+    all.push_back(Sql("{} = {}", sql::column(column), sql::column(column)));
+  };
+  for (const graph::Link* link : checkup.reach.followed) {
+    if (&link->from.table() != &table) continue;
+    for (const graph::Assignment& each : link->set) add(*each.column);
+  }
+  for (const sql::Column& column : table.columns) {
+    if (all.empty() && !column.generated && !column.auto_assigned) add(column);
+  }
+  return all;
+}
+
+std::vector<Probe> probes_of(const Checkup& checkup, const sql::Table& table, bool updates,
+                             bool deletes) {
+  const Sql name = checkup.site.db->dialect().relation({&table});
+  std::vector<Probe> probes{{"SELECT", Sql("SELECT 1 FROM {}", name)}};
+  if (deletes) probes.push_back({"DELETE", Sql("DELETE FROM {} WHERE 1 = 0", name)});
+  for (const Sql& each : updates ? assignments(checkup, table) : std::vector<Sql>()) {
+    probes.push_back({"UPDATE", Sql("UPDATE {} SET {} WHERE 1 = 0", name, each)});
+  }
+  return probes;
+}
+
+// What the database refuses for another reason comes up when the plans are rehearsed.
+bool is_allowed(sql::Connection& db, const Sql& statement) {
+  try {
+    sql::Transaction(db, {.read_only = true}).inspector().rehearse(statement);
+  } catch (const sql::Failure& failure) {
+    if (failure.kind() == ErrorKind::transient) throw;
+    return failure.cause() != sql::Cause::denied;
+  }
+  return true;
+}
+
+bool check_table(const Checkup& checkup, const sql::Table& table, const std::vector<Probe>& probes,
+                 const std::string& grant) {
+  checkup.findings.grants.push_back(grant);
+  std::set<std::string> missing;
+  for (const Probe& probe : probes) {
+    if (!is_allowed(*checkup.site.db, probe.statement)) missing.insert(probe.privilege);
+  }
+  if (missing.empty()) return true;
+  checkup.findings.error(
+      "privilege",
+      fmt::format("this role may not {} on {}", fmt::join(missing, " or "), table.label), grant);
+  return false;
+}
+
+// Locking a row takes UPDATE. A run can do without that on some tables, but then more slowly.
+bool check_application_table(const Checkup& checkup, const sql::Table& table) {
+  const sql::Dialect& dialect = checkup.site.db->dialect();
+  const bool updates = checkup.reach.updated.contains(&table);
+  const bool deletes = checkup.reach.deleted.contains(&table);
+  std::string grant = dialect.grant("SELECT", table);
+  if (updates) grant = dialect.grant("SELECT, UPDATE", table);
+  if (deletes) grant = dialect.grant("SELECT, UPDATE, DELETE", table);
+  return check_table(checkup, table, probes_of(checkup, table, updates, deletes), grant);
+}
+
+// A role that only runs retention needs less, which its own rehearsal asks for.
+bool check_state_tables(const Checkup& checkup) {
+  const erasure::Site& site = checkup.site;
+  if (checkup.schema.entities().empty()) return true;
+  bool has_all = true;
+  for (const sql::Table& table : site.catalog.tables) {
+    if (!is_state(table) || table.is_view || table.schema != site.store.home()) continue;
+    std::vector<Probe> probes = probes_of(checkup, table, true, true);
+    const Sql name = site.db->dialect().relation({&table});
+    const Sql last = sql::column(table.columns.back());
+    probes.push_back({"INSERT", Sql("INSERT INTO {} ({}) SELECT {} FROM {} WHERE 1 = 0", name, last,
+                                    last, name)});
+    has_all &= check_table(checkup, table, probes,
+                           site.db->dialect().grant("SELECT, INSERT, UPDATE, DELETE", table));
+  }
+  return has_all;
+}
+
+// Where it binds this role, planning refuses the table.
+void check_sight(const Checkup& checkup, const sql::Table& table) {
+  if (table.hidden_referrers && checkup.reach.deleted.contains(&table)) {
+    checkup.findings.warn(
+        "unread",
+        fmt::format("this role may not see every table of {}, so it can miss references",
+                    table.schema),
+        fmt::format("grant it SELECT on all of {}", table.schema));
+  }
+  if (table.hides_rows) return;
+  if (!sql::Transaction(*checkup.site.db, {.read_only = true}).inspector().has_row_security(table))
+    return;
+  checkup.findings.warn(
+      "row_security",
+      fmt::format(
+          "{} has row security: this role is not subject to it, but one that is cannot run Sexton",
+          table.label),
+      "run Sexton as this role or one with BYPASSRLS, and mind that a live view shows every row");
+}
+
+Tables guarded_by(const erasure::Blueprint& blueprint, const sql::Catalog& catalog) {
+  std::set<std::pair<std::string, std::string>> names;
+  for (const sql::Trigger& each : blueprint.triggers) names.emplace(each.table_schema, each.table);
+  Tables tables;
+  for (const sql::Table& table : catalog.tables) {
+    if (!is_state(table) && names.contains({table.schema, table.name})) tables.push_back(&table);
+  }
+  return tables;
+}
+
+// Another role may run what `install --print` gives, so a missing right is no error.
+void check_rights(const Checkup& checkup, const erasure::Blueprint& blueprint, bool is_due) {
+  erasure::Site& site = checkup.site;
+  sql::Transaction tx(*site.db, {.read_only = true});
+  const Tables guarded = guarded_by(blueprint, site.catalog);
+  std::vector<std::string>& grants = checkup.findings.grants;
+  std::vector<std::string> missing;
+  for (const sql::Right& right : tx.inspector().rights_to_install(site.store.home(), guarded)) {
+    if (std::ranges::count(grants, right.statement) > 0) continue;
+    grants.push_back(right.statement);
+    if (!right.is_held) missing.push_back(right.statement);
+  }
+  if (is_due && !missing.empty()) {
+    checkup.findings.warn(
+        "privilege", "this role may not run `sexton install`",
+        fmt::format("{}\nor have another role run the output of `sexton install --print`",
+                    fmt::join(missing, "\n")));
+  }
+  if (guarded.empty()) return;
+  for (const std::string& each : site.store.warden().cautions(tx))
+    checkup.findings.warn("server", each, "change that setting, or set `guards: false`");
+}
+
+}  // namespace
+
+bool check_privileges(const Checkup& checkup) {
+  bool has_all = true;
+  for (const sql::Table* table : checkup.reach.in_order) {
+    has_all &= check_application_table(checkup, *table);
+    check_sight(checkup, *table);
+  }
+  return check_state_tables(checkup) && has_all;
+}
+
+void check_installation(const Checkup& checkup) {
+  erasure::Site& site = checkup.site;
+  if (checkup.schema.entities().empty() && !site.is_installed()) return;
+  const erasure::Scheme scheme(site, false);
+  const erasure::Blueprint blueprint(site, scheme.model);
+  const std::string fix = "run `sexton install`";
+  if (!site.is_installed()) {
+    checkup.findings.warn("install", "Sexton is not installed here, so nothing can be erased yet",
+                          fix);
+    return check_rights(checkup, blueprint, true);
+  }
+  const erasure::Drift drift(site, blueprint);
+  const bool is_old = site.control.version < state::format_version;
+  if (is_old) checkup.findings.warn("drift", "Sexton's tables are of an older format", fix);
+  // A changed config is on its way to an install. With the same one, guards have gone missing.
+  const bool is_error = blueprint.graph == site.control.graph && !drift.missing.empty();
+  for (const std::string& line : drift.lines) {
+    const std::string message = "erasure stops, for drift from the last install: " + line;
+    is_error ? checkup.findings.error("drift", message, fix)
+             : checkup.findings.warn("drift", message, fix);
+  }
+  check_rights(checkup, blueprint, is_old || !drift.lines.empty());
+}
+
+}  // namespace sexton::discovery

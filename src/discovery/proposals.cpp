@@ -1,0 +1,185 @@
+#include "discovery/proposals.h"
+
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "discovery/notation.h"
+#include "erasure/mark.h"
+#include "graph/indexes.h"
+
+namespace sexton::discovery {
+namespace {
+
+using sql::TypeClass;
+
+constexpr std::size_t most_entities = 8;
+constexpr std::size_t most_policies = 5;
+
+// Of the largest, how many are searched for a time.
+constexpr std::size_t tables_for_policies = 50;
+
+// A row ages from when its work ended, or else from when it came.
+constexpr std::string_view time_words =
+    "finished completed ended closed resolved processed expires expired expiry created creation "
+    "inserted added occurred logged sent received ts timestamp time date at on updated modified";
+constexpr std::string_view never_an_age = "birth born dob deleted removed discarded";
+
+// Seconds at the start of 2000 and of 2100.
+constexpr double earliest_time = 946'684'800;
+constexpr double latest_time = 4'102'444'800;
+
+bool can_lose_rows(const sql::Table& table) {
+  return !table.unsupported && table.transactional && !table.hides_rows &&
+         table.parent == nullptr && can_spell({{&table}, own_columns(table)});
+}
+
+// Two schemas may each have their `users`.
+std::string fresh_name(const sql::Table& table, bool of_one_row, std::set<std::string>& taken) {
+  constexpr std::size_t longest = 56;
+  Words words = words_of(one_line(table.name));
+  if (of_one_row) words.back() = singular(words.back());
+  std::string stem = fmt::format("{}", fmt::join(words, "_"));
+  if (stem.size() > longest) stem = of_one_row ? "entity" : "rows";
+  std::string name = stem;
+  for (int number = 2; !taken.insert(name).second; ++number)
+    name = fmt::format("{}_{}", stem, number);
+  return name;
+}
+
+std::vector<EntityProposal> entities_in(const Schema& schema, const std::vector<Guess>& guesses) {
+  std::map<const sql::Table*, std::set<const sql::Table*>> referrers;
+  for (const graph::Link& link : schema.links())
+    referrers[&link.to.table().family()].insert(&link.from.table().family());
+  for (const Guess& each : guesses) {
+    if (each.is_likely) referrers[&each.to.table()].insert(&each.from.table());
+  }
+  const auto holds_people = [&](const sql::Table* table) {
+    return place_among_people(table->name) >= 0 &&
+           (words_of(table->name).size() == 1 || !referrers[table].empty());
+  };
+  const sql::Column any_id{.type_class = TypeClass::id};
+  Tables tables;
+  for (const sql::Table* table : schema.tables()) {
+    const sql::Columns& key = schema.key(*table);
+    if (!can_lose_rows(*table) || key.size() != 1 || !can_refer(any_id, *key[0])) continue;
+    if (holds_people(table) || referrers[table].size() > 1) tables.push_back(table);
+  }
+  std::ranges::stable_sort(tables, std::greater(), [&](const sql::Table* table) {
+    return std::pair(holds_people(table), referrers[table].size());
+  });
+  if (tables.size() > most_entities) tables.resize(most_entities);
+  std::vector<EntityProposal> entities;
+  std::set<std::string> names;
+  for (const sql::Table* table : tables) {
+    entities.push_back({fresh_name(*table, true, names),
+                        {{table}, schema.key(*table)},
+                        fmt::format("{}tables that refer to it: {}",
+                                    holds_people(table) ? "its name suggests people; " : "",
+                                    referrers[table].size())});
+  }
+  return entities;
+}
+
+// A number that stands for a time would be set to 1.
+bool is_mark(const sql::Table& table, const sql::Column& column) {
+  Words words = words_of(column.name);
+  const bool says_time = is_among(words.back(), "at on date time ts");
+  std::erase_if(words, [](const std::string& word) {
+    return is_among(word, "is soft flag at on date time ts");
+  });
+  if (!is_among(joined(words), "deleted removed discarded trashed isdeleted deletedat"))
+    return false;
+  if (says_time && column.type_class == TypeClass::integer) return false;
+  if (!says_time && column.type_class == TypeClass::text) return false;
+  try {
+    return &erasure::Mark(table, column, {}).column() == &column;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// Empty for a time that needs no unit, and nothing for what is no time.
+std::optional<std::string> unit_of(const graph::End& end, Sampler& sampler) {
+  const TypeClass type = end.columns.front()->type_class;
+  if (type == TypeClass::date || type == TypeClass::civil_time || type == TypeClass::instant)
+    return "";
+  const bool may_count = type == TypeClass::integer || type == TypeClass::dynamic;
+  const bool may_spell = type == TypeClass::text || type == TypeClass::dynamic;
+  if (!may_count && !may_spell) return std::nullopt;
+  const sql::Rows& values = sampler.values(end);
+  if (values.empty()) return std::nullopt;
+  const std::string last(values.at(values.size() - 1, 0).bytes);
+  if (may_spell && parse_iso_time(last)) return "";
+  double number = 0;
+  if (!may_count || !absl::SimpleAtod(last, &number)) return std::nullopt;
+  for (const char* unit : {"s", "ms", "us", "ns"}) {
+    if (number >= earliest_time && number < latest_time) return unit;
+    number /= 1000;
+  }
+  return std::nullopt;
+}
+
+std::optional<PolicyProposal> policy_for(const sql::Table& table, Sampler& sampler) {
+  std::multimap<int, const sql::Column*> times;
+  for (const sql::Column& column : table.columns) {
+    const Words words = words_of(column.name);
+    if (has_any(words, never_an_age)) continue;
+    for (const std::string& word : words) {
+      if (const int place = place_among(word, time_words); place >= 0)
+        times.emplace(place, &column);
+    }
+  }
+  for (const auto& [place, column] : times) {
+    const graph::End time{{&table}, {column}};
+    const std::optional<std::string> unit = unit_of(time, sampler);
+    if (!unit) continue;
+    return PolicyProposal{
+        .time = time,
+        .unit = *unit,
+        .evidence = sampler.count(table).text() +
+                    (graph::can_walk(time) ? "" : "; no index on " + column->name)};
+  }
+  return std::nullopt;
+}
+
+std::vector<PolicyProposal> policies_in(const Schema& schema, Sampler& sampler) {
+  Tables tables;
+  for (const sql::Table* table : schema.tables()) {
+    if (can_lose_rows(*table) && place_among_people(table->name) < 0 &&
+        sampler.count(*table).rows > 0)
+      tables.push_back(table);
+  }
+  std::ranges::stable_sort(tables, std::greater(),
+                           [&](const sql::Table* table) { return sampler.count(*table).rows; });
+  if (tables.size() > tables_for_policies) tables.resize(tables_for_policies);
+  std::vector<PolicyProposal> policies;
+  std::set<std::string> names;
+  for (const sql::Table* table : tables) {
+    if (policies.size() == most_policies) break;
+    if (std::optional<PolicyProposal> policy = policy_for(*table, sampler)) {
+      policy->name = "old_" + fresh_name(*table, false, names);
+      policies.push_back(std::move(*policy));
+    }
+  }
+  return policies;
+}
+
+}  // namespace
+
+Proposals propose(const Schema& schema, const std::vector<Guess>& guesses, Sampler& sampler) {
+  Proposals proposals{.entities = entities_in(schema, guesses),
+                      .policies = policies_in(schema, sampler)};
+  for (const sql::Table* table : schema.tables()) {
+    if (!can_lose_rows(*table) || table->declared_key().empty()) continue;
+    const auto mark = std::ranges::find_if(
+        table->columns, [&](const sql::Column& column) { return is_mark(*table, column); });
+    if (mark != table->columns.end()) proposals.marks.push_back({{table}, {&*mark}});
+  }
+  return proposals;
+}
+
+}  // namespace sexton::discovery

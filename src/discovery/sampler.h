@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "graph/graph.h"
+
+namespace sexton::discovery {
+
+struct RowCount {
+  std::int64_t rows = -1;  // if unknown
+  bool is_exact = false;
+
+  // `12 rows`, `about 40,000 rows`
+  std::string text() const;
+};
+
+// Of the values sampled from some columns, how many are keys of a table.
+struct Overlap {
+  std::int64_t sampled = 0;  // zero if nothing could be learnt
+  std::int64_t found = 0;
+
+  double share() const { return sampled == 0 ? 0 : double(found) / double(sampled); }
+};
+
+// Looks at the application's rows. No statement reads more than a fixed number, whatever the size
+// of its table. Keeps a transaction open, so nothing else may use the connection while it lives.
+class Sampler {
+ public:
+  explicit Sampler(sql::Connection& db) : db_(db) {}
+
+  const sql::Dialect& dialect() const { return db_.dialect(); }
+
+  RowCount count(const sql::Table& table);
+
+  // Up to a hundred different values, with no NULL.
+  const sql::Rows& values(const graph::End& end);
+
+  Overlap overlap(const graph::End& from, const graph::End& to);
+
+  // The values of a column that has few, each with whether `condition` held in a row that has it.
+  std::map<std::string, bool> labels(const graph::End& end, const sql::Sql& condition);
+
+  // By table: why some of it could not be read, so that the above told less than is there.
+  const std::map<std::string, std::string>& troubles() const { return troubles_; }
+
+ private:
+  void attempt(const sql::Table& table, const std::function<void(sql::Transaction&)>& work);
+  sql::Rows query(const sql::Table& table, const sql::Sql& statement);
+
+  sql::Connection& db_;
+  std::optional<sql::Transaction> tx_;
+  int statements_ = 0;
+  std::map<const sql::Table*, RowCount> counts_;
+  std::map<sql::Columns, sql::Rows> values_;
+  std::map<std::string, std::string> troubles_;
+};
+
+}  // namespace sexton::discovery
