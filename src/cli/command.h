@@ -55,6 +55,7 @@ Command resume_command();
 Command audit_command();
 Command agent_command();
 Command dead_letters_command();
+Command deliveries_command();
 Command stream_command();
 Command archive_command();
 Command demo_command();
