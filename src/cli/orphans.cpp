@@ -204,6 +204,7 @@ void approve(Context& context) {
   // A task that a scan has made since is not among those that were shown.
   decision.tasks.clear();
   for (const state::OrphanTask& task : tasks) decision.tasks.push_back(task.id);
+  decision.head_start = std::chrono::minutes(1);
   orphans::approve(visit.site, links, decision);
   stop_cleanly_on_signals();
   patrol(arguments, service, links, work, [] {});

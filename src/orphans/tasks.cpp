@@ -73,7 +73,7 @@ OrphanTasks decide(erasure::Site& site, const Decision& decision, Status status)
           fmt::format("{} rows{}{}", task.lot.rows, decision.force ? ", forced" : "",
                       total(task.counts) > 0 ? "; so far " + state::counts_text(task.counts) : ""));
     }
-    state::wake_for_orphans(tx, site.store, log.now());
+    state::wake_for_orphans(tx, site.store, log.now() + decision.head_start);
     log.save();
   });
   return tasks;

@@ -18,6 +18,7 @@ struct Decision {
   state::Ids tasks;  // none: every task that is waiting or approved
   state::Intent intent;
   bool force = false;  // approves a share above `max_share`
+  Duration head_start{};  // before the agent joins in, for a caller that cleans by itself
 };
 
 // The tasks that `approve` would take. Throws a refusal for one that cannot be approved, and for a
