@@ -57,6 +57,7 @@ Command agent_command();
 Command dead_letters_command();
 Command deliveries_command();
 Command stream_command();
+Command orphans_command();
 Command archive_command();
 Command demo_command();
 

@@ -37,13 +37,13 @@ Command program() {
           .summary = "Sexton deletes data properly, on PostgreSQL, MySQL, MariaDB and SQLite.",
           .options = common_options(),
           .footer = footer,
-          .subcommands = {init_command(),   check_command(),        graph_command(),
-                          retain_command(), install_command(),      uninstall_command(),
-                          erase_command(),  restore_command(),      purge_command(),
-                          status_command(), receipt_command(),      hold_command(),
-                          pause_command(),  resume_command(),       audit_command(),
-                          agent_command(),  dead_letters_command(), deliveries_command(),
-                          stream_command(), archive_command(),      demo_command()}};
+          .subcommands = {
+              init_command(),         check_command(),      graph_command(),   retain_command(),
+              install_command(),      uninstall_command(),  erase_command(),   restore_command(),
+              purge_command(),        status_command(),     receipt_command(), hold_command(),
+              pause_command(),        resume_command(),     audit_command(),   agent_command(),
+              dead_letters_command(), deliveries_command(), stream_command(),  orphans_command(),
+              archive_command(),      demo_command()}};
 }
 
 struct Verdict {
