@@ -1,0 +1,168 @@
+"""Orphan scans and clean-ups that are stopped, killed and raced."""
+
+import datetime
+import random
+
+import pytest
+
+from stepping import SteppedRun, stopped_at_each
+
+CONFIG = """
+tables: {users: {mark: gone}}
+links: [{from: posts(user_id), to: users}, {from: comments(post_id), to: posts}]
+orphans: {observe: 0s, max_share: 1}
+"""
+SCAN = ("scan", "--batch-size", 3)
+APPROVE = ("approve", "--all", "--batch-size", 1)
+
+
+@pytest.fixture
+def reset(db, sexton):
+    """User 8 is soft-deleted, and 9 is missing."""
+    db.execute("CREATE TABLE users (id INT PRIMARY KEY, gone INT)")
+    db.execute("CREATE TABLE posts (id INT PRIMARY KEY, user_id INT)")
+    db.execute("CREATE TABLE comments (id INT PRIMARY KEY, post_id INT)")
+    sexton.configure(db.url, CONFIG)
+    sexton.run("install", "--yes").expect(0)
+
+    def again():
+        state = [f"sexton_orphan{each}" for each in ("", "_watch", "_scan", "_task")]
+        for table in ("comments", "posts", "users", *state):
+            db.execute(f"DELETE FROM {table}")
+        db.execute("INSERT INTO users VALUES (1, 0), (8, 1)")
+        db.execute("INSERT INTO posts VALUES (1, 1), (2, 9), (3, 1), (4, 8), (5, 9)")
+        db.execute("INSERT INTO comments VALUES (1, 1), (2, 2), (4, 4)")
+
+    again()
+    return again
+
+
+def orphans(sexton, *arguments):
+    return sexton.run("orphans", *arguments, "--yes", "--json").expect(0).json
+
+
+def ids(db, table):
+    return sorted(each for (each,) in db.query(f"SELECT id FROM {table}"))
+
+
+def has_committed(step):
+    return step.kind == "committed" and step.writing
+
+
+def approvals(reset, sexton, faulty, condition):
+    def start():
+        reset()
+        orphans(sexton, "scan")
+        return SteppedRun(faulty, *APPROVE, command="orphans")
+
+    return stopped_at_each(condition, start)
+
+
+@pytest.mark.engines("sqlite", "postgres")
+def test_a_killed_scan_goes_on_and_counts_each_row_once(reset, sexton, faulty):
+    def start():
+        reset()
+        return SteppedRun(faulty, *SCAN, command="orphans")
+
+    for run in stopped_at_each(has_committed, start):
+        run.kill()
+        result = orphans(sexton, *SCAN)
+        assert (result["found"], [task["rows"] for task in result["tasks"]]) == (3, [3])
+
+
+@pytest.mark.engines("sqlite", "postgres", "mariadb")
+@pytest.mark.parametrize("fault", ["kill", "disconnect"])
+def test_a_broken_clean_up_ends_the_same(db, reset, sexton, faulty, fault):
+    for run in approvals(reset, sexton, faulty, has_committed):
+        getattr(run, fault)()
+        sexton.run("agent", "--once").expect(0) if fault == "kill" else run.finish().expect(0)
+        assert (ids(db, "posts"), ids(db, "comments")) == ([1, 3], [1])
+        (task,) = orphans(sexton, "list", "--all")["tasks"]
+        deleted = {table: counts["deleted"] for table, counts in task["tables"].items()}
+        assert (task["status"], deleted) == ("done", {"posts": 3, "comments": 2})
+
+
+@pytest.mark.engines("postgres", "mariadb")
+def test_a_parent_that_comes_back_keeps_every_row_that_is_not_locked_yet(db, reset, sexton, faulty):
+    def takes_posts(step):
+        return step.kind == "statement" and step.writing and "SKIP LOCKED" in step.sql
+
+    for run in approvals(reset, sexton, faulty, takes_posts):
+        with db.connect() as application:
+            there = ids(application, "posts")
+            application.execute("INSERT INTO users VALUES (9, 0)")
+        run.finish().expect(0)
+        assert ids(db, "posts") == [each for each in there if each != 4]
+
+
+def test_a_rejection_stops_a_clean_up_between_batches(db, reset, sexton, faulty):
+    orphans(sexton, "scan")
+    run = SteppedRun(faulty, *APPROVE, command="orphans")
+    while len(ids(db, "posts")) == 5:
+        run.advance()
+        run.reach(has_committed)
+    orphans(sexton, "reject", 1)
+    assert not run.finish().json["complete"]
+    sexton.run("agent", "--once").expect(0)
+    assert len(ids(db, "posts")) == 4
+
+
+@pytest.mark.engines("sqlite")
+def test_the_agent_scans_only_in_its_window(db, reset, sexton):
+    now = datetime.datetime.now(datetime.UTC)
+    for hours, scans in (((2, 3), 0), ((-2, 2), 2)):
+        start, end = (f"{now + datetime.timedelta(hours=each):%H:%M}" for each in hours)
+        window = f"window: {{from: '{start}', to: '{end}'}}"
+        sexton.configure(db.url, CONFIG.replace("max_share: 1", window))
+        sexton.run("agent", "--once").expect(0)
+        assert len(orphans(sexton, "list")["links"]) == scans
+
+
+@pytest.mark.engines("sqlite", "postgres", "mariadb")
+@pytest.mark.parametrize("index", [False, True], ids=["unindexed", "indexed"])
+def test_random_changes_between_scans_are_counted_as_a_model_does(db, reset, sexton, index):
+    if index:
+        db.execute("CREATE INDEX posts_user ON posts (user_id)")
+    chance = random.Random(6)
+    db.execute("DELETE FROM comments")
+    db.execute("DELETE FROM posts")
+    posts = {post: chance.randrange(300) for post in range(1500)}
+    db.execute_many("INSERT INTO posts VALUES (%s, %s)", posts.items())
+    before = set()
+    for batch_size in (7, 400, 90):
+        users = set(chance.sample(range(300), 200))
+        db.execute("DELETE FROM users")
+        db.execute_many("INSERT INTO users VALUES (%s, 0)", [(each,) for each in users])
+        now = {post for post, user in posts.items() if user not in users}
+        result = orphans(sexton, "scan", "--batch-size", batch_size)
+        assert (result["found"], result["cleared"]) == (len(now), len(before - now))
+        assert sum(task["rows"] for task in result["tasks"]) == len(now)
+        before = now
+    orphans(sexton, "approve", "--all")
+    assert set(ids(db, "posts")) == posts.keys() - before
+
+
+@pytest.mark.engines("sqlite", "postgres", "mariadb")
+def test_tables_of_format_1_are_upgraded_with_all_that_they_hold(db, sexton):
+    first = {
+        *("request", "tombstone", "history", "claim", "move", "hold", "audit", "counter", "outbox"),
+        *("notice", "answer", "service", "position", "dead_letter", "stream", "object", "schedule"),
+        *("lease", "control", "epoch", "pass"),
+    }
+    db.execute("CREATE TABLE users (id INT PRIMARY KEY)")
+    db.execute("INSERT INTO users VALUES (1), (2)")
+    sexton.configure(db.url, "entities: {user: {table: users}}")
+    sexton.run("install", "--yes").expect(0)
+    sexton.run("erase", "user", 1, "--yes").expect(0)
+    current = db.tables()
+    for table in current:
+        name = table.rpartition(".")[2].strip('"`')
+        if name.startswith("sexton_") and name.removeprefix("sexton_") not in first:
+            db.execute(f"DROP TABLE {table}")
+    db.execute("UPDATE sexton_control SET version = 1")
+    assert "sexton install" in sexton.run("orphans", "scan").expect(2).stderr
+    sexton.run("install", "--yes").expect(0)
+    assert sorted(db.tables()) == sorted(current)
+    sexton.run("audit", "--verify").expect(0)
+    sexton.run("erase", "user", 1, "--purge", "--yes").expect(0)
+    assert ids(db, "users") == [2]
