@@ -51,3 +51,14 @@ def test_same_rows_as_the_engines_own_cascade(check, server, seed, declared):
 @pytest.mark.parametrize("seed", seeds())
 def test_same_rows_as_the_model(check, seed):
     check(generator.config_case(seed), model.outcome)
+
+
+@pytest.mark.parametrize("seed", seeds())
+def test_a_sweep_leaves_the_same_rows(check, seed):
+    check(generator.sweep_case(seed), model.outcome)
+
+
+@pytest.mark.engines("postgres")
+@pytest.mark.parametrize("seed", seeds())
+def test_emptied_partitions_leave_the_same_rows(check, seed):
+    check(generator.partition_case(seed), model.outcome)

@@ -7,10 +7,22 @@ import pytest
 from scenario_runner.parser import parse
 from scenario_runner.player import Player
 
+_FOLDER = Path(__file__).parent / "scenarios"
+
+# Those whose links a sweep can follow. In the others it would mostly be refused.
+_SWEPT = ("actions", "fragments", "keys", "mismatches", "partitions", "policies", "tables")
+
 SCENARIOS = [
     pytest.param(scenario, id=scenario.name, marks=pytest.mark.engines(*scenario.engines))
-    for file in sorted((Path(__file__).parent / "scenarios").rglob("*.scenario"))
+    for file in sorted(_FOLDER.rglob("*.scenario"))
     for scenario in parse(file)
+]
+
+SWEEPS = [
+    pytest.param(scenario, id=scenario.name, marks=pytest.mark.engines(*scenario.engines))
+    for name in _SWEPT
+    for scenario in parse(_FOLDER / f"retention/{name}.scenario")
+    if any("from:" in step.text for step in scenario.steps)
 ]
 
 
@@ -18,3 +30,8 @@ SCENARIOS = [
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_scenario(db, sexton, scenario, batch_size):
     Player(db, sexton, batch_size).play(scenario)
+
+
+@pytest.mark.parametrize("scenario", SWEEPS)
+def test_scenario_by_sweep(db, sexton, scenario):
+    Player(db, sexton, batch_size=None, sweeps=True).play(scenario)

@@ -38,7 +38,7 @@ _TABLES = [
 POLICY = "flows"
 _POLICIES = f"""\
 retention:
-  - {{name: {POLICY}, table: flow, time: ts, before: 2025-01-01}}
+  - {{name: {POLICY}, table: flow, time: ts, before: 2025-01-01, ids_reused: false}}
   - {{name: logs, table: log, time: ts, before: 2025-01-01}}"""
 
 

@@ -15,7 +15,8 @@ constexpr double max_growth = 8;
 
 Sizer::Sizer(const Aims& aims)
     : aims_(aims),
-      size_(aims.fixed_size.value_or(std::clamp<std::int64_t>(aims.rows / 10, 1, first_size))) {}
+      size_(aims.fixed_size.value_or(
+          aims.first_size.value_or(std::clamp<std::int64_t>(aims.rows / 10, 1, first_size)))) {}
 
 Sizer::Aims aims_for(const config::Batch& settings, std::optional<double> max_rate) {
   // Half the ceiling leaves room for a batch whose trees are larger than the last one's.

@@ -18,6 +18,8 @@ class Sizer {
 
     // A batch reads a whole table however few its roots, so smaller is no quicker past a point.
     bool has_fixed_cost = false;
+
+    std::optional<std::int64_t> first_size;  // if the caller knows better than a guess
   };
 
   explicit Sizer(const Aims& aims);

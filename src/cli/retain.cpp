@@ -42,9 +42,9 @@ std::vector<Option> policy_options() {
 std::vector<Option> all_options() {
   const std::string group = "Limits";
   std::vector<Option> options{
-      {"--dry-run", "", "show the plan, its SQL and exact counts; change nothing"},
+      {"--dry-run", "", "show the plan, its SQL, its cost and exact counts; change nothing"},
       {"--estimate", "", "with --dry-run: count from statistics, at once"},
-      {"--plan", "NAME", "force a plan: atomic; default auto"},
+      {"--plan", "NAME", "force a plan: atomic, sweep or partition; default auto"},
       {"--workers", "N", "connections that delete at once; default 1", group},
   };
   std::ranges::copy(limit_options(), std::back_inserter(options));

@@ -12,6 +12,19 @@ Json::Array array_of(const std::vector<Item>& items, Json (*convert)(const Item&
   return array;
 }
 
+Json gain_json(const retention::Gain& gain) {
+  return Json::Object{{"change", gain.change}, {"seconds", in_seconds(gain.time)}};
+}
+
+Json forecast_json(const retention::Forecast& forecast) {
+  const auto& space = forecast.space;
+  return Json::Object{{"seconds", in_seconds(forecast.time)},
+                      {"wal_bytes", space ? Json(space->logged) : Json()},
+                      {"freed_bytes", space ? Json(space->freed) : Json()},
+                      {"returned_bytes", space ? Json(space->returned) : Json()},
+                      {"gains", array_of(forecast.gains, gain_json)}};
+}
+
 Json policy_json(const retention::PolicyOutline& policy) {
   return Json::Object{{"name", policy.name},
                       {"table", policy.table},
@@ -20,6 +33,7 @@ Json policy_json(const retention::PolicyOutline& policy) {
                       {"plan", policy.plan},
                       {"reason", policy.reason},
                       {"estimated_roots", policy.estimated_roots},
+                      {"forecast", policy.forecast ? forecast_json(*policy.forecast) : Json()},
                       {"effects", policy.effects},
                       {"statements", policy.statements}};
 }
@@ -55,6 +69,8 @@ Json::Object to_json(const retention::Outline& outline, const retention::Report&
           {"missing_indexes", array_of(outline.missing_indexes, index_json)},
           {"warnings", warnings},
           {"vacuum", report.vacuum},
+          {"partitions", report.partitions.lines},
+          {"returned_bytes", report.partitions.returned_bytes},
           {"batches", report.batches},
           {"delete_seconds", in_seconds(report.delete_time)},
           {"vacuum_seconds", in_seconds(report.vacuum_time)},

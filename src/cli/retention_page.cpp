@@ -21,12 +21,37 @@ void add_item(Page& page, std::string_view label, const std::vector<std::string>
   }
 }
 
+std::string in_bytes(std::int64_t bytes) {
+  constexpr std::int64_t most_shown = 10'000;
+  for (const char* unit : {"bytes", "kB", "MB", "GB"}) {
+    if (bytes < most_shown) return fmt::format("{} {}", with_commas(bytes), unit);
+    bytes /= 1024;
+  }
+  return with_commas(bytes) + " TB";
+}
+
+void add_forecast(Page& page, const retention::Forecast& forecast) {
+  std::string cost = fmt::format("roughly {} of deletes", rounded(forecast.time));
+  if (const auto& space = forecast.space) {
+    cost += fmt::format(" and {} of WAL; frees {} of disk, and returns {} of it to the system",
+                        in_bytes(space->logged), in_bytes(space->freed),
+                        space->returned == 0 ? "none" : in_bytes(space->returned));
+  }
+  add_item(page, "cost", {cost});
+  std::vector<std::string> gains;
+  for (const retention::Gain& gain : forecast.gains) {
+    gains.push_back(fmt::format("roughly {} with {}", rounded(gain.time), gain.change));
+  }
+  add_item(page, "quicker", gains);
+}
+
 void add_policy(Page& page, const retention::PolicyOutline& policy, Statements statements) {
   page.push_back({fmt::format("Policy \"{}\" on {}", policy.name, policy.table), Style::heading});
   if (policy.cutoff) add_item(page, "cutoff", {format_instant(*policy.cutoff)});
   add_item(page, "expired", {policy.rule});
   add_item(page, "roots", {fmt::format("about {}", with_commas(policy.estimated_roots))});
   add_item(page, "plan", {fmt::format("{}: {}", policy.plan, policy.reason)});
+  if (policy.forecast) add_forecast(page, *policy.forecast);
   add_item(page, "effects", policy.effects);
   if (statements == Statements::shown) add_item(page, "SQL", policy.statements, Style::faint);
   page.emplace_back();
@@ -56,10 +81,10 @@ void add_blocked(Page& page, const Report& report) {
   page.emplace_back();
 }
 
-void add_vacuum(Page& page, const Report& report) {
-  if (report.vacuum.empty()) return;
-  page.push_back({"Vacuum", Style::heading});
-  for (const std::string& note : report.vacuum) append_message(page, "  ", note, Style::plain);
+void add_notes(Page& page, std::string heading, const std::vector<std::string>& notes) {
+  if (notes.empty()) return;
+  page.push_back({std::move(heading), Style::heading});
+  for (const std::string& note : notes) append_message(page, "  ", note, Style::plain);
   page.emplace_back();
 }
 
@@ -78,7 +103,10 @@ Page counts_page(const Report& report) {
                                                            : Tense::done);
   page.emplace_back();
   add_blocked(page, report);
-  add_vacuum(page, report);
+  add_notes(page,
+            fmt::format("Partitions: {} returned", in_bytes(report.partitions.returned_bytes)),
+            report.partitions.lines);
+  add_notes(page, "Vacuum", report.vacuum);
   return page;
 }
 

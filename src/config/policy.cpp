@@ -58,7 +58,7 @@ void read_method(const PolicyText& text, Policy& policy) {
   if (const Value* plan = find(text, "plan")) policy.plan = plan->plan();
   if (const Value* rescue = find(text, "rescue")) {
     if (policy.plan != PlanName::partition) throw rescue->error("needs plan: partition");
-    policy.rescue = rescue->count(0);
+    policy.rescue = rescue->count(0, max_batch_size);
   }
 }
 

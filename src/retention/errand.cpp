@@ -1,5 +1,7 @@
 #include "retention/errand.h"
 
+#include <algorithm>
+
 #include "cascade/locking.h"
 
 namespace sexton::retention {
@@ -8,6 +10,7 @@ RootsErrand::RootsErrand(const cascade::Work& work, const Task& task, bool sets_
                          const Announcer* announcer)
     : work_(work),
       roots_(*task.roots),
+      swept_(task.swept),
       policy_(task.policy->config().name),
       sets_aside_(sets_aside),
       announcer_(announcer) {}
@@ -19,7 +22,16 @@ cascade::Outcome RootsErrand::run(const cascade::Batch& given, const sql::Rows& 
       announcer_->announce(batch.tx, scope, owners, policy_);
     };
   }
-  return cascade::delete_roots(batch, roots_, candidates);
+  Counts deferred;
+  batch.defers = [&](const cascade::Step& step, const sql::Rows& keys) {
+    if (std::ranges::count(swept_, &step) == 0) return false;
+    deferred[work_.plan.families[step.family].table->label].deleted +=
+        sweeper->defer(batch, step, keys);
+    return true;
+  };
+  cascade::Outcome outcome = cascade::delete_roots(batch, roots_, candidates);
+  add(outcome.counts, deferred);
+  return outcome;
 }
 
 bool RootsErrand::took_effect(sql::Transaction& tx, const cascade::Outcome& outcome) {

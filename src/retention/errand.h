@@ -4,6 +4,7 @@
 
 #include "cascade/worker.h"
 #include "retention/announcer.h"
+#include "retention/sweeper.h"
 #include "retention/task.h"
 
 namespace sexton::retention {
@@ -20,10 +21,12 @@ class RootsErrand final : public cascade::Errand {
   void stay(const cascade::Staying& staying) override;
 
   std::vector<cascade::Staying> oversized;
+  Sweeper* sweeper = nullptr;  // must be set if the task sweeps
 
  private:
   const cascade::Work& work_;
   const cascade::Roots& roots_;
+  const std::vector<const cascade::Step*>& swept_;
   const std::string& policy_;
   bool sets_aside_;
   const Announcer* announcer_;  // may be null

@@ -12,20 +12,28 @@
 #include "graph/names.h"
 #include "retention/advice.h"
 #include "retention/outline.h"
+#include "retention/planner.h"
 #include "retention/run.h"
 #include "retention/upkeep.h"
 #include "sql/inspector.h"
+#include "state/sweeps.h"
+#include "targets/capture.h"
+#include "targets/courier.h"
 
 namespace sexton::retention {
 namespace {
 
-void check_plan_name(const config::Policy& policy, const Request& request) {
-  const config::PlanName name = request.plan.value_or(policy.plan);
-  if (name == config::PlanName::automatic || name == config::PlanName::atomic) return;
-  throw(request.plan ? Place{"--plan"} : policy.place)
-      .error(fmt::format("this version of Sexton has no {} plan",
-                         name == config::PlanName::sweep ? "sweep" : "partition"),
-             "use atomic or auto");
+// Reading past dead rows takes about a thousandth of the time, and no row waits long for it.
+constexpr int time_per_start_over = 1000;
+constexpr Duration longest_bound = std::chrono::hours(1);
+
+// Otherwise a row below the bound would often become a root only later.
+bool suits_a_bound(const Task& task, const std::deque<Policy>& all) {
+  const auto shares_table = [&](const Policy& other) {
+    return graph::overlaps(other.relation(), task.policy->relation());
+  };
+  return task.walk == Walk::by_time && task.policy->cutoff() && task.roots->keepers.empty() &&
+         std::ranges::count_if(all, shares_table) == 1;
 }
 
 // Other services would keep their rows for ever, since nothing would tell them.
@@ -56,8 +64,10 @@ struct Job::State {
   cascade::Surroundings surroundings;
   std::unique_ptr<sql::Connection> db;
   sql::Catalog catalog;
+  Instant now;  // by the database's clock
   graph::Graph graph;
   std::unique_ptr<Installation> installation;
+  std::optional<state::Store> sweeps;
   std::deque<Policy> policies;
   cascade::Plan plan;
   std::vector<Task> tasks;
@@ -68,13 +78,15 @@ struct Job::State {
 
   std::vector<const Policy*> bind_policies();
   void plan_tasks(const std::vector<const Policy*>& running);
+  void choose_plans();
+  void make_sweep_table();
+  void move_bounds(const Run& run);
   Run::Options options(bool dry_run) const;
   cascade::Pace::Rules rules(bool dry_run, Duration spent) const;
   Report pass(const Run::Options& options, Duration spent);
 };
 
 std::vector<const Policy*> Job::State::bind_policies() {
-  Instant now;
   {
     sql::Transaction tx(*db, {.read_only = true});
     catalog = tx.inspector().catalog();
@@ -86,7 +98,6 @@ std::vector<const Policy*> Job::State::bind_policies() {
   for (const config::Policy& each : config.retention) {
     const Policy& policy = policies.emplace_back(*db, catalog, each, now);
     if (!request.policies.empty() && std::ranges::count(request.policies, each.name) == 0) continue;
-    check_plan_name(each, request);
     running.push_back(&policy);
   }
   return running;
@@ -110,11 +121,63 @@ void Job::State::plan_tasks(const std::vector<const Policy*>& running) {
   }
 }
 
+void Job::State::choose_plans() {
+  state::Names schemas;
+  for (const Policy& policy : policies) schemas.push_back(policy.table().schema);
+  sweeps = state::find_sweep_store(catalog, db->dialect(), schemas);
+  const Run::Options real = options(false);
+  Planner planner(*db, plan,
+                  {.forced = request.plan,
+                   .batch = real.batch,
+                   .max_rate = real.max_rate,
+                   .can_keep_keys = sweeps.has_value(),
+                   .forecasts = request.dry_run});
+  for (Task& task : tasks) {
+    planner.decide(task);
+    if (request.bounds == nullptr || !suits_a_bound(task, policies)) continue;
+    const auto bound = request.bounds->find(task.policy->config().name);
+    if (bound != request.bounds->end() && now < bound->second.start_over_at) {
+      task.from = bound->second.cutoff;
+    }
+  }
+}
+
+// `retain` works with no `sexton install`, so a sweep that was asked for makes its own table.
+void Job::State::make_sweep_table() {
+  if (sweeps || std::ranges::all_of(tasks, [](const Task& task) { return task.swept.empty(); }))
+    return;
+  try {
+    sql::Transaction tx(*db);
+    const state::Store store(db->dialect(), db->dialect().warden().default_home(tx));
+    state::create_sweep_table(tx, store);
+    tx.commit();
+    sweeps = store;
+  } catch (const sql::Failure& failure) {
+    if (failure.cause() != sql::Cause::denied) throw;
+    throw Error(ErrorKind::usage,
+                fmt::format("the sweep plan needs the table sexton_sweep: {}", failure.what()),
+                "run `sexton install` as a role that may create tables, and grant this one SELECT, "
+                "INSERT and DELETE on sexton_sweep");
+  }
+}
+
+void Job::State::move_bounds(const Run& run) {
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    if (!suits_a_bound(tasks[i], policies)) continue;
+    Bound& bound = (*request.bounds)[tasks[i].policy->config().name];
+    bound.cutoff = *tasks[i].policy->cutoff();
+    if (tasks[i].from) continue;
+    bound.start_over_at =
+        now + std::min(run.time_to_first_wave(i) * time_per_start_over, longest_bound);
+  }
+}
+
 Run::Options Job::State::options(bool dry_run) const {
   const sql::Traits& traits = db->dialect().traits();
   Run::Options options{.batch = cascade::batch_settings(config, request.limits, traits),
                        .dry_run = dry_run,
-                       .installation = installation.get()};
+                       .installation = installation.get(),
+                       .sweeps = sweeps ? &*sweeps : nullptr};
   if (dry_run) return options;
   options.max_rate = rules(false, {}).max_rate;
   options.workers = traits.single_writer ? 1 : request.limits.workers;
@@ -136,14 +199,19 @@ Report Job::State::pass(const Run::Options& options, Duration spent) {
   std::int64_t expected = 0;
   for (const Task& task : tasks) expected += task.estimated_roots;
   pace.expect_roots(expected);
-  Run run(plan, tasks, *db, surroundings.connect, pace, archiver.get(), options);
+  Run run(plan, tasks, *db, surroundings, pace, archiver.get(), options);
   std::optional<Upkeep> upkeep;
   if (!options.dry_run && config.vacuum && db->vacuum() != nullptr) {
     upkeep.emplace(*db->vacuum(), plan, pace, surroundings.stop).before();
   }
   const Duration started = pace.now();
+  Duration tidying{};
   try {
-    run.go();
+    run.go([&](const Counts& dead) {
+      const Duration began = pace.now();
+      if (upkeep) upkeep->after(dead);
+      tidying = pace.now() - began;
+    });
   } catch (const Error& error) {
     if (!options.dry_run) so_far = run.report();
     // Wrong usage promises that nothing was changed.
@@ -151,9 +219,15 @@ Report Job::State::pass(const Run::Options& options, Duration spent) {
     throw Error(ErrorKind::failed, error.what(), error.hint());
   }
   Report report = run.report();
-  report.delete_time = pace.now() - started;
+  report.delete_time = pace.now() - started - tidying;
+  if (request.bounds != nullptr && !options.dry_run && !report.halt) move_bounds(run);
+  if (!options.dry_run && installation) {
+    const auto time_left = rules(true, spent + pace.now() - started).max_time;
+    std::ranges::move(
+        targets::deliver_queued(config, surroundings, *db, installation->store, time_left),
+        std::back_inserter(report.warnings));
+  }
   if (!upkeep) return report;
-  upkeep->after(report.tables);
   report.vacuum = upkeep->lines();
   report.vacuum_time = upkeep->time();
   return report;
@@ -171,15 +245,17 @@ Job::Job(const config::Config& config, Request request, cascade::Surroundings su
   for (const Policy& policy : job.policies) keepers.push_back(&policy);
   job.plan = cascade::make_plan(job.graph, roots_of(running, job.policies), keepers,
                                 job.db->dialect().traits());
-  if (!job.request.dry_run) {
-    if (job.installation) job.installation->plan_announcements(job.catalog, job.plan);
-    check_announced(config, job.catalog, job.plan, job.installation.get());
-  }
+  if (job.installation) job.installation->plan_announcements(job.catalog, job.plan);
+  if (!job.request.dry_run) check_announced(config, job.catalog, job.plan, job.installation.get());
   job.archiver =
       cascade::archive::plan_archive(*job.db, config, job.catalog, job.plan, job.request.dry_run);
+  job.archiver = targets::plan_capture(std::move(job.archiver), config, job.catalog, job.plan,
+                                       job.installation ? &job.installation->store : nullptr,
+                                       job.request.dry_run);
   job.throttle = cascade::make_throttle(config.throttle, config.folder, job.surroundings);
   cascade::rehearse(*job.db, job.plan, job.request.dry_run);
   job.plan_tasks(running);
+  job.choose_plans();
   job.outline = outline_of(job.plan, job.tasks, job.db->dialect());
   job.so_far = {.dry_run = job.request.dry_run, .tables = no_counts(job.plan)};
 }
@@ -200,7 +276,10 @@ Report Job::estimate() {
 Report Job::run() {
   State& job = *state_;
   const std::optional<std::int64_t> max_rows = job.request.limits.max_rows;
-  if (!max_rows) return job.pass(job.options(job.request.dry_run), {});
+  if (!max_rows) {
+    if (!job.request.dry_run) job.make_sweep_table();
+    return job.pass(job.options(job.request.dry_run), {});
+  }
 
   const Duration started = job.surroundings.clock.elapsed();
   Run::Options counting = job.options(true);
@@ -216,6 +295,7 @@ Report Job::run() {
   if (counted.halt) {
     return {.halt = counted.halt, .tables = no_counts(job.plan)};
   }
+  job.make_sweep_table();
   return job.pass(job.options(false), job.surroundings.clock.elapsed() - started);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,11 +12,21 @@
 
 namespace sexton::retention {
 
+// How far an earlier run of a policy got. Starting there spares reading past its dead rows again.
+struct Bound {
+  Instant cutoff;
+  Instant start_over_at;  // for rows that were blocked, or committed late
+};
+
+// By policy.
+using Bounds = std::map<std::string, Bound>;
+
 struct Request {
   std::vector<std::string> policies;  // none means all
   std::optional<config::PlanName> plan;
   cascade::Limits limits;
-  bool dry_run = false;  // then only the right to read is needed
+  bool dry_run = false;      // then only the right to read is needed
+  Bounds* bounds = nullptr;  // if set, the run starts from these and moves them on
 };
 
 // One run of retention, with its cutoffs fixed.

@@ -7,6 +7,7 @@
 
 #include "cascade/script.h"
 #include "retention/advice.h"
+#include "retention/trail.h"
 #include "sql/inspector.h"
 
 namespace sexton::retention {
@@ -48,6 +49,30 @@ std::string search_of(const Task& task) {
   return {};
 }
 
+std::string name_of(config::PlanName plan) {
+  if (plan == config::PlanName::sweep) return "sweep";
+  return plan == config::PlanName::partition ? "partition" : "atomic";
+}
+
+// A batch keeps the keys in place of each DELETE of swept rows, which comes later.
+void show_sweep(const cascade::Plan& plan, const Task& task, const sql::Dialect& dialect,
+                std::vector<std::string>& statements) {
+  const char quote = dialect.traits().quote;
+  for (const cascade::Step* step : task.swept) {
+    const Trail trail(plan, *step, dialect);
+    const sql::Rows none(step->key.size());
+    const auto remove = [&](const sql::Sql& range) {
+      return dialect.remove(step->far().relation, sql::all_of({range, trail.linked(none)}), 0)
+          .show(quote);
+    };
+    const auto in_batch = std::ranges::find_if(
+        statements, [&](const std::string& each) { return each.starts_with(remove({})); });
+    if (in_batch != statements.end()) *in_batch = "INSERT INTO sexton_sweep <their keys>";
+    statements.push_back(remove(sql::Sql("<the next pages>")));
+    statements.push_back(trail.parents(none).show(quote));
+  }
+}
+
 PolicyOutline outline_of(const cascade::Plan& plan, const Task& task,
                          const std::vector<Task>& tasks, const sql::Dialect& dialect) {
   const Policy& policy = *task.policy;
@@ -56,15 +81,15 @@ PolicyOutline outline_of(const cascade::Plan& plan, const Task& task,
       .table = policy.table().label,
       .cutoff = policy.cutoff(),
       .rule = rule_of(policy, tasks),
-      .plan = "atomic",
-      .reason = fmt::format("exact and stateless: each root goes with its dependents in one "
-                            "transaction; roots are found {}",
-                            search_of(task)),
+      .plan = name_of(task.plan),
+      .reason = fmt::format("{}; roots are found {}", task.reason, search_of(task)),
       .effects = cascade::show_effects(dialect, plan, *task.roots),
       .statements = cascade::show_statements(dialect, plan, *task.roots),
-      .estimated_roots = task.estimated_roots};
+      .estimated_roots = task.estimated_roots,
+      .forecast = task.forecast};
   const sql::Sql search = Scan(policy, *task.roots, *task.family, task.walk, false).show(dialect);
   outline.statements.insert(outline.statements.begin(), search.show(dialect.traits().quote));
+  show_sweep(plan, task, dialect, outline.statements);
   return outline;
 }
 
@@ -75,6 +100,7 @@ Outline outline_of(const cascade::Plan& plan, const std::vector<Task>& tasks,
   Outline outline{.warnings = warnings_about(plan, dialect.traits())};
   for (const Task& task : tasks) {
     outline.policies.push_back(outline_of(plan, task, tasks, dialect));
+    std::ranges::copy(task.warnings, std::back_inserter(outline.warnings));
     for (const Need& need : missing_indexes(plan, *task.policy, *task.roots)) {
       std::string statement = dialect.create_index(need.index.table(), need.index.columns);
       if (std::ranges::count(outline.missing_indexes, statement, &MissingIndex::statement) == 0) {

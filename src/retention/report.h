@@ -11,6 +11,26 @@
 
 namespace sexton::retention {
 
+// What a change would make of a run's time.
+struct Gain {
+  std::string change;  // `an index on steps(workflow_id)`
+  Duration time{};
+};
+
+// What a policy's run will cost. Rough.
+struct Forecast {
+  // In bytes.
+  struct Space {
+    std::int64_t logged = 0;    // WAL, or the redo and binary logs
+    std::int64_t freed = 0;     // for new rows to use
+    std::int64_t returned = 0;  // of that, to the operating system
+  };
+
+  Duration time{};             // of the deletes, without VACUUM
+  std::optional<Space> space;  // where the engine tells the sizes of its tables
+  std::vector<Gain> gains;     // the greatest first
+};
+
 // One policy's plan, for people.
 struct PolicyOutline {
   std::string name;
@@ -22,6 +42,7 @@ struct PolicyOutline {
   std::vector<std::string> effects;     // `delete steps(workflow_id) -> workflows`
   std::vector<std::string> statements;  // the SQL of one batch, in order
   std::int64_t estimated_roots = 0;     // from statistics
+  std::optional<Forecast> forecast;     // in a dry run
 };
 
 struct MissingIndex {
@@ -44,6 +65,13 @@ struct Blocked {
   std::vector<std::string> examples;  // the first few keys, as `id = 7`
 };
 
+// What was done to whole partitions.
+struct PartitionReport {
+  std::vector<std::string> lines;
+  Counts rows;  // that went with no DELETE
+  std::int64_t returned_bytes = 0;
+};
+
 struct Report {
   bool dry_run = false;
   bool estimated = false;             // counts come from statistics, and blocked roots are unknown
@@ -52,6 +80,7 @@ struct Report {
   std::vector<Blocked> blocked;
   std::vector<std::string> warnings;
   std::vector<std::string> vacuum;  // what was vacuumed, what was not, and why
+  PartitionReport partitions;
   std::int64_t batches = 0;
   Duration delete_time{};
   Duration vacuum_time{};

@@ -3,16 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "cascade/statements.h"
 #include "retention/outline.h"
+#include "retention/partitions.h"
 
 namespace sexton::retention {
 namespace {
-
-using namespace std::chrono_literals;
 
 constexpr std::int64_t smallest_wave = 10'000;
 constexpr std::int64_t largest_wave = 50'000;
@@ -20,16 +18,19 @@ constexpr std::int64_t largest_wave = 50'000;
 // More locked roots than this are not worth remembering: the next run will find them.
 constexpr std::size_t locked_roots_kept = 100'000;
 
-// Together these outlast a batch of another run, and most transactions of an application.
-constexpr std::array<Duration, 4> waits_for_locked_roots{100ms, 300ms, 700ms, 1500ms};
+const Announcer* announcer_of(const Run::Options& options) {
+  if (options.installation == nullptr || options.dry_run) return nullptr;
+  return options.installation->books->announcer;
+}
 
 }  // namespace
 
 Run::Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connection& db,
-         const sql::Connector& connect, cascade::Pace& pace, cascade::Archiver* archiver,
-         const Options& options)
+         const cascade::Surroundings& surroundings, cascade::Pace& pace,
+         cascade::Archiver* archiver, const Options& options)
     : tasks_(tasks),
       db_(db),
+      stop_(surroundings.stop),
       pace_(pace),
       options_(options),
       ledger_(plan, options.dry_run),
@@ -42,10 +43,20 @@ Run::Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connect
             options.dry_run,
             options.installation != nullptr && !options.dry_run ? &*options.installation->gate
                                                                 : nullptr},
-      crew_(work_, db, connect, options.workers),
+      crew_(work_, db, surroundings.connect, options.workers),
+      sweeper_(work_, crew_, db, options.sweeps, cascade::aims_for(options.batch, options.max_rate),
+               announcer_of(options)),
       left_(tasks.size()) {}
 
-void Run::go() {
+void Run::go(const std::function<void(const Counts&)>& tidy) {
+  const bool is_through = unless_halted([&] { sweeper_.resume(); }) && take_tasks();
+  Counts dead = tally_.counts;
+  for (const auto& [label, rows] : partitions_.rows) dead[label].deleted -= rows.deleted;
+  tidy(dead);
+  finished_ = is_through && unless_halted([&] { sweeper_.finish(); });
+}
+
+bool Run::take_tasks() {
   // A chain of roots that each restrict the one before goes only from its far end.
   for (bool backwards = false, any = true; any; backwards = !backwards) {
     any = false;
@@ -53,10 +64,20 @@ void Run::go() {
       if (!is_due(task)) continue;
       any = true;
       pass(tasks_[task], backwards, left_[task]);
-      if (!left_[task].finished) return;
+      if (!left_[task].finished) return false;
     }
   }
-  finished_ = true;
+  return true;
+}
+
+bool Run::unless_halted(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const cascade::Halted& halted) {
+    pace_.halt(halted.why);
+    return false;
+  }
 }
 
 bool Run::is_due(std::size_t task) const {
@@ -74,24 +95,39 @@ void Run::pass(const Task& task, bool backwards, Left& left) {
   const std::string& name = task.policy->config().name;
   pace_.set_activity(fmt::format("{}policy \"{}\"", options_.dry_run ? "counting for " : "", name));
   left = {.rows_then = total(tally_.counts)};
+  std::optional<Partitions> partitions;
+  if (task.plan == config::PlanName::partition && !options_.dry_run) {
+    partitions.emplace(work_, db_, task, partitions_, stop_);
+    if (!unless_halted([&] { partitions->clear(); })) return;
+  }
+  take_roots(task, backwards, left);
+  left.finished = left.finished && unless_halted([&] {
+                    sweeper_.walk(true);
+                    if (partitions) partitions->drop();
+                  });
+}
+
+void Run::take_roots(const Task& task, bool backwards, Left& left) {
   Scan scan(*task.policy, *task.roots, *task.family, task.walk, backwards);
+  if (task.from) scan.start_at(*task.from);
   cascade::Sizer::Aims aims = cascade::aims_for(options_.batch, options_.max_rate);
   aims.has_fixed_cost = task.scans_for_each_batch;
   cascade::Sizer sizer(aims);
-  const Installation* installation = options_.installation;
-  RootsErrand errand(
-      work_, task, can_go_in_pieces(task),
-      installation != nullptr && !options_.dry_run ? installation->books->announcer : nullptr);
-  while (!scan.done() && !must_end()) {
+  RootsErrand errand(work_, task, can_go_in_pieces(task), announcer_of(options_));
+  errand.sweeper = &sweeper_;
+  for (bool is_first = true; !scan.done() && !must_end(); is_first = false) {
     sql::Rows wave;
+    const Duration started = pace_.now();
     if (!pace_.persist([&] { wave = scan.next(db_, wave_size(task, sizer)); })) break;
+    if (is_first) left.first_wave = pace_.now() - started;
     retry_locked(errand, sizer);
     if (tally_.locked && tally_.locked->size() > locked_roots_kept) {
       left.locked += std::ssize(*std::exchange(tally_.locked, {}));
     }
     crew_.run(errand, wave, sizer);
+    if (!scan.done()) unless_halted([&] { sweeper_.walk(false); });
   }
-  for (const Duration wait : waits_for_locked_roots) {
+  for (const Duration wait : waits_for_locks) {
     if (!tally_.locked) break;
     pace_.wait(wait, "");
     retry_locked(errand, sizer);
@@ -120,14 +156,12 @@ bool Run::can_go_in_pieces(const Task& task) const {
 
 void Run::take_oversized(const Task& task, const RootsErrand& errand, Left& left) {
   Oversize oversize(work_, db_, task, *options_.installation->books, options_.max_rate);
-  try {
+  unless_halted([&] {
     for (const cascade::Staying& root : errand.oversized) {
       if (const auto cause = oversize.take(root.roots)) tally_.add({*cause, root.roots});
     }
     if (!options_.dry_run) left.warnings = oversize.close_tombstones();
-  } catch (const cascade::Halted& halted) {
-    pace_.halt(halted.why);
-  }
+  });
 }
 
 // The scan is work for the server too, so it shrinks with the batches.
@@ -174,8 +208,11 @@ Report Run::report() const {
                             ? std::nullopt
                             : std::optional(pace_.halted().value_or(cascade::Halt::interrupted)),
                 .tables = no_counts(work_.plan),
+                .warnings = sweeper_.warnings(),
+                .partitions = partitions_,
                 .batches = tally_.batches,
                 .batch_times = tally_.first_times};
+  if (finished_ && sweeper_.has_left_locked_rows()) report.halt = cascade::Halt::contended;
   sexton::add(report.tables, tally_.counts);
   std::ranges::copy(tally_.last_times, std::back_inserter(report.batch_times));
   for (std::size_t i = 0; i < tasks_.size(); ++i) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -21,14 +22,19 @@ class Run {
     bool dry_run = false;
     std::optional<std::int64_t> enough_rows;  // stop once more than this have been counted
     const Installation* installation = nullptr;
+    const state::Store* sweeps = nullptr;  // where sexton_sweep is, if anywhere
   };
 
   Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connection& db,
-      const sql::Connector& connect, cascade::Pace& pace, cascade::Archiver* archiver,
+      const cascade::Surroundings& surroundings, cascade::Pace& pace, cascade::Archiver* archiver,
       const Options& options);
 
-  // Returns early if the pace halts it.
-  void go();
+  // Returns early if the pace halts it. `tidy` is called once the bulk of the rows has gone, with
+  // the counts of those that a DELETE or an UPDATE has left dead.
+  void go(const std::function<void(const Counts&)>& tidy);
+
+  // How long the search for a task's first roots took, which is mostly past dead rows.
+  Duration time_to_first_wave(std::size_t task) const { return left_[task].first_wave; }
 
   // What has been committed, whether or not `go` has thrown.
   Report report() const;
@@ -42,9 +48,13 @@ class Run {
     std::int64_t locked = 0;
     std::int64_t unreadable = 0;
     std::int64_t rows_then = 0;  // changed by the whole run when the pass began
+    Duration first_wave{};
     bool finished = false;
   };
 
+  bool take_tasks();
+  bool unless_halted(const std::function<void()>& work);
+  void take_roots(const Task& task, bool backwards, Left& left);
   bool is_due(std::size_t task) const;
   void pass(const Task& task, bool backwards, Left& left);
   void retry_locked(RootsErrand& errand, cascade::Sizer& sizer);
@@ -56,12 +66,15 @@ class Run {
 
   const std::vector<Task>& tasks_;
   sql::Connection& db_;
+  const StopFlag& stop_;
   cascade::Pace& pace_;
   Options options_;
   cascade::Ledger ledger_;
   cascade::Tally tally_;
   cascade::Work work_;
   cascade::Crew crew_;
+  Sweeper sweeper_;
+  PartitionReport partitions_;
   std::vector<Left> left_;  // for each task
   bool finished_ = false;
 };

@@ -28,7 +28,14 @@ bool comes_before(sql::Cell a, sql::Cell b, const sql::Column& column) {
                                                        : a.bytes < b.bytes;
 }
 
-// Roughly the engine's order, which is enough for each batch to touch neighbouring pages.
+sql::Rows one_value(sql::Storage storage, const std::string& bytes) {
+  sql::Rows row;
+  row.add({storage, bytes});
+  return row;
+}
+
+}  // namespace
+
 void sort_by_key(std::vector<std::uint32_t>& order, const sql::Rows& rows,
                  const sql::Columns& key) {
   std::ranges::sort(order, [&](std::uint32_t a, std::uint32_t b) {
@@ -40,13 +47,15 @@ void sort_by_key(std::vector<std::uint32_t>& order, const sql::Rows& rows,
   });
 }
 
-sql::Rows one_value(sql::Storage storage, const std::string& bytes) {
-  sql::Rows row;
-  row.add({storage, bytes});
-  return row;
+// No row has item number 0.
+Sql page_range(const sql::Dialect& dialect, const sql::Table& table, std::int64_t first,
+               std::int64_t end) {
+  const auto bound = [&](std::int64_t page, bool below) {
+    return dialect.after({&table.address.column},
+                         one_value(sql::Storage::text, fmt::format("({},0)", page)), below);
+  };
+  return sql::all_of({bound(first, false), bound(end, true)});
 }
-
-}  // namespace
 
 Walk choose_walk(const Policy& policy, const cascade::Family& family, const sql::Traits& traits,
                  std::int64_t expired, std::int64_t all) {
@@ -128,7 +137,7 @@ Sql Scan::query(const sql::Dialect& dialect, const Sql& window, std::int64_t lim
   Sql select("SELECT {} FROM {} WHERE {}",
              sql::join({cascade::statements::read_list(dialect, family_.reference()), flag,
                         is_limited() ? positions(dialect) : Sql()}),
-             dialect.relation(roots_.relation), sql::all_of({window, wanted}));
+             dialect.relation(roots_.relation), sql::all_of({floor_, window, wanted}));
   if (walk_ != Walk::by_page) select += Sql(" ORDER BY {}", order_by());
   if (is_limited()) select += Sql(" LIMIT {}", Sql::abridged("<a wave>", Sql::number(limit)));
   return select;
@@ -175,12 +184,7 @@ Scan::Window Scan::page_window(sql::Transaction& tx, std::int64_t size) const {
       std::max<std::int64_t>(size / rows_per_page / std::ssize(table.members()), 1);
   const std::int64_t from = cursor_ ? cursor_->at(0, 0).integer() : backwards_ ? pages : 0;
   const std::int64_t to = backwards_ ? std::max<std::int64_t>(from - step, 0) : from + step;
-  // No row has item number 0.
-  const auto bound = [&](std::int64_t page, bool below) {
-    return tx.dialect().after({&family_.table->address.column},
-                              one_value(sql::Storage::text, fmt::format("({},0)", page)), below);
-  };
-  Window window{sql::all_of({bound(std::min(from, to), false), bound(std::max(from, to), true)})};
+  Window window{page_range(tx.dialect(), *family_.table, std::min(from, to), std::max(from, to))};
   if (backwards_ ? to > 0 : to < pages) {
     window.end = one_value(sql::Storage::integer, std::to_string(to));
   }

@@ -23,12 +23,24 @@ inline constexpr std::int64_t largest_sorted_wave = 250'000;
 Walk choose_walk(const Policy& policy, const cascade::Family& family, const sql::Traits& traits,
                  std::int64_t expired, std::int64_t all);
 
+// Roughly in the engine's order, which is enough for each batch to touch neighbouring pages.
+// `order` holds numbers of `rows`, whose first columns are `key`.
+void sort_by_key(std::vector<std::uint32_t>& order, const sql::Rows& rows, const sql::Columns& key);
+
+// The rows on the pages from `first` up to `end`, in each member. Only where
+// Traits::address_ranges.
+sql::Sql page_range(const sql::Dialect& dialect, const sql::Table& table, std::int64_t first,
+                    std::int64_t end);
+
 // Finds a policy's candidates in waves. It takes no lock, and each wave starts where the last one
 // ended, so what earlier batches left dead in an index is never read again.
 class Scan {
  public:
   Scan(const Policy& policy, const cascade::Roots& roots, const cascade::Family& family, Walk walk,
        bool backwards);
+
+  // Passes over the roots before this time. Only for a walk by time.
+  void start_at(Instant time) { floor_ = sql::Sql("NOT ({})", policy_.time().before(time)); }
 
   bool done() const { return done_; }
 
@@ -63,6 +75,7 @@ class Scan {
   Walk walk_;
   bool backwards_;
   sql::Columns order_;
+  sql::Sql floor_;
   std::optional<sql::Rows> cursor_;
   bool done_ = false;
   std::int64_t unreadable_ = 0;

@@ -1,12 +1,26 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "cascade/plan.h"
 #include "retention/policy.h"
+#include "retention/report.h"
 #include "retention/scan.h"
+#include "sql/layout.h"
 
 namespace sexton::retention {
+
+// A sweep follows this many keys at once. They are held in memory, here and in the server.
+inline constexpr std::int64_t sweep_wave = 250'000;
+
+// Together these outlast a batch of another run, and most transactions of an application.
+inline constexpr std::array<std::chrono::milliseconds, 4> waits_for_locks{
+    std::chrono::milliseconds(100), std::chrono::milliseconds(300), std::chrono::milliseconds(700),
+    std::chrono::milliseconds(1500)};
 
 // One running policy, planned.
 struct Task {
@@ -16,6 +30,19 @@ struct Task {
   std::int64_t estimated_roots = 0;
   Walk walk = Walk::by_time;
   bool scans_for_each_batch = false;  // an index is missing
+  std::optional<Instant> from;        // an earlier run has taken the roots before this time
+
+  config::PlanName plan = config::PlanName::atomic;  // never `automatic`
+  std::string reason;
+  std::vector<std::string> warnings;  // what the plan leaves to ordinary batches, and why
+  std::optional<Forecast> forecast;
+
+  // For the sweep plan: the steps that are followed after the roots have gone.
+  std::vector<const cascade::Step*> swept;
+
+  // For the partition plan.
+  std::optional<sql::Clearing> clearing;  // if partitions can be emptied at once
+  std::vector<const sql::Table*> partitioned_dependents;
 };
 
 }  // namespace sexton::retention

@@ -169,4 +169,22 @@ Sql TimeColumn::before(Instant cutoff) const {
   return Sql("{} < {}", order(), bound);
 }
 
+std::optional<std::pair<Sql, Sql>> TimeColumn::past(const sql::Column& column,
+                                                    Instant cutoff) const {
+  const Instant first{std::chrono::seconds(earliest_plausible)};
+  if (column.type_class == TypeClass::instant) {
+    return std::pair(dialect_.time(column, first), dialect_.time(column, cutoff));
+  }
+  if (column.type_class == TypeClass::date || column.type_class == TypeClass::civil_time) {
+    return std::pair(dialect_.time(column, first),
+                     dialect_.time(column, policy_.time_zone.civil_cutoff(cutoff)));
+  }
+  // A counter can well be as high as a time in seconds, but hardly as one in milliseconds.
+  if (column.type_class != TypeClass::integer || !policy_.unit ||
+      (policy_.unit == Unit::s && column.name != column_->name)) {
+    return std::nullopt;
+  }
+  return std::pair(in_units(first, *policy_.unit, true), in_units(cutoff, *policy_.unit, true));
+}
+
 }  // namespace sexton::retention

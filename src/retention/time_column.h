@@ -35,6 +35,11 @@ class TimeColumn {
   // The value is before the cutoff, if it is readable.
   sql::Sql before(Instant cutoff) const;
 
+  // The first and the last value of `column`, this one or another, that stand for times up to the
+  // cutoff. Nothing unless its values are surely times.
+  std::optional<std::pair<sql::Sql, sql::Sql>> past(const sql::Column& column,
+                                                    Instant cutoff) const;
+
  private:
   enum class Kind { native, number, text };
 

@@ -16,7 +16,7 @@ namespace sexton::sql {
 struct Footprint {
   std::int64_t rows = 0;
   std::int64_t indexes = 0;
-  std::int64_t cache = 0;  // the server's own
+  std::int64_t cache = 0;   // the server's own
   std::int64_t memory = 0;  // that and the operating system's, as far as the server knows
 };
 
@@ -25,7 +25,7 @@ struct Partition {
   const Table* table = nullptr;   // the partitioned table
   const Table* member = nullptr;  // null where the catalog lists no partitions
   std::string name;
-  std::string range;    // the same for two partitions that cover the same values
+  std::string range;     // the same for two partitions that cover the same values
   bool is_past = false;  // its range has ended, so new rows no longer belong in it
   std::int64_t bytes = 0;
 };
@@ -64,6 +64,7 @@ struct Prospect {
 
 struct Cleared {
   struct Emptied {
+    const Table* table = nullptr;
     std::string name;
     std::int64_t expired = 0;
     std::int64_t rescued = 0;
@@ -72,7 +73,6 @@ struct Cleared {
 
   std::int64_t roots = 0;
   std::vector<std::int64_t> dependents;  // for each of the clearing's
-  std::int64_t by_row = 0;               // of those; see Clearing::max_rows
   std::vector<Emptied> emptied;
 };
 
@@ -104,7 +104,7 @@ class Layout {
   virtual Cleared clear(Transaction& tx, const Partition& partition, const Clearing& clearing,
                         const std::function<void(std::int64_t)>& allow) = 0;
 
-  // Only if it is empty. Takes effect as `clear` does.
+  // Only if it is empty; does nothing if it has gone. Takes effect as `clear` does.
   virtual void drop(Transaction& tx, const Partition& partition) = 0;
 
   // For a table that is too busy for `drop`. `seal` has an empty partition refuse all rows, or

@@ -48,6 +48,32 @@ def config_case(seed: int) -> Case:
     return maker.case
 
 
+def sweep_case(seed: int) -> Case:
+    """Links of every action, and one more table of leaves, so that the plan is permitted."""
+    maker = _Maker(seed, _CONFIG_ACTIONS)
+    maker.add_leaves()
+    maker.add_policy()
+    maker.case.plan = "sweep"
+    return maker.case
+
+
+def partition_case(seed: int) -> Case:
+    """For PostgreSQL. Three in four have only leaves, so that whole partitions can go."""
+    maker = _Maker(seed, _CONFIG_ACTIONS)
+    case = maker.case
+    if seed % 4:
+        parents = {link.to for link in case.links}
+        case.links = [
+            dataclasses.replace(link, action="delete", when_kind=maker.dice.choice([None, None, 0]))
+            for link in case.links
+            if link.to == "t0" and link.table not in parents
+        ]
+    maker.add_leaves()
+    case.policies.append(Policy("old", "t0", "2025-01-01", where_kind=maker.dice.choice([None, 0])))
+    case.plan = "partition"
+    return case
+
+
 class _Maker:
     """Row 0 of each table never expires and refers only to other rows 0, so it can be a default."""
 
@@ -95,6 +121,9 @@ class _Maker:
                 self.case.links.append(dataclasses.replace(link, declared=True))
         if self.chance(0.5):
             self._add_link(self._add_table(), shared, "delete", filled=0.9)
+
+    def add_leaves(self) -> None:
+        self._add_link(self._add_table(), self.case.tables["t0"], "delete", filled=0.9)
 
     def add_policy(self) -> None:
         policies = self.case.policies

@@ -34,7 +34,7 @@ def statements(case: Case, family: str) -> list[str]:
     switch = _KEY_SWITCH.get(family)
     loading = []
     for name, table in case.tables.items():
-        loading += _create(table, [key for owner, key in keys if owner == name and switch])
+        loading += _create(table, [key for owner, key in keys if owner == name and switch], case)
     if switch:
         return [f"{switch} = 0", *loading, f"{switch} = 1"]
     return loading + [f"ALTER TABLE {name} ADD {key}" for name, key in keys]
@@ -45,17 +45,27 @@ def checked_columns(table: Table) -> list[str]:
     return [name for name in table.types if name != "ts"]
 
 
-def _create(table: Table, keys: list[str]) -> list[str]:
+def _create(table: Table, keys: list[str], case: Case) -> list[str]:
     parts = [_column(table, name) for name in table.types]
     parts += [f"PRIMARY KEY ({_list(table.key)})"] if table.key else []
     rows = [f"({_list(_literal(row[name]) for name in table.types)})" for row in table.rows]
     return [
-        f"CREATE TABLE {table.name} ({_list(parts + keys)})",
+        *_partitioned(table, f"CREATE TABLE {table.name} ({_list(parts + keys)})", case),
         *(
             f"CREATE INDEX {table.name}_{on[0]} ON {table.name} ({_list(on)})"
             for on in table.indexes
         ),
         *([f"INSERT INTO {table.name} VALUES {_list(rows)}"] if rows else []),
+    ]
+
+
+def _partitioned(table: Table, create: str, case: Case) -> list[str]:
+    if case.plan != "partition":
+        return [create]
+    member = f"PARTITION OF {table.name} FOR VALUES WITH (MODULUS 2, REMAINDER"
+    return [
+        f"{create} PARTITION BY HASH ({table.key[0] if table.key else 'n'})",
+        *(f"CREATE TABLE {table.name}_p{n} {member} {n})" for n in (0, 1)),
     ]
 
 
@@ -73,7 +83,8 @@ def _foreign_key(link: Link, case: Case) -> str:
 
 def _config(case: Case) -> list[str]:
     links = [_link(link) for link in case.links if not link.declared]
-    return [*(["links:", *links] if links else []), "retention:", *map(_policy, case.policies)]
+    policies = [_policy(policy, case.plan) for policy in case.policies]
+    return [*(["links:", *links] if links else []), "retention:", *policies]
 
 
 def _link(link: Link) -> str:
@@ -88,7 +99,7 @@ def _link(link: Link) -> str:
     return _list_item(fields.items())
 
 
-def _policy(policy: Policy) -> str:
+def _policy(policy: Policy, plan: str | None) -> str:
     fields = {
         "name": policy.name,
         "table": policy.table,
@@ -97,6 +108,9 @@ def _policy(policy: Policy) -> str:
         "where": _kind_is(policy.where_kind),
         "keep_newest": policy.keep_newest,
         "per": policy.per_kind and "[kind]",
+        "plan": plan,
+        "ids_reused": plan == "sweep" and "false",
+        "rescue": plan == "partition" and 3,
     }
     return _list_item(fields.items())
 

@@ -19,7 +19,11 @@ _HARMLESS_EXITS = (2, 3)
 class Player:
     """Each `_step_` method is the step of that name."""
 
-    def __init__(self, db: Database, sexton: Program, batch_size: int | None) -> None:
+    def __init__(
+        self, db: Database, sexton: Program, batch_size: int | None, sweeps: bool = False
+    ) -> None:
+        """With `sweeps`, each `retain` that may use the sweep plan does."""
+        self._sweeps = sweeps
         self._db = db
         self._sexton = sexton
         self._batch_size = batch_size
@@ -82,11 +86,15 @@ class Player:
             raise AssertionError("the database accepted the statement")
 
     def _step_config(self, step: Step) -> None:
-        self._sexton.configure(self._db.url, step.text)
+        self._sexton.configure(self._db.url, self._promising(step.text))
 
     def _step_add_config(self, step: Step) -> None:
         with (self._sexton.folder / "sexton.yaml").open("a") as config:
-            config.write(step.text + "\n")
+            config.write(self._promising(step.text) + "\n")
+
+    def _promising(self, config: str) -> str:
+        promise = "ids_reused: false, " if self._sweeps else ""
+        return re.sub(r"(?<={)(?=name: \w+, table:)", promise, config)
 
     def _step_file(self, step: Step) -> None:
         (self._sexton.folder / step.argument).write_text(step.body + "\n")
@@ -96,6 +104,9 @@ class Player:
         if code != 0 or not _deletes(arguments):
             self._run(arguments, code)
             return
+        sweep = ["--plan", "sweep"]
+        if self._sweeps and self._sexton.run(*arguments, *sweep, "--dry-run").code == 0:
+            arguments += sweep
         dry = self._run([*arguments, "--dry-run"], code)
         real = self._run(arguments, code)
         predicted, actual = [(run.changes, run.json["blocked"]) for run in (dry, real)]

@@ -4,6 +4,7 @@
 
 #include "sql/mysql/dialect.h"
 #include "sql/mysql/inspector.h"
+#include "sql/mysql/layout.h"
 #include "sql/mysql/session.h"
 
 namespace sexton::sql::mysql {
@@ -36,7 +37,8 @@ class MySqlConnection final : public Connection {
       : options_(std::move(options)),
         session_(open_session(options_)),
         dialect_(make_dialect(session_.maker(), session_.account())),
-        inspector_(make_inspector(session_, *dialect_)) {}
+        inspector_(make_inspector(session_, *dialect_)),
+        layout_(make_layout([this] { return open_session(options_); })) {}
 
   void begin(const TransactionOptions& options) override {
     try {
@@ -56,12 +58,14 @@ class MySqlConnection final : public Connection {
   const Dialect& dialect() const override { return *dialect_; }
   Inspector& inspector() override { return *inspector_; }
   Vacuum* vacuum() override { return nullptr; }
+  Layout* layout() override { return layout_.get(); }
 
  private:
   Options options_;
   Session session_;
   std::unique_ptr<Dialect> dialect_;
   std::unique_ptr<Inspector> inspector_;
+  std::unique_ptr<Layout> layout_;
 };
 
 }  // namespace

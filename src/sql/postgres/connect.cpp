@@ -4,6 +4,7 @@
 
 #include "sql/postgres/dialect.h"
 #include "sql/postgres/inspector.h"
+#include "sql/postgres/layout.h"
 #include "sql/postgres/session.h"
 #include "sql/postgres/vacuum.h"
 
@@ -80,7 +81,8 @@ class PostgresConnection final : public Connection {
       : session_(url),
         dialect_(make_dialect(session_.version(), session_.role())),
         inspector_(make_inspector(session_, *dialect_)),
-        vacuum_(make_vacuum(*this, session_)) {
+        vacuum_(make_vacuum(*this, session_)),
+        layout_(make_layout(session_)) {
     if (session_.version() < 130000) throw url.place.error("Sexton needs PostgreSQL 13 or later");
     search_path_ = path_with_operators(session_);
   }
@@ -119,6 +121,7 @@ class PostgresConnection final : public Connection {
   const Dialect& dialect() const override { return *dialect_; }
   Inspector& inspector() override { return *inspector_; }
   Vacuum* vacuum() override { return vacuum_.get(); }
+  Layout* layout() override { return layout_.get(); }
 
  private:
   using State = Session::State;
@@ -146,6 +149,7 @@ class PostgresConnection final : public Connection {
   std::unique_ptr<Dialect> dialect_;
   std::unique_ptr<Inspector> inspector_;
   std::unique_ptr<Vacuum> vacuum_;
+  std::unique_ptr<Layout> layout_;
   std::string search_path_;
 };
 

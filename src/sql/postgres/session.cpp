@@ -97,6 +97,18 @@ Result checked(const PGconn* connection, PGresult* raw) {
   return result;
 }
 
+// Of a statement whose results were not waited for.
+Result last_result(PGconn* connection) {
+  PGresult* result = PQgetResult(connection);
+  while (PGresult* extra = PQgetResult(connection)) PQclear(extra);
+  return checked(connection, result);
+}
+
+void start_copy(PGconn* connection, const Sql& statement, ExecStatusType direction) {
+  const Result result(Request(statement).send(PQexecParams, connection), PQclear);
+  if (PQresultStatus(result.get()) != direction) throw failure_of(connection, result.get());
+}
+
 Storage storage_of(Oid type) {
   if (type == int2_type || type == int4_type || type == int8_type) return Storage::integer;
   return type == bytea_type ? Storage::blob : Storage::text;
@@ -208,21 +220,49 @@ std::int64_t Session::execute(const Sql& statement) {
   return count.bytes.empty() ? 0 : count.integer();
 }
 
-std::vector<std::string> Session::run_unless_stopped(const Sql& statement, const StopFlag& stop) {
+std::vector<std::string> Session::run_unless_stopped(const Sql& statement, const StopFlag& stop,
+                                                     Duration limit) {
   PGconn* connection = handle_.get();
+  const Duration started = system_clock().elapsed();
   warnings_.clear();
   if (Request(statement).send(PQsendQueryParams, connection) == 0)
     throw failure_of(connection, nullptr);
   while (PQisBusy(connection) != 0) {
     pollfd socket{.fd = PQsocket(connection), .events = POLLIN};
     // Asked again each time, since the server drops a request that overtakes the statement.
-    if (poll(&socket, 1, stop_check_ms) == 0 && stop) cancel(connection);
+    const bool is_over = stop || system_clock().elapsed() - started > limit;
+    if (poll(&socket, 1, stop_check_ms) == 0 && is_over) cancel(connection);
     if (PQconsumeInput(connection) == 0) break;
   }
-  PGresult* result = PQgetResult(connection);
-  while (PGresult* extra = PQgetResult(connection)) PQclear(extra);
-  checked(connection, result);
+  last_result(connection);
   return warnings_;
+}
+
+std::optional<std::string> Session::copy_out(const Sql& statement, std::size_t most) {
+  PGconn* connection = handle_.get();
+  start_copy(connection, statement, PGRES_COPY_OUT);
+  std::string data;
+  char* row = nullptr;
+  for (int size = 0; (size = PQgetCopyData(connection, &row, 0)) > 0; PQfreemem(row)) {
+    if (data.size() <= most) data.append(row, std::size_t(size));
+  }
+  last_result(connection);
+  if (data.size() > most) return std::nullopt;
+  return data;
+}
+
+std::int64_t Session::copy_in(const Sql& statement, std::string_view data) {
+  constexpr std::size_t piece = 1 << 16;
+  PGconn* connection = handle_.get();
+  start_copy(connection, statement, PGRES_COPY_IN);
+  for (std::size_t at = 0; at < data.size(); at += piece) {
+    const std::string_view part = data.substr(at, piece);
+    if (PQputCopyData(connection, part.data(), int(part.size())) != 1) {
+      throw failure_of(connection, nullptr);
+    }
+  }
+  if (PQputCopyEnd(connection, nullptr) != 1) throw failure_of(connection, nullptr);
+  return Cell{Storage::integer, PQcmdTuples(last_result(connection).get())}.integer();
 }
 
 void Session::rollback() noexcept {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,8 +39,16 @@ class Session {
   Rows query(const Sql& statement);
   std::int64_t execute(const Sql& statement);
 
-  // Runs one statement, and cancels it soon after `stop` is set. Returns the server's warnings.
-  std::vector<std::string> run_unless_stopped(const Sql& statement, const StopFlag& stop);
+  // Runs one statement, and cancels it soon after `stop` is set or `limit` has passed. Returns the
+  // server's warnings.
+  std::vector<std::string> run_unless_stopped(const Sql& statement, const StopFlag& stop,
+                                              Duration limit = Duration::max());
+
+  // The data of a COPY TO STDOUT, or nothing if that is more than `most` bytes.
+  std::optional<std::string> copy_out(const Sql& statement, std::size_t most);
+
+  // Runs a COPY FROM STDIN, and returns how many rows it took.
+  std::int64_t copy_in(const Sql& statement, std::string_view data);
 
   void rollback() noexcept;
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "retention/task.h"
+
+// What the sweep and partition plans may do for a task. What they may not is left to ordinary
+// batches, which keep every rule.
+namespace sexton::retention {
+
+struct SweepPermit {
+  std::vector<const cascade::Step*> steps;
+  std::vector<std::string> exceptions;  // why each other dependent goes with its root
+  bool is_pointless = false;            // there are dependents, and not even later can any be swept
+};
+
+// Whatever the policy's `ids_reused`. No I/O.
+SweepPermit permit_sweep(const cascade::Plan& plan, const Task& task);
+
+struct PartitionPermit {
+  std::optional<std::string> refusal;
+  std::optional<sql::Clearing> clearing;
+  std::string exception;                      // why there is none, or why it rescues nothing
+  std::vector<const sql::Table*> dependents;  // whose partitions go with the roots'
+};
+
+// `layout` may be null.
+PartitionPermit permit_partition(sql::Transaction& tx, sql::Layout* layout,
+                                 const cascade::Plan& plan, const Task& task,
+                                 std::int64_t max_tree);
+
+// Whether a foreign key is in force on the step's link.
+bool has_foreign_key(const cascade::Plan& plan, const cascade::Step& step);
+
+}  // namespace sexton::retention

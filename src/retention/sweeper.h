@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cascade/crew.h"
+#include "retention/announcer.h"
+#include "retention/trail.h"
+
+namespace sexton::retention {
+
+// Keeps the keys of the rows that a sweep deletes, and then deletes their dependents. Keys that an
+// earlier run left are finished likewise, whichever plan this run has. Every method but `defer`
+// throws Halted when the pace ends the run.
+class Sweeper {
+ public:
+  // `announcer` may be null, and so may `store` if no keys are to be kept.
+  Sweeper(const cascade::Work& work, cascade::Crew& crew, sql::Connection& db,
+          const state::Store* store, const cascade::Sizer::Aims& aims, const Announcer* announcer);
+
+  // In the transaction that deletes the rows with these keys. A dry run counts their dependents
+  // instead, and returns that. Thread-safe.
+  std::int64_t defer(const cascade::Batch& batch, const cascade::Step& step, const sql::Rows& keys);
+
+  // Finishes what earlier runs have left.
+  void resume();
+
+  // Deletes most dependents of the keys so far. Unless `all`, only once they make a full wave.
+  void walk(bool all);
+
+  // Deletes the rest, and forgets the keys. Quickest after a VACUUM.
+  void finish();
+
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  bool has_left_locked_rows() const { return has_left_locked_rows_; }
+
+ private:
+  struct Track {
+    Trail trail;
+    std::int64_t waiting = 0;    // keys that have not been walked
+    std::int64_t walked_to = 0;  // the last entry that has
+    bool is_open = false;        // some of its keys are not yet forgotten
+  };
+
+  bool can_walk(const Track& track) const;
+  state::SweptKeys read(const Track& track, std::int64_t after);
+  void walk(Track& track);
+  void finish(Track& track);
+  void warn(std::string warning);
+
+  const cascade::Work& work_;
+  cascade::Crew& crew_;
+  sql::Connection& db_;
+  const state::Store* store_;
+  cascade::Sizer::Aims aims_;
+  const Announcer* announcer_;
+  std::int64_t wave_;
+  std::deque<Track> tracks_;
+  std::mutex mutex_;
+  std::vector<std::string> warnings_;
+  bool has_left_locked_rows_ = false;
+};
+
+}  // namespace sexton::retention

@@ -1,0 +1,72 @@
+#include "retention/trail.h"
+
+#include <fmt/core.h>
+
+#include "base/ids.h"
+#include "cascade/statements.h"
+
+namespace sexton::retention {
+namespace {
+
+using sql::Sql;
+
+// A label leaves out the schema that is the default, which differs from role to role.
+std::string spelling_of(const graph::End& end, const sql::Dialect& dialect) {
+  const Sql columns = sql::name_list(sql::names_of(end.columns));
+  return Sql("{} ({})", dialect.relation(end.relation), columns).show('"');
+}
+
+state::SweptLink name_of(const graph::Link& link, const sql::Dialect& dialect) {
+  const std::string whole = fmt::format("{}\n{}\n{}", spelling_of(link.from, dialect),
+                                        spelling_of(link.to, dialect), link.when.show('"'));
+  return {sha256(whole).substr(0, 16),
+          fmt::format("{} -> {}", graph::describe(link.from), link.to.table().label)};
+}
+
+}  // namespace
+
+Trail::Trail(const cascade::Plan& plan, const cascade::Step& step, const sql::Dialect& dialect)
+    : plan_(plan), step_(step), dialect_(dialect), name_(name_of(*step.link, dialect)) {}
+
+Sql Trail::linked(const sql::Rows& keys) const {
+  return cascade::statements::linked(dialect_, step_, keys);
+}
+
+// With a LIMIT, the server would expect an early hit and read the whole table to find none.
+std::int64_t Trail::count(sql::Transaction& tx, const sql::Rows& keys, const Sql& condition) const {
+  const Sql query("SELECT count(*) FROM {} WHERE {}", dialect_.relation(step_.far().relation),
+                  sql::all_of({condition, linked(keys)}));
+  return tx.query(query).at(0, 0).integer();
+}
+
+Sql Trail::parents(const sql::Rows& keys) const {
+  const graph::End& near = step_.near();
+  return Sql("SELECT count(*) FROM {} WHERE {}", dialect_.relation(near.relation),
+             cascade::statements::among(dialect_, near.relation, near.columns, keys));
+}
+
+sql::Rows Trail::absent(sql::Transaction& tx, const sql::Rows& keys) const {
+  const graph::End& near = step_.near();
+  const sql::Rows found = tx.query(Sql(
+      "SELECT sexton_n FROM {}", dialect_.join(sql::match_own(near.relation, near.columns, keys))));
+  std::vector<bool> exists(keys.size());
+  for (const std::int64_t key : state::numbers_in(found)) exists.at(key) = true;
+  sql::Rows rest(keys.width());
+  for (std::size_t key = 0; key < keys.size(); ++key) {
+    if (!exists[key]) rest.add(keys, key, 0, keys.width());
+  }
+  return rest;
+}
+
+void Trail::check_absent(sql::Transaction& tx, const sql::Rows& keys) const {
+  if (tx.query(parents(keys)).at(0, 0).integer() == 0) return;
+  throw sql::Failure(sql::Cause::rejected,
+                     fmt::format("a key of {} is in use again", step_.near().table().label));
+}
+
+std::int64_t page_of(sql::Cell address) {
+  return sql::Cell{sql::Storage::integer, address.bytes.substr(1, address.bytes.find(',') - 1)}
+      .integer();
+}
+
+}  // namespace sexton::retention

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cascade/plan.h"
+#include "sql/connection.h"
+#include "state/sweeps.h"
+
+namespace sexton::retention {
+
+// A `delete` link that a sweep follows after its parents have gone. `keys` are theirs.
+class Trail {
+ public:
+  Trail(const cascade::Plan& plan, const cascade::Step& step, const sql::Dialect& dialect);
+
+  const cascade::Step& step() const { return step_; }
+  const cascade::Node& node() const { return plan_.nodes[*step_.node]; }
+  const cascade::Family& family() const { return plan_.families[step_.family]; }
+
+  // The same in any run whose config has the link.
+  const state::SweptLink& name() const { return name_; }
+
+  // The condition on the dependents.
+  sql::Sql linked(const sql::Rows& keys) const;
+
+  // Of those that also meet `condition`.
+  std::int64_t count(sql::Transaction& tx, const sql::Rows& keys,
+                     const sql::Sql& condition = {}) const;
+
+  // The query for the parents that exist after all.
+  sql::Sql parents(const sql::Rows& keys) const;
+
+  // The keys that no parent has.
+  sql::Rows absent(sql::Transaction& tx, const sql::Rows& keys) const;
+
+  // Follows each DELETE. The dependents are then locked, so a parent that this misses came after
+  // they had gone. Throws a Failure of cause `rejected`.
+  void check_absent(sql::Transaction& tx, const sql::Rows& keys) const;
+
+ private:
+  const cascade::Plan& plan_;
+  const cascade::Step& step_;
+  const sql::Dialect& dialect_;
+  state::SweptLink name_;
+};
+
+// The page in an address, which is spelt `(page,item)`.
+std::int64_t page_of(sql::Cell address);
+
+}  // namespace sexton::retention
