@@ -165,7 +165,7 @@ def test_an_owners_database_is_read(db, server, sexton, marketing):
 @sqlite_only
 def test_a_list_ripens_a_finding_only_if_it_is_newer(db, sexton, marketing):
     file = sexton.folder / "users.csv"
-    file.write_text("Export of users\n\nname;User ID\nann;1\nbob;002\n")
+    file.write_text("Export of users\n\nname;User ID\nann;1.0\nbob;002\n")
     os.utime(file, (0, time.time() - 3600))
     marketing({"ids": "users.csv", "column": "user_id"})
     first = scan(sexton)
