@@ -242,6 +242,7 @@ void Agent::retain(const std::string& policy, Instant began, bool is_thorough) {
   Duration& slice = slices_.try_emplace(policy, first_slice).first->second;
   retention::Request request{.policies = {policy}};
   if (!is_thorough) request.limits.max_time = slice;
+  if (!is_thorough) request.bounds = &bounds_;
   const Duration started = surroundings_.clock.elapsed();
   const retention::Report done = retention::Job(config_, request, leased()).run();
   add(report_.tables, done.tables);

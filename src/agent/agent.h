@@ -10,6 +10,7 @@
 #include "agent/agenda.h"
 #include "agent/lease.h"
 #include "erasure/service.h"
+#include "retention/job.h"
 #include "stream/exchange.h"
 
 namespace sexton::agent {
@@ -62,6 +63,7 @@ class Agent {
   std::set<std::string> said_;
   Duration stuck_work_due_{};
   std::map<std::string, Duration> slices_;  // by policy
+  retention::Bounds bounds_;
 
   struct Trouble {
     Duration delay{};

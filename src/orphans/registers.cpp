@@ -54,11 +54,12 @@ class Database final : public Register {
   Parent parent_;
 };
 
-// An export may have changed an ID's case, its punctuation or its leading zeros. To take two IDs for
-// one only ever keeps a row.
+// An export may have changed an ID's case, its punctuation or its leading zeros. To take two IDs
+// for one only ever keeps a row.
 std::string loosely(const std::string& id) {
   std::string text = absl::AsciiStrToLower(absl::StripAsciiWhitespace(id));
-  std::erase_if(text, [](char each) { return std::string_view("-{},.'").find(each) != std::string::npos; });
+  std::erase_if(
+      text, [](char each) { return std::string_view("-{},.'").find(each) != std::string::npos; });
   if (text.starts_with("0x") || text.starts_with("\\x")) text.erase(0, 2);
   return text.erase(0, text.find_first_not_of('0'));
 }
@@ -96,7 +97,8 @@ class List final : public Register {
       ids_.insert(loosely(id));
       // `12.000` may be twelve thousand, or twelve.
       const std::size_t last = id.find_last_not_of('0');
-      if (last != std::string::npos && (id[last] == '.' || id[last] == ',')) ids_.insert(loosely(id.substr(0, last)));
+      if (last != std::string::npos && (id[last] == '.' || id[last] == ','))
+        ids_.insert(loosely(id.substr(0, last)));
     }
   }
 
