@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/erasure_view.h"
 #include "targets/troubles.h"
 

@@ -10,18 +10,12 @@ using sql::Sql;
 // Of the deliveries that meet `condition`, or of all, by the text of the column `group`.
 std::map<std::string, Backlogs> sum_up(sql::Transaction& tx, const Store& store, const Sql& group,
                                        const Sql& condition = {}) {
-  const Sql table = store.table("delivery");
-  // What holds one up may be an earlier delivery of its line, which `condition` leaves out.
-  const Sql error =
-      condition.empty()
-          ? Sql("last_error")
-          : Sql("(SELECT max(e.last_error) FROM {} AS e WHERE e.line = d.line)", table);
   const sql::Rows rows = tx.query(
       Sql("SELECT grouped, s.target, pending, oldest, attempts, s.last_error, r.failures, "
           "r.last_error FROM (SELECT {} AS grouped, target, count(*) AS pending, min(created_at) "
-          "AS oldest, max(attempts) AS attempts, max({}) AS last_error FROM {} AS d WHERE {} "
+          "AS oldest, max(attempts) AS attempts, max(last_error) AS last_error FROM {} WHERE {} "
           "GROUP BY 1, 2) AS s LEFT JOIN {} AS r ON r.target = s.target",
-          group, error, table, sql::all_of({condition}), store.table("route")));
+          group, store.table("delivery"), sql::all_of({condition}), store.table("route")));
   std::map<std::string, Backlogs> groups;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     std::string name;

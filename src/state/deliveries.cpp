@@ -155,8 +155,9 @@ void queue_deliveries(sql::Transaction& tx, const Store& store, const Deliveries
 }
 
 Deliveries find_deliveries(sql::Transaction& tx, const Store& store, const Sql& rest) {
-  const sql::Rows rows = tx.query(Sql("SELECT id, {}, last_error FROM {} AS d WHERE {}",
-                                      sql::name_list(written), store.table("delivery"), rest));
+  const sql::Rows rows =
+      tx.query(Sql("SELECT id, {}, tried_at, next_try, last_error FROM {} AS d WHERE {}",
+                   sql::name_list(written), store.table("delivery"), rest));
   Deliveries deliveries(rows.size());
   for (std::size_t row = 0; row < rows.size(); ++row) {
     Delivery& each = deliveries[row];
@@ -166,13 +167,42 @@ Deliveries find_deliveries(sql::Transaction& tx, const Store& store, const Sql& 
     Fields(rows, row) >> each.id >> each.target >> each.step >> each.line >> each.deletion >>
         each.delete_event_id >> each.event_id >> each.table >> each.entity_type >> each.entity_id >>
         columns >> each.key_size >> values >> is_unread >> each.created_at >> each.attempts >>
-        each.error;
+        each.tried_at >> each.next_try >> each.error;
     each.columns = names_in(columns);
     each.values = sql::Rows(each.columns.size());
     each.values.add_fingerprinted(values, each.columns.size());
     each.is_unread = is_unread != 0;
   }
   return deliveries;
+}
+
+void keep_first_of_lines(sql::Transaction& tx, const Store& store, Deliveries& due) {
+  const Sql table = store.table("delivery");
+  Names lines;
+  for (const Delivery& each : due) lines.push_back(each.line);
+  Ids firsts = numbers_in(tx.query(
+      Sql("SELECT min(id) FROM {} WHERE line IN {} GROUP BY line", table, store.list(lines))));
+  std::ranges::sort(firsts);
+  std::set<std::int64_t> elsewhere(firsts.begin(), firsts.end());
+  std::map<std::string, Ids> behind;
+  for (const Delivery& each : due) {
+    if (elsewhere.erase(each.id) == 0) behind[each.line].push_back(each.id);
+  }
+  std::erase_if(due,
+                [&](const Delivery& each) { return !std::ranges::binary_search(firsts, each.id); });
+  if (elsewhere.empty()) return;
+
+  std::map<std::tuple<Instant, std::optional<Instant>, std::string>, Ids> deferred;
+  const Sql is_elsewhere("id IN {}", store.list(Ids(elsewhere.begin(), elsewhere.end())));
+  for (const Delivery& first : find_deliveries(tx, store, is_elsewhere))
+    std::ranges::copy(behind[first.line],
+                      std::back_inserter(deferred[{first.next_try, first.tried_at, first.error}]));
+  for (const auto& [how, ids] : deferred) {
+    const auto& [next_try, tried_at, error] = how;
+    tx.execute(Sql("UPDATE {} SET next_try = {}, tried_at = {}, last_error = {} WHERE id IN {}",
+                   table, value_of(next_try), tried_at ? value_of(*tried_at) : Sql("NULL"),
+                   error.empty() ? Sql("NULL") : Sql(sql::Value::text(error)), store.list(ids)));
+  }
 }
 
 void withdraw_marks(sql::Transaction& tx, const Store& store, std::int64_t deletion,

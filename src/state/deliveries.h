@@ -36,6 +36,8 @@ struct Delivery {
 
   Instant created_at;
   std::int64_t attempts = 0;
+  std::optional<Instant> tried_at;
+  Instant next_try;
   std::string error;
 
   // Nothing for a column that was not read.
@@ -52,6 +54,10 @@ void queue_deliveries(sql::Transaction& tx, const Store& store, const Deliveries
 
 // `rest` is a condition on the table as `d`, and then what orders and limits the rows.
 Deliveries find_deliveries(sql::Transaction& tx, const Store& store, const sql::Sql& rest);
+
+// Leaves in `due` those that are the first of their lines. Each of the others, unless that first is
+// here too, takes on its back-off and its error, so that no look at the queue has to pass over it.
+void keep_first_of_lines(sql::Transaction& tx, const Store& store, Deliveries& due);
 
 // Drops the marks of one deletion on these lines that have not been sent.
 void withdraw_marks(sql::Transaction& tx, const Store& store, std::int64_t deletion,

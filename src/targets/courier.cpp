@@ -52,17 +52,15 @@ Sql is_open(const state::Store& store, const std::string& target, const Moment& 
 }
 
 // Of a delivery `d`.
-Sql is_next(const state::Store& store, const std::string& target, const Moment& moment) {
-  return Sql(
-      "d.target = {} AND {} AND d.id = (SELECT min(e.id) FROM {} AS e WHERE e.line = d.line)",
-      sql::Value::text(target), moment.is_over("d"), store.table("delivery"));
+Sql is_ready(const std::string& target, const Moment& moment) {
+  return Sql("d.target = {} AND {}", sql::Value::text(target), moment.is_over("d"));
 }
 
 // The CASE spares a look at the long queue of a target that is down.
 Sql is_due(const state::Store& store, const std::string& target, const Moment& moment) {
   return Sql(
       "CASE WHEN {} THEN (SELECT 1 FROM {} AS d WHERE {} ORDER BY d.next_try LIMIT 1) END = 1",
-      is_open(store, target, moment), store.table("delivery"), is_next(store, target, moment));
+      is_open(store, target, moment), store.table("delivery"), is_ready(target, moment));
 }
 
 // Why no try could get this delivery right, if so.
@@ -106,10 +104,10 @@ struct Trip {
     const Sql may_go("SELECT 1 FROM {} WHERE {}", store.table("control"),
                      is_open(store, target.name, moment));
     if (route.holder != holder && tx.query(may_go).empty()) return;
-    deliveries =
-        state::find_deliveries(tx, store,
-                               Sql("{} ORDER BY next_try, id LIMIT {}",
-                                   is_next(store, target.name, moment), Sql::number(capacity)));
+    deliveries = state::find_deliveries(tx, store,
+                                        Sql("{} ORDER BY next_try, id LIMIT {}",
+                                            is_ready(target.name, moment), Sql::number(capacity)));
+    state::keep_first_of_lines(tx, store, deliveries);
     if (deliveries.empty()) return;
     route.holder = holder;
     route.held_until = tx.inspector().now() + target.timeout * most_timeouts + lease_margin;
