@@ -12,12 +12,25 @@ namespace {
 
 constexpr Duration between_looks = std::chrono::milliseconds(100);
 
+// A round also finds what comes by the clock, or by another run on this database.
+constexpr Duration between_rounds = std::chrono::seconds(1);
+
 using Replies = std::map<std::string, state::Reply>;
 
 void show_changes(cascade::Pace& pace, const Replies& before, const Replies& now) {
   for (const auto& [name, reply] : now) {
     if (before.contains(name) && before.at(name) == reply) continue;
     pace.notice(fmt::format("{}: {}", name, stream::name_of(reply)));
+  }
+}
+
+// Until the stream has news, which costs the database nothing to find out.
+void wait_for_news(erasure::Service& service, stream::Exchange& exchange) {
+  cascade::Pace& pace = service.pace();
+  for (const Duration end = pace.now() + between_rounds; pace.now() < end;) {
+    pace.wait(between_looks, exchange.trouble() ? exchange.trouble()->what() : "");
+    const bool is_idle = service.heard_to && service.notes.waiting.empty();
+    if (pace.halted() || !is_idle || exchange.has_news(*service.heard_to)) return;
   }
 }
 
@@ -70,7 +83,7 @@ void spread(Context& context, erasure::Service& service, stream::Exchange& excha
         std::exchange(progress, stream::progress_of(service, erasure.deletions())).services;
     if (wait) show_changes(pace, before, progress.services);
     if (!wait || progress.is_settled(purge) || !service.notes.blocked.empty()) break;
-    pace.wait(between_looks, exchange.trouble() ? exchange.trouble()->what() : "");
+    wait_for_news(service, exchange);
     service.notes.halt = pace.halted();
     if (service.notes.halt) break;
   }
