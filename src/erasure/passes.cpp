@@ -186,8 +186,7 @@ std::int64_t foresee_purge(Service& service) {
 }
 
 void do_ready_work(Service& service, Duration patience, bool retry) {
-  read_requests(service);
-  // These have a tombstone only now, and the stream may have made others due.
+  // Requests have a tombstone only now, and the stream may have made others due.
   const bool has_news = service.notes.requested > 0 || service.site.config.stream;
   if (service.limits.max_rows && has_news) foresee_purge(service);
   if (retry) finish_restores(service);

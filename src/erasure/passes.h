@@ -59,8 +59,8 @@ class Erasure {
 // blocks them in the service's report. Throws a refusal if they are over --max-rows.
 std::int64_t foresee_purge(Service& service);
 
-// Reads requests, finishes restores, purges what is due, marks the rest and tells targets.
-// Deletions that are blocked or half done are looked at only with `retry`.
+// For after `read_requests`. Finishes restores, purges what is due, marks the rest and tells
+// targets. Deletions that are blocked or half done are looked at only with `retry`.
 void do_ready_work(Service& service, Duration patience, bool retry);
 
 }  // namespace sexton::erasure

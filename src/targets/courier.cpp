@@ -104,9 +104,14 @@ struct Trip {
     const Sql may_go("SELECT 1 FROM {} WHERE {}", store.table("control"),
                      is_open(store, target.name, moment));
     if (route.holder != holder && tx.query(may_go).empty()) return;
-    deliveries = state::find_deliveries(tx, store,
-                                        Sql("{} ORDER BY next_try, id LIMIT {}",
-                                            is_ready(target.name, moment), Sql::number(capacity)));
+    const auto find = [&](const Moment& when) {
+      return state::find_deliveries(tx, store,
+                                    Sql("{} ORDER BY next_try, id LIMIT {}",
+                                        is_ready(target.name, when), Sql::number(capacity)));
+    };
+    // The first look is a range of the index, however long the queue is.
+    deliveries = find({moment.now});
+    if (deliveries.empty() && moment.eager_since) deliveries = find(moment);
     state::keep_first_of_lines(tx, store, deliveries);
     if (deliveries.empty()) return;
     route.holder = holder;
