@@ -84,6 +84,23 @@ def test_retention_reaches_targets_beside_an_archive(db, sexton, receiver):
     assert "sexton install" in str(blog.run("retain", code=2))
 
 
+def test_an_orphan_clean_up_reaches_targets(db, sexton, receiver):
+    blog = Blog(db, sexton, *hooks(receiver), more="orphans: {observe: 0s, max_share: 1}")
+    db.execute("DELETE FROM posts WHERE id = 20")
+    for _ in range(2):
+        blog.run("orphans", "scan")
+    blog.run("orphans", "approve", "--all")
+    assert heard(receiver) == ["Purged likes 20 y"]
+
+
+def test_a_sweep_reaches_targets(db, sexton, receiver):
+    blog = Blog(db, sexton, hook(receiver, "users", "entity: user"), hooks(receiver)[1])
+    file = sexton.folder / "sexton.yaml"
+    file.write_text(file.read_text().replace("time: written", "time: written, ids_reused: false"))
+    blog.run("retain", "--plan", "sweep")
+    assert heard(receiver) == ["Purged posts 10"]
+
+
 def test_a_captured_delete_has_its_id(db, sexton, receiver):
     target = hook(receiver, "users", "entity: user")
     blog = Blog(db, sexton, target, user="capture: true")

@@ -8,6 +8,7 @@
 #include "cascade/script.h"
 #include "config/snapshot.h"
 #include "state/schema.h"
+#include "state/sweeps.h"
 
 namespace sexton::erasure {
 namespace {
@@ -243,6 +244,10 @@ void Uninstaller::check_idle(sql::Transaction& tx) const {
       !tx.query(Sql("SELECT 1 FROM {} LIMIT 1", store.table("delivery"))).empty()) {
     throw Error(ErrorKind::refused, "some targets have yet to hear of deleted rows",
                 "send or discard what `sexton deliveries list` shows");
+  }
+  if (site_.control.version > 1 && state::has_swept_keys(tx, store)) {
+    throw Error(ErrorKind::refused, "a sweep has deleted roots whose dependents are still there",
+                "run `sexton retain` to finish it");
   }
   check_nobody_waits(tx, store);
   if (state::has_holds(tx, store)) {
