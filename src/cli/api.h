@@ -12,9 +12,9 @@ http::Routes command_routes(const Context& agent);
 // Those that only applications, monitors and the console need.
 http::Routes own_routes(const Context& agent);
 
-// Runs `work` as a command that was given these operands, the request's `reason` and `tenant`, and
-// the token's name as its operator. Its JSON is the request's answer.
-void run_for(const Context& agent, http::Call& call, Arguments arguments,
-             const std::function<void(Context&)>& work);
+// Makes `work` a route, which runs as a command does: with the token's name for --operator, and the
+// request's fields for --reason and --tenant. What it reports as JSON is the answer.
+std::function<void(http::Call&)> in_context(const Context& agent,
+                                            const std::function<void(Context&, http::Call&)>& work);
 
 }  // namespace sexton::cli

@@ -2,7 +2,9 @@
 
 #include "cli/api.h"
 #include "cli/erasure_view.h"
+#include "cli/orphans_view.h"
 #include "erasure/passes.h"
+#include "orphans/tasks.h"
 
 namespace sexton::cli {
 namespace {
@@ -80,7 +82,20 @@ void request_deletion(Context& context, const Call& call) {
                               {"requested", service.notes.requested}});
 }
 
-}  // namespace
+// The first step of `sexton orphans approve`. The agent cleans.
+void approve_tasks(Context& context, const Call& call) {
+  orphans::Decision decision{.intent = read_intent(context.arguments()),
+                             .force = call.input.flag("force")};
+  for (const std::string& id : call.input.list("ids"))
+    decision.tasks.push_back(config::Value("the ID", id).count());
+  Visit visit(context, Visit::Needs::config, false);
+  visit.site.expect_installed();
+  const orphans::Links links(visit.site);
+  Json::Array tasks;
+  for (const state::OrphanTask& task : orphans::approve(visit.site, links, decision))
+    tasks.push_back(task_json(task));
+  context.report(Json::Object{{"tasks", tasks}});
+}
 
 void run_for(const Context& agent, Call& call, Arguments arguments, const Runner& work) {
   arguments.options["--operator"] = call.token.name;
@@ -92,6 +107,15 @@ void run_for(const Context& agent, Call& call, Arguments arguments, const Runner
   Context context(std::move(arguments), agent, call.config, call.clock, call.stop, console,
                   call.result);
   work(context);
+}
+
+}  // namespace
+
+std::function<void(Call&)> in_context(const Context& agent,
+                                      const std::function<void(Context&, Call&)>& work) {
+  return [&agent, work](Call& call) {
+    run_for(agent, call, {}, [&](Context& context) { work(context, call); });
+  };
 }
 
 http::Routes command_routes(const Context& agent) {
@@ -109,6 +133,10 @@ http::Routes command_routes(const Context& agent) {
     fields.emplace_back("reason");
     add("POST", path, Access::write, command, read, std::move(fields));
   };
+  const auto accept = [&](const char* path, auto record, Words fields) {
+    routes.push_back(
+        {"POST", path, Access::write, std::move(fields), in_context(agent, record), 202});
+  };
   get("/v1/status", status_command().run, nothing);
   get("/v1/entity", status_command().run, one_entity, {"entity", "id"});
   get("/v1/entity/receipt", receipt_command().run, one_entity, {"entity", "id"});
@@ -124,15 +152,12 @@ http::Routes command_routes(const Context& agent) {
   post("/v1/pause", pause_command().run, nothing);
   post("/v1/resume", resume_command().run, nothing);
   get("/v1/audit", audit_command().run, page, {"after", "limit"});
-  routes.push_back({"POST",
-                    "/v1/deletions",
-                    Access::write,
-                    {"entity", "ids", "purge", "missing_ok", "reason", "tenant"},
-                    [&agent](Call& call) {
-                      run_for(agent, call, {},
-                              [&](Context& each) { request_deletion(each, call); });
-                    },
-                    202});
+  get("/v1/graph", graph_command().run, nothing);
+  get("/v1/orphans", subcommand(orphans_command(), "list"), nothing);
+  post("/v1/orphans/reject", subcommand(orphans_command(), "reject"), listed, {"ids"});
+  accept("/v1/orphans/approve", approve_tasks, {"ids", "force", "reason"});
+  accept("/v1/deletions", request_deletion,
+         {"entity", "ids", "purge", "missing_ok", "reason", "tenant"});
   return routes;
 }
 

@@ -156,16 +156,15 @@ void show_metrics(Context& context, Call& call) {
 }  // namespace
 
 http::Routes own_routes(const Context& agent) {
-  const auto visiting = [&agent](auto work) {
-    return [&agent, work](Call& call) {
-      run_for(agent, call, {}, [&](Context& context) { work(context, call); });
-    };
-  };
-  return {{"GET", "/metrics", Access::read, {}, visiting(show_metrics)},
+  return {{"GET", "/metrics", Access::read, {}, in_context(agent, show_metrics)},
           {"GET", "/v1/caller", Access::read, {}, show_caller},
           {"POST", "/v1/deleted", Access::read, {"entity", "ids"}, find_deleted},
           {"GET", "/v1/deletions", Access::read, {"before"}, list_deletions},
-          {"GET", "/v1/entity/timeline", Access::read, {"entity", "id"}, visiting(show_timeline)},
+          {"GET",
+           "/v1/entity/timeline",
+           Access::read,
+           {"entity", "id"},
+           in_context(agent, show_timeline)},
           {"GET", "/v1/history", Access::read, {"hours"}, show_history},
           {"GET", "/v1/retention", Access::read, {}, list_runs}};
 }

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "cli/context.h"
+#include "cli/demo_console.h"
 #include "cli/demo_services.h"
 #include "cli/retention_view.h"
 #include "cli/signals.h"
@@ -140,8 +141,12 @@ void demo(Context& context) {
     throw Error(ErrorKind::usage, "the demo makes its own database and config",
                 "leave out --db and -c, or try yours with `sexton retain --dry-run`");
   }
+  const bool serves = context.arguments().has("--serve");
+  if (serves && context.arguments().has("--json"))
+    throw Error(ErrorKind::usage, "--serve prints an address for a person, so it takes no --json");
   stop_cleanly_on_signals();
   const TemporaryFolder folder;
+  if (serves) return serve_demo(context, folder.path());
   const config::Config config = write_files(folder.path());
   const sql::Url url = context.database(config);
   const auto db = context.connector(url, false)();
@@ -170,6 +175,7 @@ void demo(Context& context) {
 Command demo_command() {
   return {.name = "demo",
           .summary = "Watch retention and erasure work on small, temporary SQLite databases",
+          .options = {{"--serve", "", "keep running, and serve the console on loopback"}},
           .run = demo};
 }
 

@@ -3,12 +3,9 @@
 #include <fmt/format.h>
 
 #include <deque>
-#include <fstream>
 
-#include "agent/agent.h"
+#include "cli/demo_member.h"
 #include "cli/receipt.h"
-#include "config/load.h"
-#include "erasure/install.h"
 #include "erasure/passes.h"
 #include "erasure/restore.h"
 
@@ -63,16 +60,6 @@ std::vector<Part> parts() {
 
 constexpr Pattern late_write = "INSERT INTO orders (user_id) VALUES (7)";
 
-// The longest exchange: three words, each to orders, on to points, and back.
-constexpr int rounds = 8;
-
-class Silence final : public cascade::Observer {
- public:
-  void progress(const cascade::Progress& /*progress*/) override {}
-  void notice(const std::string& /*message*/) override {}
-  void detail(const std::string& /*message*/) override {}
-};
-
 // Each step is a run of its own, as each command is.
 class Story {
  public:
@@ -81,7 +68,7 @@ class Story {
 
   void tell() {
     heading("5. Five services, each with a database and a config of its own, on one stream");
-    for (Part& part : parts()) add(std::move(part));
+    for (const Part& part : parts()) add(part);
     context_.report(Page{{}});
     run_agents();
     show_rows();
@@ -124,50 +111,27 @@ class Story {
   }
 
  private:
-  struct Member {
-    Part part;
-    config::Config config;
-    cascade::Surroundings around;
-    std::unique_ptr<sql::Connection> application;
+  struct Member : DemoMember {
+    sql::Pattern count;
   };
 
   void heading(const std::string& text) { context_.report(Page{{}, {text, Style::good}, {}}); }
 
-  // An empty file is an empty SQLite database.
-  void add(Part part) {
-    std::ofstream(folder_ / (part.name + ".db")).close();
-    const std::filesystem::path file = folder_ / (part.name + ".yaml");
-    std::ofstream(file) << fmt::format(
-        "service: {0}\ndatabase: sqlite:{0}.db\nstream: {{url: 'sqlite:stream.db'}}\n{1}\n",
-        part.name, fmt::join(part.config, "\n"));
+  void add(const Part& part) {
     for (const std::string& line : part.config) {
       context_.report(
           Page{{fmt::format("  {:<11}{}", &line == part.config.data() ? part.name : "", line),
                 Style::faint}});
     }
-    config::Config config = config::load(file);
-    const cascade::Surroundings loud = context_.surroundings(context_.database(config), false);
-    const Member& member =
-        members_.emplace_back(Member{std::move(part),
-                                     std::move(config),
-                                     {loud.connect, loud.clock, loud.stop, silence_},
-                                     loud.connect()});
-    sql::Transaction tx(*member.application);
-    for (const Pattern statement : member.part.setup) tx.execute(Sql(statement));
-    tx.commit();
-    erasure::Site site(member.config, member.around);
-    erasure::Installer(site).run("demo");
+    members_.push_back({{context_, folder_, {part.name, part.config, part.setup}}, part.count});
   }
 
   void run_agents(const std::string& down = {}) {
-    std::deque<agent::Agent> agents;
+    std::vector<const DemoMember*> awake;
     for (const Member& each : members_) {
-      if (each.part.name != down)
-        agents.emplace_back(each.config, each.around, stream::open(each.config), true);
+      if (each.config.service != down) awake.push_back(&each);
     }
-    for (int round = 0; round < rounds; ++round) {
-      for (agent::Agent& agent : agents) agent.run_once();
-    }
+    cli::run_agents(awake);
   }
 
   void as_owner(const std::function<void(erasure::Service&)>& work) {
@@ -185,8 +149,8 @@ class Story {
   void show_rows() {
     std::vector<std::vector<std::string>> rows{{"user 7's rows"}, {"shown"}, {"stored"}};
     for (const Member& each : members_) {
-      const sql::Rows counts = sql::read(*each.application, Sql(each.part.count));
-      rows[0].push_back(each.part.name);
+      const sql::Rows counts = sql::read(*each.application, Sql(each.count));
+      rows[0].push_back(each.config.service);
       rows[1].push_back(with_commas(counts.at(0, 0).integer()));
       rows[2].push_back(with_commas(counts.at(0, 1).integer()));
     }
@@ -209,7 +173,6 @@ class Story {
 
   Context& context_;
   std::filesystem::path folder_;
-  Silence silence_;
   std::deque<Member> members_;
 };
 

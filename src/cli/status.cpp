@@ -162,7 +162,7 @@ void status(Context& context) {
   Visit visit(context, Visit::Needs::database, true);
   if (!words.empty())
     return show_entity(context, erasure::standing_of(visit.site, words[0], words[1]));
-  auto [now, view, exchange, all_signals] = signals::read(visit.site);
+  auto [now, view, exchange, deliveries, all_signals] = signals::read(visit.site);
   view.alerts.insert(view.alerts.end(), exchange.alerts.begin(), exchange.alerts.end());
   add_alerts(all_signals, view.alerts);
   context.report(overview_json(view));

@@ -21,6 +21,11 @@ Error wrong(const std::string& message, std::string hint = {}) {
   return {ErrorKind::usage, message, std::move(hint)};
 }
 
+std::string clean(const std::string& what, std::string text) {
+  if (config::is_clean_text(text)) return text;
+  throw wrong(what + " has a control character, or is not UTF-8");
+}
+
 // The body is an object, whose lists hold nothing that nests.
 json parse(const std::string& body) {
   std::set<std::string> keys;
@@ -29,7 +34,8 @@ json parse(const std::string& body) {
         (event == json::parse_event_t::array_start && depth > 1)) {
       throw wrong("the body is nested too deeply", "it is one object, of values and flat lists");
     }
-    if (event == json::parse_event_t::key && !keys.insert(value.get<std::string>()).second)
+    if (event == json::parse_event_t::key &&
+        !keys.insert(clean("a key", value.get<std::string>())).second)
       throw wrong(quote_input(value.get<std::string>()) + " is given twice");
     return true;
   };
@@ -46,7 +52,7 @@ json parse(const std::string& body) {
 
 // A number with a fraction or an exponent may have been rounded, to some other entity's ID.
 std::string text_of(const std::string& name, const json& value) {
-  if (value.is_string()) return value.get<std::string>();
+  if (value.is_string()) return clean(quote_input(name), value.get<std::string>());
   if (value.is_number_integer()) return value.dump();
   throw wrong(quote_input(name) +
               " has a value that is neither text nor a whole number of 64 bits");
@@ -83,7 +89,8 @@ std::map<std::string, Input::Field> read_body(const Request& request) {
 std::map<std::string, Input::Field> read_query(const Request& request) {
   std::map<std::string, Input::Field> fields;
   for (const auto& [name, value] : request.query) {
-    if (!fields.emplace(name, value).second) throw wrong(quote_input(name) + " is given twice");
+    if (!fields.emplace(clean("the query", name), clean("the query", value)).second)
+      throw wrong(quote_input(name) + " is given twice");
   }
   return fields;
 }
@@ -122,9 +129,7 @@ const T& Input::get(const std::string& name, const char* shape) const {
 }
 
 const std::string& Input::text(const std::string& name) const {
-  const auto& text = get<std::string>(name, "text");
-  if (config::is_clean_text(text)) return text;
-  throw wrong(quote_input(name) + " has a control character, or is not UTF-8");
+  return get<std::string>(name, "text");
 }
 
 const Input::Texts& Input::list(const std::string& name) const {

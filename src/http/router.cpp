@@ -117,9 +117,10 @@ Response Router::answer(const Request& request) {
   const Ticket ticket = admit(request);
   const Response response = in_turn([&] { return once(request, ticket); });
   if (ticket.route.access == Access::write || response.status >= 500) {
-    surroundings_.observer.notice(fmt::format("{} {} by {}: {}{}", ticket.route.method,
-                                              ticket.route.path, ticket.token.name, response.status,
-                                              response.status == 500 ? ' ' + response.body : ""));
+    surroundings_.observer.notice(fmt::format(
+        "{} {} by {}: {}{}", ticket.route.method, ticket.route.path, ticket.token.name,
+        response.status,
+        response.status == 500 ? ' ' + response.body.substr(0, response.body.find('\n')) : ""));
   }
   return counted(request, response);
 }
@@ -128,7 +129,7 @@ Response Router::answer(const Request& request) {
 std::optional<Response> Router::answer_anyone(const Request& request) {
   if (!is_read(request)) return std::nullopt;
   if (!is_probe(request)) return find_file(request.path);
-  const Response fine = json_response(200, {{"ok", true}});
+  Response fine = json_response(200, {{"ok", true}});
   if (request.path == "/healthz") return fine;
   const Response ready = in_turn([&] {
     pool_.read([](const Pool::Session& each) { state::read_usable_control(each.tx, each.store); });

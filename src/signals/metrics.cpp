@@ -59,6 +59,10 @@ void add_reading(Exposition& metrics, const Reading& reading) {
     metrics.add("unanswered_deletions", "Deletions that wait for another service", peer.unanswered,
                 {{"peer", name}});
   }
+  for (const auto& [name, queued] : reading.deliveries) {
+    metrics.add("pending_deliveries", "What a cache, index or webhook has yet to be told",
+                queued.pending, {{"target", name}});
+  }
   metrics.add("agent_active", "Whether any agent has the lease", view.agent ? 1 : 0);
   metrics.add("paused", "Whether Sexton is paused", view.control.paused_at ? 1 : 0);
   metrics.add("holds", "Legal holds", view.holds);

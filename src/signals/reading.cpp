@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "config/targets.h"
 #include "signals/policies.h"
 #include "sql/inspector.h"
 #include "state/samples.h"
+#include "state/watches.h"
 
 namespace sexton::signals {
 namespace {
@@ -23,6 +25,8 @@ constexpr std::int64_t least_backlog_limit = 10;
 // The last hour is left out, so that a surge is not its own baseline.
 constexpr Duration too_recent = 1h;
 constexpr std::size_t samples_for_baseline = 1h / state::between_samples;
+
+constexpr std::string_view no_scan = "no scan has ended";
 
 const Sql is_unfinished("status IN ('pending', 'blocked', 'confirmed', 'restoring')");
 
@@ -66,6 +70,24 @@ class Reader {
   void count_retries(sql::Transaction& tx, Signal& signal) const {
     const sql::Rows first = first_unsent(tx, "send_count");
     signal.value = first.empty() ? 0 : first.at(0, 0).integer();
+    for (const auto& [target, queued] : reading_.deliveries) {
+      if (queued.retries <= signal.value) continue;
+      signal.value = queued.retries;
+      signal.note = "to target " + target;
+    }
+  }
+
+  // What was found elsewhere is still an alert, but a scan that could not look is not "none".
+  void count_orphans(sql::Transaction& tx, Signal& signal) const {
+    const std::vector<state::OrphanScan> scans = state::last_scans(tx, site_.store);
+    if (scans.empty()) signal.note = no_scan;
+    std::int64_t found = 0;
+    for (const state::OrphanScan& scan : scans) {
+      if (scan.fault.empty()) found += scan.census.found.rows;
+      if (!scan.fault.empty() || scan.census.unanswered > 0)
+        signal.note = "the scan could not judge all of " + scan.label;
+    }
+    if (found > 0 || signal.note.empty()) signal.value = found;
   }
 
  private:
@@ -87,13 +109,20 @@ class Reader {
 
 Reading read(erasure::Site& site) {
   Reading reading{.overview = erasure::overview_of(site), .exchange = stream::status_of(site)};
-  site.read([&](sql::Transaction& tx) { reading.now = tx.inspector().now(); });
+  site.read([&](sql::Transaction& tx) {
+    reading.now = tx.inspector().now();
+    reading.deliveries = state::read_backlog(tx, site.store);
+  });
+  for (const config::Target& target : config::targets_of(site.config))
+    reading.deliveries.try_emplace(target.name);
   const Reader reader(site, reading);
   reading.signals = {reader.read(backlog, {}, &Reader::count_backlog),
                      reader.read(overdue, 0, &Reader::count_overdue),
                      reader.read(stream_delay, longest_delay_s, &Reader::time_stream),
                      reader.read(retries, most_retries, &Reader::count_retries),
                      {dead_letters, {}, reading.exchange.dead_letters, 0}};
+  const Signal orphans = reader.read(orphans_found, 0, &Reader::count_orphans);
+  if (site.config.orphans || orphans.note != no_scan) reading.signals.push_back(orphans);
   std::ranges::move(read_policies(site, reading.now), std::back_inserter(reading.signals));
   return reading;
 }

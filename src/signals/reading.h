@@ -2,6 +2,7 @@
 
 #include "erasure/status.h"
 #include "signals/signal.h"
+#include "state/backlog.h"
 #include "stream/status.h"
 
 namespace sexton::signals {
@@ -11,6 +12,7 @@ struct Reading {
   Instant now;
   erasure::Overview overview;
   stream::Status exchange;
+  state::Backlogs deliveries;  // also of the targets that have none
   Signals signals;
 };
 

@@ -20,8 +20,7 @@ struct Kind {
 };
 
 inline constexpr Kind backlog{"tombstone_backlog", "Deletions not yet purged"};
-inline constexpr Kind overdue{"tombstones_overdue",
-                              "Deletions not purged a TTL after they were due"};
+inline constexpr Kind overdue{"tombstones_overdue", "Purges overdue by a whole TTL"};
 inline constexpr Kind stream_delay{"stream_delay_seconds", "Delay from outbox to consumer"};
 inline constexpr Kind retries{"event_retries", "Most retries of one event"};
 inline constexpr Kind dead_letters{"dead_letters", "Dead letters"};

@@ -1,0 +1,2 @@
+// tsc finds undefined names, and knows the browser's own.
+module.exports = [require("@eslint/js").configs.recommended, { rules: { "no-undef": "off" } }];
