@@ -10,7 +10,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from bench import report
+from bench import chart, report
 from bench.cases import CASES
 from bench.lab import Lab, Options, say
 from bench.sexton import Sexton
@@ -27,6 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--binary", type=Path, default="build/sexton", metavar="PATH", help="instead of building")
     add("--arguments", type=shlex.split, default="", help="for Sexton: --arguments='--workers 2'")
     add("--only", type=re.compile, default="", metavar="REGEX", help="the contenders to run")
+    add("--chart", type=Path, metavar="FILE", help="draws the cases of the plans as an SVG")
     add("--keep", action="store_true", help="loads one case's data and keeps its server up")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in CASES]:
@@ -76,6 +77,8 @@ def main() -> None:
     with closing(Lab(options)) as lab:
         results = run(lab, arguments.names or list(CASES))
         parts = [setting(lab)]
+    if arguments.chart:
+        arguments.chart.write_text(chart.draw(results))
     if not options.only.pattern:
         parts.append(report.summary(results))
     print(*parts, *(report.details(name, result) for name, result in results.items()), sep="\n\n")

@@ -1,7 +1,7 @@
 """A way to delete the expired rows, and what it reports of one run."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from servers import Database
 
@@ -14,6 +14,7 @@ class Work:
     peak_bytes: int = 0
     latency_seconds: Sequence[float] = ()  # of the application's transactions, if it ran
     failed_transactions: int = 0
+    plan: str = ""  # if it is Sexton
 
     @property
     def seconds(self) -> float:
@@ -25,6 +26,15 @@ class Contender:
     name: str
     run: Callable[[Database], Work]
     deletes: bool = True
+    is_exact: bool = True  # it must leave the same rows as the others
     drops_foreign_key: bool = False  # from its copy of the workflows, before the clock starts
     config: str | None = None  # if it is Sexton
     prepare: Callable[[Database], object] | None = None  # before the clock and the counters start
+
+    def preceded_by(self, statement: str) -> "Contender":
+        def prepare(db: Database) -> None:
+            db.execute(statement)
+            if self.prepare:
+                self.prepare(db)
+
+        return replace(self, prepare=prepare)

@@ -13,6 +13,7 @@ from servers import Database
 _EPOCH_MS = 1_700_000_000_000
 _GAP_MS = 10
 _FINISHING_SHARE = 0.98
+_PARTITIONS = 8
 _LOG_START = datetime(2024, 1, 1)
 
 
@@ -53,7 +54,8 @@ class Workflows:
         return self.count // 4
 
     def _run(self, db: Database, script: str) -> None:
-        _run_script(db, script, count=self.count, span=self._span, epoch=_EPOCH_MS, gap=_GAP_MS)
+        shape = {"count": self.count, "span": self._span, "partitions": _PARTITIONS}
+        _run_script(db, script, **shape, epoch=_EPOCH_MS, gap=_GAP_MS)
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,23 @@ class DbosWorkflows(Workflows):
         self.dbos.run("migrate", db.url)
         self._run(db, "runs")
         self._run(db, "dbos")
+
+
+@dataclass(frozen=True)
+class PartitionedWorkflows(Workflows):
+    """In eight partitions by their start, and short beside one. On PostgreSQL only."""
+
+    def load(self, db: Database) -> None:
+        self._run(db, "runs")
+        self._run(db, "partitioned")
+
+    def cutoff_ms(self, share: float) -> int:
+        """The time by which all that started in this share of the partitions has ended, or hangs."""
+        return _EPOCH_MS + round(share * self.count + self._span + 1) * _GAP_MS
+
+    @property
+    def _span(self) -> int:
+        return self.count // 400
 
 
 @dataclass(frozen=True)

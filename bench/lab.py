@@ -83,7 +83,7 @@ class Lab:
         for contender in chosen * self.options.repeat:
             trial, contents = _try(loaded, contender)
             trials[contender.name].append(trial)
-            if contender.deletes:
+            if contender.deletes and contender.is_exact:
                 _check(contender.name, contents, left)
         return {name: _median(each) for name, each in trials.items()}
 
@@ -133,8 +133,7 @@ def _try(loaded: _Loaded, contender: Contender) -> tuple[Trial, dict[str, Conten
         before = rig.counters(db)
         work = contender.run(db)
         after = rig.counters(db)
-        tables = [table for table in db.tables() if "sexton_" not in table]
-        contents = {table: rig.contents(db, table) for table in tables}
+        contents = {table: rig.contents(db, table) for table in rig.tables(db)}
     deleted = loaded.rows - sum(each.rows for each in contents.values())
     say(f"  {contender.name}: {deleted:,} rows in {work.seconds:.2f} s")
     if contender.deletes != (deleted > 0):

@@ -24,12 +24,14 @@ class Counters:
     blocks_touched: int
     blocks_read: int  # from outside the server's own cache
     log_bytes: int  # WAL, or InnoDB's redo log
+    disk_bytes: int = 0
 
     def __sub__(self, earlier: "Counters") -> "Counters":
         return Counters(
             self.blocks_touched - earlier.blocks_touched,
             self.blocks_read - earlier.blocks_read,
             self.log_bytes - earlier.log_bytes,
+            self.disk_bytes - earlier.disk_bytes,
         )
 
 
@@ -48,6 +50,13 @@ class Rig(ABC):
 
     def close(self) -> None:
         self.server.close()
+
+    def tables(self, db: Database) -> list[str]:
+        """The application's, each row in one of them."""
+        return [table for table in db.tables() if "sexton_" not in table]
+
+    def _count_rows(self, db: Database) -> int:
+        return sum(db.value(f"SELECT count(*) FROM {table}") for table in self.tables(db))
 
     @abstractmethod
     def load(self, data: DataSet) -> int:
@@ -78,13 +87,18 @@ class PostgresRig(Rig):
         "max_wal_size": "8GB",
     }
 
+    def tables(self, db: Database) -> list[str]:
+        is_own = "SELECT NOT relispartition AND pg_has_role(relowner, 'USAGE') FROM pg_class"
+        listed = super().tables(db)
+        return [each for each in listed if db.value(f"{is_own} WHERE oid = %s::regclass", [each])]
+
     def load(self, data: DataSet) -> int:
         db = self.server.create_database(_TEMPLATE)
         with closing(db.driver):
             data.load(db)
             db.execute("DISCARD TEMP")
             db.execute(f"VACUUM (FREEZE, ANALYZE) {', '.join(db.tables())}")
-            return _count_rows(db)
+            return self._count_rows(db)
 
     @contextmanager
     def copy(self) -> Iterator[Database]:
@@ -114,8 +128,8 @@ class PostgresRig(Rig):
         servers.wait_until(lambda: db.value(others) == 0, "the contender has disconnected")
         db.execute("SELECT pg_stat_force_next_flush()")
         [row] = db.query(
-            "SELECT blks_hit + blks_read, blks_read, pg_current_wal_insert_lsn() - '0/0'"
-            " FROM pg_stat_database WHERE datname = current_database()"
+            "SELECT blks_hit + blks_read, blks_read, pg_current_wal_insert_lsn() - '0/0',"
+            " pg_database_size(datid) FROM pg_stat_database WHERE datname = current_database()"
         )
         return Counters(*map(int, row))
 
@@ -142,7 +156,7 @@ class MariaDbRig(Rig):
             self._version = f"MariaDB {admin.value('SELECT VERSION()').split('-')[0]}"
             data.load(db)
             db.execute(f"ANALYZE TABLE {', '.join(db.tables())}")
-            rows = _count_rows(db)
+            rows = self._count_rows(db)
             admin.execute("RESET MASTER")
             admin.execute("SET GLOBAL innodb_fast_shutdown = 0")  # leaves no purge owing
         self.server.stop()
@@ -182,7 +196,7 @@ class SqliteRig(Rig):
         with closing(db.driver):
             data.load(db)
             db.execute("ANALYZE")
-            return _count_rows(db)
+            return self._count_rows(db)
 
     @contextmanager
     def copy(self) -> Iterator[Database]:
@@ -201,10 +215,6 @@ class SqliteRig(Rig):
     def version(self) -> str:
         with self.server.admin(_TEMPLATE) as db:
             return f"SQLite {db.value('SELECT sqlite_version()')}"
-
-
-def _count_rows(db: Database) -> int:
-    return sum(db.value(f"SELECT count(*) FROM {table}") for table in db.tables())
 
 
 def _copy_to_disk(source: Path, target: Path) -> None:

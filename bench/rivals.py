@@ -15,6 +15,7 @@ _PT_ARCHIVER_FLAGS = (
     " --nosafe-auto-increment --no-version-check"
 )
 _FLOOR_BATCH_PAGES = 4096
+_DBOS_BATCH = 50_000  # its default
 
 
 def cascade(cutoff_ms: int, batch: int, rest: float = 0) -> Contender:
@@ -97,6 +98,50 @@ def dbos_collector(dbos: Dbos, cutoffs_ms: list[int]) -> Contender:
     return Contender("DBOS's collector (its own VACUUMs count as deletes)", run)
 
 
+def dbos_method(cutoff_ms: int) -> Contender:
+    """The collector's method on the plain workflows: parents, then all steps that have none."""
+    orphaned = (
+        "NOT EXISTS (SELECT FROM workflow_status parent WHERE parent.created_at < "
+        f"{cutoff_ms} AND parent.workflow_uuid = step_outputs.workflow_uuid)"
+    )
+
+    def steps(db: Database) -> Iterator[str]:
+        for statement in _ranges(db, "created_at", cutoff_ms, _DBOS_BATCH, "step_outputs"):
+            yield f"{statement} AND {orphaned}"
+
+    def run(db: Database) -> Work:
+        parents = _run(db, _ranges(db, "completed_at", cutoff_ms, _DBOS_BATCH))
+        vacuum = _run(db, iter(["VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) workflow_status"]))
+        return Work(parents.seconds + _run(db, steps(db)).seconds, vacuum.seconds)
+
+    return Contender("DBOS's method", run, drops_foreign_key=True)
+
+
+def pg_partman(cutoff_ms: int) -> Contender:
+    """Drops each partition whose range has expired, whatever is in it."""
+    controls = {"workflow_status": "created_at", "step_outputs": "started_at"}
+
+    def prepare(db: Database) -> None:
+        with db.admin() as admin:
+            admin.execute("CREATE SCHEMA partman; CREATE EXTENSION pg_partman SCHEMA partman")
+            for objects in ("SCHEMA partman", "ALL TABLES IN SCHEMA partman"):
+                admin.execute(f"GRANT ALL ON {objects} TO {db.server.owner.user}")
+        db.execute_many(
+            "INSERT INTO partman.part_config (parent_table, control, partition_type,"
+            " partition_interval, epoch, jobmon)"
+            " VALUES (%s, %s, 'native', '1 s', 'milliseconds', false)",
+            [(f"public.{table}", column) for table, column in controls.items()],
+        )
+
+    statements = [
+        f"SELECT partman.drop_partition_time('public.{table}', '0', p_keep_table => false,"
+        f" p_reference_timestamp => to_timestamp({cutoff_ms / 1000}))"
+        for table in controls
+    ]
+    name = "pg_partman (it drops running workflows too)"
+    return Contender(name, lambda db: _run(db, iter(statements)), is_exact=False, prepare=prepare)
+
+
 def then_vacuum(contender: Contender) -> Contender:
     """Charges a contender for the VACUUM that it leaves undone."""
 
@@ -109,16 +154,18 @@ def then_vacuum(contender: Contender) -> Contender:
     return replace(contender, run=run)
 
 
-def _ranges(db: Database, column: str, cutoff_ms: int, batch: int) -> Iterator[str]:
-    expired = f"completed_at < {cutoff_ms}"
+def _ranges(
+    db: Database, column: str, cutoff_ms: int, batch: int, table: str = "workflow_status"
+) -> Iterator[str]:
+    time_column = "completed_at" if table == "workflow_status" else "created_at"
+    expired = f"{time_column} < {cutoff_ms}"
     rest = expired
     while bound := db.query(
-        f"SELECT {column} FROM workflow_status WHERE {rest}"
-        f" ORDER BY {column} LIMIT 1 OFFSET {batch - 1}"
+        f"SELECT {column} FROM {table} WHERE {rest} ORDER BY {column} LIMIT 1 OFFSET {batch - 1}"
     ):
-        yield f"DELETE FROM workflow_status WHERE {rest} AND {column} <= {bound[0][0]!r}"
+        yield f"DELETE FROM {table} WHERE {rest} AND {column} <= {bound[0][0]!r}"
         rest = f"{expired} AND {column} > {bound[0][0]!r}"
-    yield f"DELETE FROM workflow_status WHERE {rest}"
+    yield f"DELETE FROM {table} WHERE {rest}"
 
 
 def _run(db: Database, statements: Iterator[str], rest: float = 0) -> Work:

@@ -14,16 +14,17 @@ from bench.contender import Contender, Work
 from servers import Database
 
 HEADER = "version: 1\ndatabase: ${DATABASE_URL}\n"
-_LINK = "links: [{from: step_outputs(workflow_uuid), to: workflow_status}]\n"
+LINK = "links: [{from: step_outputs(workflow_uuid), to: workflow_status}]\n"
 
 
-def policy(table: str, column: str, cutoff: int | datetime) -> str:
+def policy(table: str, column: str, cutoff: int | datetime, more: str = "") -> str:
     """A config with one policy. An integer cutoff, like its column, is in milliseconds."""
     if isinstance(cutoff, int):
         before = datetime.fromtimestamp(cutoff / 1000, UTC).isoformat(timespec="milliseconds")
         rule = f"unit: ms, before: '{before}'"
     else:
         rule = f"before: '{cutoff.isoformat()}Z'"
+    rule += f", {more}" if more else ""
     return f"{HEADER}retention: [{{name: old, table: {table}, time: {column}, {rule}}}]\n"
 
 
@@ -35,7 +36,16 @@ class Sexton:
 
     def with_workers(self, count: int) -> "Sexton":
         arguments = [*self.arguments, "--workers", str(count)]
-        return replace(self, arguments=arguments, name=f"Sexton, {count} workers")
+        return replace(self, arguments=arguments, name=f"{self.name}, {count} workers")
+
+    def forcing(self, plan: str) -> "Sexton":
+        arguments = [*self.arguments, "--plan", plan]
+        return replace(self, arguments=arguments, name=f"{self.name}, {plan}")
+
+    def installed(self, config: str) -> Contender:
+        """With Sexton's tables in place, so that it is free to sweep."""
+        contender = self.contender(self.name, config)
+        return replace(contender, prepare=lambda db: self.run(db, config, "install"))
 
     def contender(self, name: str, *configs: str) -> Contender:
         """Runs once for each config."""
@@ -47,13 +57,14 @@ class Sexton:
                 sum(each.vacuum_seconds for each in passes),
                 [seconds for each in passes for seconds in each.batch_seconds],
                 max(each.peak_bytes for each in passes),
+                plan=passes[-1].plan,
             )
 
         return Contender(name, run, config=configs[0])
 
     def by_link(self, cutoff_ms: int, settings: str = "") -> Contender:
         """On the workflows, with a link in the config in place of the foreign key."""
-        config = policy("workflow_status", "completed_at", cutoff_ms) + _LINK + settings
+        config = policy("workflow_status", "completed_at", cutoff_ms) + LINK + settings
         return replace(self.contender(self.name, config), drops_foreign_key=True)
 
     def by_foreign_key(self, cutoff_ms: int, settings: str = "") -> Contender:
@@ -75,7 +86,8 @@ class Sexton:
             raise RuntimeError(f"Sexton exited with {done.returncode}:\n{done.stderr}")
         report = json.loads(done.stdout)
         vacuum, batches = report.get("vacuum_seconds", 0), report.get("batch_seconds", [])
-        return Work(seconds - vacuum, vacuum, batches, 1024 * int(memory.read_text()))
+        plan = report["policies"][0]["plan"] if arguments[0] == "retain" else ""
+        return Work(seconds - vacuum, vacuum, batches, 1024 * int(memory.read_text()), plan=plan)
 
 
 def with_url(config: str, url: str) -> str:

@@ -2,10 +2,11 @@
 
 import re
 from contextlib import closing
+from xml.etree import ElementTree
 
 import pytest
 
-from bench import report, rivals
+from bench import chart, report, rivals
 from bench.cases import CASES
 from bench.data import Workflows
 from bench.lab import Lab, Options
@@ -26,6 +27,8 @@ def test_sexton_leaves_the_same_rows_as_its_rivals(lab, name):
     result = CASES[name](lab)
     assert f"| `{name}` |" in report.summary({name: result})
     assert "| Sexton" in report.details(name, result)
+    labels = "".join(ElementTree.fromstring(chart.draw({name: result})).itertext())
+    assert ("Sexton" in labels) == (name in chart.CASES)
 
 
 def test_a_contender_that_leaves_other_rows_ends_the_run(lab):

@@ -14,7 +14,7 @@ POLICY = "{name: old, table: t, time: done, before: 2025-01-01, plan: partition,
 
 
 class Job:
-    """Three roots for each year. On PostgreSQL, each has a dependent in a partition of that year."""
+    """Three roots a year. On PostgreSQL, each has a dependent in a partition of that year."""
 
     def __init__(self, db, sexton, faulty):
         self.db, self._sexton, self._faulty = db, sexton, faulty

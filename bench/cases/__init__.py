@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bench.cases import busy, erasure, mariadb, postgres, services, sqlite
+from bench.cases import busy, erasure, inflow, mariadb, orphans, plans, postgres, services, sqlite
 from bench.lab import Lab
 from bench.report import Result
 
@@ -11,6 +11,12 @@ CASES: dict[str, Callable[[Lab], Result]] = {
     "steady": postgres.steady,
     "snapshot": postgres.snapshot,
     "tenfold": postgres.tenfold,
+    "scattered": plans.scattered,
+    "collector": plans.collector,
+    "starved": plans.starved,
+    "unindexed": plans.unindexed,
+    "partitioned": plans.partitioned,
+    "inflow": inflow.levelling,
     "one-table": mariadb.one_table,
     "random-keys": mariadb.random_keys,
     "busy-postgres": busy.on_postgres,
@@ -23,4 +29,5 @@ CASES: dict[str, Callable[[Lab], Result]] = {
     "large-tree": erasure.large_tree,
     "backlog": services.backlog,
     "idle": services.idle,
+    "orphans": orphans.scan,
 }

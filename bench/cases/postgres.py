@@ -13,7 +13,7 @@ from dbos import Dbos, example_config
 from servers import Database
 
 WORKFLOWS = 400_000
-_DBOS_WORKFLOWS = 200_000
+DBOS_WORKFLOWS = 200_000
 _CASCADE_BATCHES = (1000, 10_000, 100_000)
 
 # The `snapshot` case fixes the size of its batches, because sizing by time would hide a slowdown.
@@ -48,7 +48,7 @@ def half(lab: Lab) -> Result:
 
 def steady(lab: Lab) -> Result:
     dbos = Dbos(lab.options.build / "dbos")
-    data = DbosWorkflows(lab.scaled(_DBOS_WORKFLOWS), dbos)
+    data = DbosWorkflows(lab.scaled(DBOS_WORKFLOWS), dbos)
     cutoffs = [data.cutoff_ms(0.02 * number) for number in range(1, 11)]
     collector = rivals.dbos_collector(dbos, cutoffs)
     sexton = lab.sexton.contender("Sexton", *map(example_config, cutoffs))

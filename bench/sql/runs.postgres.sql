@@ -1,4 +1,4 @@
--- When each workflow and step ran: the source of both PostgreSQL data sets.
+-- When each workflow and step ran: the source of the PostgreSQL data sets.
 SET work_mem = '256MB';
 SET maintenance_work_mem = '256MB';
 
@@ -12,4 +12,4 @@ FROM generate_series(1::bigint, {count}) AS n,
                      hashint8extended(n, 2) % 50 = 0 AS open) AS drawn;
 
 CREATE TEMPORARY VIEW steps AS
-SELECT id, step, started + took * step / 5 AS at, ended FROM runs, generate_series(0, 4) AS step;
+SELECT id, step, started, started + took * step / 5 AS at, ended FROM runs, generate_series(0, 4) AS step;

@@ -23,6 +23,9 @@ constexpr std::int64_t shortest_gap = 64;
 // A stretch with less of the sample than this is quicker by key.
 constexpr double share_worth_walking = 0.005;
 
+// Dependents lie denser in some pages than in others.
+constexpr double first_share = 0.7;
+
 // Where one dependent of a sampled key lies.
 struct Sighting {
   std::int64_t page = 0;
@@ -139,11 +142,11 @@ cascade::Sizer sizer_for(cascade::Sizer::Aims aims, double pages, double rows, d
     aims.fixed_size =
         std::max<std::int64_t>(std::int64_t(double(*aims.fixed_size) * pages / keys), 1);
   }
-  constexpr double rows_read_a_second = 250'000;  // cautious
-  constexpr double rows_per_page = 30;
+  aims.has_fixed_cost = true;
+  aims.rows += aims.rows / 2;
+  constexpr double pages_a_second = 15'000;
   const double seconds = std::chrono::duration<double>(aims.time).count();
-  const double first =
-      std::min(double(aims.rows) * pages / rows, seconds * rows_read_a_second / rows_per_page);
+  const double first = std::min(double(aims.rows) * pages / rows * first_share, seconds * pages_a_second);
   aims.first_size = std::max<std::int64_t>(std::int64_t(first), 1);
   return cascade::Sizer(aims);
 }

@@ -50,8 +50,7 @@ void Partitions::clear() {
 
 bool Partitions::is_promising(const sql::Partition& partition) {
   sql::Prospect prospect;
-  work_.pace.insist([&] {
-    sql::Transaction tx(db_, {.read_only = true});
+  look([&](sql::Transaction& tx) {
     prospect = layout_.sample(tx, partition, task_.clearing->expired);
   });
   return prospect.is_promising(task_.clearing->rescue);
@@ -135,15 +134,23 @@ void Partitions::drop() {
 
 bool Partitions::is_empty(const sql::Partition& partition) {
   bool empty = false;
-  work_.pace.insist([&] {
-    try {
-      empty = sql::read(db_, Sql("SELECT 1 FROM {} LIMIT 1", layout_.rows_of(partition))).empty();
-    } catch (const sql::Failure& failure) {
-      // Another run has dropped it.
-      if (failure.kind() == ErrorKind::transient) throw;
-    }
+  look([&](sql::Transaction& tx) {
+    empty = tx.query(Sql("SELECT 1 FROM {} LIMIT 1", layout_.rows_of(partition))).empty();
   });
   return empty;
+}
+
+// A partition that cannot be read, as when another run has dropped it, is passed over.
+void Partitions::look(const std::function<void(sql::Transaction&)>& work) {
+  try {
+    work_.pace.insist([&] {
+      sql::Transaction tx(db_, {.read_only = true});
+      work(tx);
+    });
+  } catch (const sql::Failure& failure) {
+    if (failure.kind() == ErrorKind::transient) throw;
+    work_.pace.detail(fmt::format("passing over a partition: {}", failure.what()));
+  }
 }
 
 bool Partitions::drop(const sql::Partition& partition) {

@@ -40,6 +40,7 @@ class Partitions final : public cascade::Errand {
   bool try_to_clear(std::size_t place);
   void note(const sql::Cleared& cleared);
   bool is_empty(const sql::Partition& partition);
+  void look(const std::function<void(sql::Transaction&)>& work);
   bool drop(const sql::Partition& partition);
   std::optional<sql::Failure> change(const std::function<void(sql::Transaction&)>& work);
 

@@ -38,15 +38,6 @@ std::optional<std::string> why_not_swept(const Plan& plan, const Step& step) {
   return why_read(plan, plan.nodes[*step.node]);
 }
 
-bool has_same_types(const Step& step) {
-  return std::ranges::equal(step.near().columns, step.far().columns, [](auto* near, auto* far) {
-    const bool both_integers =
-        near->type_class == sql::TypeClass::integer && far->type_class == sql::TypeClass::integer;
-    return both_integers || (near->type == far->type && near->collation == far->collation &&
-                             near->type_class != sql::TypeClass::other);
-  });
-}
-
 std::optional<std::string> why_not_at_once(const Plan& plan, const Task& task, bool can_rescue) {
   const cascade::Node& node = plan.nodes[task.roots->node];
   const auto is_held = [&](std::size_t each) { return may_be_held(plan.nodes[each]); };
@@ -75,6 +66,15 @@ bool is_only_way_to(const cascade::Node& node, const Step& step) {
 }
 
 }  // namespace
+
+bool has_same_types(const Step& step) {
+  return std::ranges::equal(step.near().columns, step.far().columns, [](auto* near, auto* far) {
+    const bool both_integers =
+        near->type_class == sql::TypeClass::integer && far->type_class == sql::TypeClass::integer;
+    return both_integers || (near->type == far->type && near->collation == far->collation &&
+                             near->type_class != sql::TypeClass::other);
+  });
+}
 
 bool has_foreign_key(const Plan& plan, const Step& step) {
   return std::ranges::any_of(plan.graph->constraints, [&](const graph::Constraint& key) {

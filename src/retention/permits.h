@@ -31,6 +31,9 @@ PartitionPermit permit_partition(sql::Transaction& tx, sql::Layout* layout,
                                  const cascade::Plan& plan, const Task& task,
                                  std::int64_t max_tree);
 
+// Whether both ends of a step spell and compare their values alike.
+bool has_same_types(const cascade::Step& step);
+
 // Whether a foreign key is in force on the step's link.
 bool has_foreign_key(const cascade::Plan& plan, const cascade::Step& step);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 #include "cascade/statements.h"
 #include "retention/scan.h"
@@ -20,8 +19,8 @@ Stragglers::Stragglers(const cascade::Work& work, cascade::Crew& crew, sql::Conn
                        const Announcer* announcer)
     : work_(work), crew_(crew), db_(db), trail_(trail), sizer_(aims), announcer_(announcer) {}
 
-std::optional<cascade::Cause> Stragglers::take(const sql::Rows& keys) {
-  const std::int64_t rows = count(keys);
+std::optional<cascade::Cause> Stragglers::take(const sql::Rows& all_keys) {
+  const auto [keys, rows] = remains(all_keys);
   if (rows == 0) return std::nullopt;
   if (rows <= most_at_once || keys.size() == 1) return take_few(keys, rows);
   const std::size_t parts = std::min(std::size_t(rows / most_at_once) + 2, keys.size());
@@ -34,39 +33,37 @@ std::optional<cascade::Cause> Stragglers::take(const sql::Rows& keys) {
 }
 
 // They have gone only when a look after the last batch finds none.
-std::optional<cascade::Cause> Stragglers::take_few(sql::Rows keys, std::int64_t rows) {
-  while (true) {
-    const std::size_t had = keys.size();
+std::optional<cascade::Cause> Stragglers::take_few(const sql::Rows& keys, std::int64_t rows) {
+  for (Trail::Remains left{keys, rows}; left.rows > 0;) {
     sql::Rows found;
-    work_.pace.insist([&] {
-      {
-        sql::Transaction tx(db_, {.read_only = true});
-        keys = trail_.absent(tx, keys);
-      }
-      found = look_up(keys);
-    });
-    const bool is_cut_short = std::ssize(found) == most_at_once && rows > most_at_once;
+    work_.pace.insist([&] { found = look_up(left.keys); });
     cause_.reset();
     crew_.run(*this, found, sizer_);
     if (work_.dry_run) {
-      if (is_cut_short)
-        work_.tally.counts[trail_.family().table->label].deleted += rows - most_at_once;
+      work_.tally.counts[trail_.family().table->label].deleted +=
+          std::max<std::int64_t>(rows - most_at_once, 0);
       return cause_;
     }
-    const std::int64_t before = std::exchange(rows, count(keys));
-    if (rows == 0) return std::nullopt;
-    if (rows < before || keys.size() < had) continue;
-    return cause_.value_or(cascade::Cause{"a policy of their own still keeps them"});
+    const std::int64_t before = left.rows;
+    left = remains(left.keys);
+    if (left.rows >= before) {
+      return cause_.value_or(cascade::Cause{"a policy of their own still keeps them"});
+    }
   }
+  return std::nullopt;
 }
 
-std::int64_t Stragglers::count(const sql::Rows& keys) {
-  std::int64_t rows = 0;
+// A parent that is back keeps its dependents.
+Trail::Remains Stragglers::remains(const sql::Rows& keys) {
+  Trail::Remains found;
   work_.pace.insist([&] {
     sql::Transaction tx(db_, {.read_only = true});
-    rows = trail_.count(tx, keys);
+    found = trail_.remains(tx, keys);
+    if (found.keys.empty()) return;
+    const sql::Rows absent = trail_.absent(tx, found.keys);
+    if (absent.size() < found.keys.size()) found = trail_.remains(tx, absent);
   });
-  return rows;
+  return found;
 }
 
 sql::Rows Stragglers::look_up(const sql::Rows& keys) {

@@ -19,7 +19,7 @@ class Stragglers final : public cascade::Errand {
 
   // Deletes or, in a dry run, counts them. Returns why some stay, if they do. Throws Halted when
   // the pace ends the run.
-  std::optional<cascade::Cause> take(const sql::Rows& keys);
+  std::optional<cascade::Cause> take(const sql::Rows& all_keys);
 
   // A candidate is a reference to a dependent, followed by its parent's key.
   cascade::Outcome run(const cascade::Batch& given, const sql::Rows& candidates) override;
@@ -27,8 +27,8 @@ class Stragglers final : public cascade::Errand {
   void stay(const cascade::Staying& staying) override;
 
  private:
-  std::optional<cascade::Cause> take_few(sql::Rows keys, std::int64_t rows);
-  std::int64_t count(const sql::Rows& keys);
+  std::optional<cascade::Cause> take_few(const sql::Rows& keys, std::int64_t rows);
+  Trail::Remains remains(const sql::Rows& keys);
   sql::Rows look_up(const sql::Rows& keys);
 
   const cascade::Work& work_;

@@ -4,6 +4,7 @@
 
 #include "base/ids.h"
 #include "cascade/statements.h"
+#include "retention/permits.h"
 
 namespace sexton::retention {
 namespace {
@@ -33,10 +34,27 @@ Sql Trail::linked(const sql::Rows& keys) const {
 }
 
 // With a LIMIT, the server would expect an early hit and read the whole table to find none.
-std::int64_t Trail::count(sql::Transaction& tx, const sql::Rows& keys, const Sql& condition) const {
+std::int64_t Trail::count(sql::Transaction& tx, const sql::Rows& keys) const {
   const Sql query("SELECT count(*) FROM {} WHERE {}", dialect_.relation(step_.far().relation),
-                  sql::all_of({condition, linked(keys)}));
+                  linked(keys));
   return tx.query(query).at(0, 0).integer();
+}
+
+// Where the dependents' own values serve as keys, a filter does, and is twice as quick as a join.
+Trail::Remains Trail::remains(sql::Transaction& tx, const sql::Rows& keys) const {
+  const bool by_value = dialect_.traits().address_ranges && has_same_types(step_);
+  const Sql values = cascade::statements::read_list(dialect_, step_.far().columns);
+  const sql::Rows rows =
+      tx.query(by_value ? Sql("SELECT {}, count(*) FROM {} WHERE {} GROUP BY {}", values,
+                              dialect_.relation(step_.far().relation), linked(keys), values)
+                        : cascade::statements::tally(dialect_, step_, keys));
+  Remains found{sql::Rows(keys.width())};
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    found.rows += rows.at(row, rows.width() - 1).integer();
+    found.keys.add(by_value ? rows : keys, by_value ? row : std::size_t(rows.at(row, 0).integer()), 0,
+                   keys.width());
+  }
+  return found;
 }
 
 Sql Trail::parents(const sql::Rows& keys) const {

@@ -24,9 +24,14 @@ class Trail {
   // The condition on the dependents.
   sql::Sql linked(const sql::Rows& keys) const;
 
-  // Of those that also meet `condition`.
-  std::int64_t count(sql::Transaction& tx, const sql::Rows& keys,
-                     const sql::Sql& condition = {}) const;
+  std::int64_t count(sql::Transaction& tx, const sql::Rows& keys) const;
+
+  // The keys that still have dependents, and how many those are in all.
+  struct Remains {
+    sql::Rows keys;
+    std::int64_t rows = 0;
+  };
+  Remains remains(sql::Transaction& tx, const sql::Rows& keys) const;
 
   // The query for the parents that exist after all.
   sql::Sql parents(const sql::Rows& keys) const;

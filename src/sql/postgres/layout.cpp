@@ -53,7 +53,8 @@ class PostgresLayout final : public Layout {
   std::vector<Partition> partitions(Transaction& tx, const Table& table,
                                     const Past& past) override {
     const Rows rows = tx.query(Sql(R"(
-      SELECT c.oid::text, pg_total_relation_size(c.oid), pg_get_expr(c.relpartbound, c.oid), attname,
+      SELECT c.oid::text, coalesce(pg_total_relation_size(c.oid), 0),
+        pg_get_expr(c.relpartbound, c.oid), attname,
         substring(pg_get_expr(c.relpartbound, c.oid) FROM ' TO [(]''?(-?[0-9][^'')]*)''?[)]$')
       FROM unnest({}) id JOIN pg_class c ON c.oid = id AND c.relkind = 'r'
         JOIN pg_inherits i ON inhrelid = c.oid
