@@ -139,10 +139,8 @@ def test_keys_of_a_link_that_the_run_lacks_are_kept_and_named(job, db, sexton):
 def test_many_pages_and_waves_by_several_workers(db, sexton):
     db.execute("CREATE TABLE t (id INT PRIMARY KEY, ts TIMESTAMP)")
     db.execute("CREATE TABLE c (t_id INT, pad CHAR(200))")
-    db.execute(
-        f"INSERT INTO t SELECT n, {OLD} FROM generate_series(1, 9000) n")
-    db.execute("UPDATE t SET ts = NULL WHERE id % 9 = 0"
-    )
+    db.execute(f"INSERT INTO t SELECT n, {OLD} FROM generate_series(1, 9000) n")
+    db.execute("UPDATE t SET ts = NULL WHERE id % 9 = 0")
     db.execute("INSERT INTO c SELECT n / 3 + n % 3 * 200, '' FROM generate_series(0, 30000) n")
     db.execute("CREATE INDEX ON c (t_id)")
     kept = "SELECT t_id FROM c WHERE t_id NOT IN (SELECT id FROM t WHERE ts IS NOT NULL) ORDER BY 1"

@@ -22,6 +22,7 @@ Json forecast_json(const retention::Forecast& forecast) {
                       {"wal_bytes", space ? Json(space->logged) : Json()},
                       {"freed_bytes", space ? Json(space->freed) : Json()},
                       {"returned_bytes", space ? Json(space->returned) : Json()},
+                      {"partitions", forecast.partitions},
                       {"gains", array_of(forecast.gains, gain_json)}};
 }
 

@@ -37,6 +37,7 @@ void add_forecast(Page& page, const retention::Forecast& forecast) {
                         in_bytes(space->logged), in_bytes(space->freed),
                         space->returned == 0 ? "none" : in_bytes(space->returned));
   }
+  add_item(page, "empties", forecast.partitions);
   add_item(page, "cost", {cost});
   std::vector<std::string> gains;
   for (const retention::Gain& gain : forecast.gains) {

@@ -14,10 +14,10 @@ constexpr double read_row = 0.35;
 constexpr double probe_index = 4;
 constexpr double check_foreign_key = 35;
 constexpr double page_from_memory = 8;  // not in the server's cache, but in the system's
-constexpr double page_from_disk = 100;  // at random
+constexpr double page_from_disk = 55;   // at random
 constexpr double page_in_order = 25;    // from disk, with read-ahead
-constexpr double carry_key = 12;        // stored, read back, and sent with each statement
-constexpr double count_row = 0.5;       // in a partition that is emptied
+constexpr double carry_key = 17;        // stored, read back, and sent with each statement
+constexpr double count_row = 0.8;       // in a partition that is emptied
 constexpr double rescue_row = 8;
 constexpr double empty_partition = 30'000;
 constexpr double commit = 2000;
@@ -123,7 +123,7 @@ Duration Costs::time(const Load& load, const Method& method) const {
   const double rows = rows_of(load);
   const double rescued = method.at_once.survivors * rows / std::max(load.roots.gone, 1.0);
   const double cost = (1 - share) * in_batches(load, method) + share * rows * count_row +
-                      rescued * rescue_row + method.at_once.partitions * empty_partition;
+                      rescued * rescue_row + double(method.at_once.names.size()) * empty_partition;
   constexpr double longest = 1e17;
   return Duration(
       std::llround(std::min(std::max(cost, max_rate_ ? rows / *max_rate_ * 1e6 : 0), longest)));
@@ -131,7 +131,7 @@ Duration Costs::time(const Load& load, const Method& method) const {
 
 // The first change to a page after a checkpoint logs all of it, and a row's binary log all of it.
 Forecast Costs::forecast(const Load& load, const Method& method) const {
-  Forecast forecast{.time = time(load, method)};
+  Forecast forecast{.time = time(load, method), .partitions = method.at_once.names};
   if (!load.roots.footprint) return forecast;
   double freed = bytes_of(load.roots) * load.roots.share();
   for (const StepLoad& step : load.steps) freed += bytes_of(step.far) * step.far.share();

@@ -85,7 +85,7 @@ PartitionLoad measure_partitions(sql::Connection& db, const Task& task, std::int
     if (!prospect.is_promising(rescue)) continue;
     load.roots += double(prospect.expired);
     load.survivors += double(prospect.surviving);
-    ++load.partitions;
+    load.names.push_back(partition.name);
   }
   return load;
 }

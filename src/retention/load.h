@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "retention/task.h"
@@ -37,7 +38,7 @@ struct StepLoad {
 struct PartitionLoad {
   double roots = 0;
   double survivors = 0;
-  double partitions = 0;
+  std::vector<std::string> names;
 };
 
 struct Load {

@@ -146,7 +146,8 @@ cascade::Sizer sizer_for(cascade::Sizer::Aims aims, double pages, double rows, d
   aims.rows += aims.rows / 2;
   constexpr double pages_a_second = 15'000;
   const double seconds = std::chrono::duration<double>(aims.time).count();
-  const double first = std::min(double(aims.rows) * pages / rows * first_share, seconds * pages_a_second);
+  const double first =
+      std::min(double(aims.rows) * pages / rows * first_share, seconds * pages_a_second);
   aims.first_size = std::max<std::int64_t>(std::int64_t(first), 1);
   return cascade::Sizer(aims);
 }

@@ -26,9 +26,10 @@ struct Forecast {
     std::int64_t returned = 0;  // of that, to the operating system
   };
 
-  Duration time{};             // of the deletes, without VACUUM
-  std::optional<Space> space;  // where the engine tells the sizes of its tables
-  std::vector<Gain> gains;     // the greatest first
+  Duration time{};                      // of the deletes, without VACUUM
+  std::optional<Space> space;           // where the engine tells the sizes of its tables
+  std::vector<std::string> partitions;  // of the roots, that a sample says can be emptied at once
+  std::vector<Gain> gains;              // the greatest first
 };
 
 // One policy's plan, for people.

@@ -51,8 +51,8 @@ Trail::Remains Trail::remains(sql::Transaction& tx, const sql::Rows& keys) const
   Remains found{sql::Rows(keys.width())};
   for (std::size_t row = 0; row < rows.size(); ++row) {
     found.rows += rows.at(row, rows.width() - 1).integer();
-    found.keys.add(by_value ? rows : keys, by_value ? row : std::size_t(rows.at(row, 0).integer()), 0,
-                   keys.width());
+    found.keys.add(by_value ? rows : keys, by_value ? row : std::size_t(rows.at(row, 0).integer()),
+                   0, keys.width());
   }
   return found;
 }
