@@ -11,7 +11,8 @@ declare -A packages=(
            libmicrohttpd-dev prometheus-cpp-dev"
   [python]="python3 python3-venv"
   [servers]="postgresql mariadb-server pgbouncer redis-server util-linux"
-  [test]="libgtest-dev openssl prometheus chromium fonts-dejavu-core dpkg-dev file man-db"
+  [test]="libgtest-dev openssl prometheus chromium fonts-dejavu-core dpkg-dev file man-db
+          zsh fish git systemd"
   [lint]="clang-format-19 clang-tidy-22 shellcheck checkstyle git"
   [bench]="percona-toolkit postgresql-15-partman time"
   [node]="nodejs npm"

@@ -95,6 +95,21 @@ def test_a_parent_that_comes_back_keeps_every_row_that_is_not_locked_yet(db, res
         assert ids(db, "posts") == [each for each in there if each != 4]
 
 
+@pytest.mark.engines("sqlite")
+def test_rows_that_stay_are_not_tried_again_after_a_stop(db, reset, sexton, faulty):
+    db.execute("CREATE TABLE reports (post_id INT REFERENCES posts (id))")
+    db.execute_many("INSERT INTO posts VALUES (%s, %s)", [(n, n) for n in range(10, 40)])
+    db.execute("INSERT INTO reports SELECT id FROM posts WHERE user_id <> 1")
+    sexton.run("install", "--yes").expect(0)
+    orphans(sexton, "scan")
+    run = SteppedRun(faulty, *APPROVE, command="orphans")
+    while db.value("SELECT count(place) FROM sexton_orphan_watch") == 0:
+        run.advance()
+        run.reach(has_committed)
+    run.kill()
+    assert 0 < orphans(sexton, *APPROVE)["blocked"] <= 33 - 4
+
+
 def test_a_rejection_stops_a_clean_up_between_batches(db, reset, sexton, faulty):
     orphans(sexton, "scan")
     run = SteppedRun(faulty, *APPROVE, command="orphans")

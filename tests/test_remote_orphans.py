@@ -83,6 +83,22 @@ def test_every_shard_must_miss_an_id(fleet):
 
 
 @sqlite_only
+def test_the_owner_calls_alive_what_is_held_or_spelt_otherwise(fleet):
+    uid = "0a0b0c0d-0e0f-0a0b-0c0d-0e0f0a0b0c0d"
+    table = [
+        "CREATE TABLE users (id TEXT PRIMARY KEY, gone INT)",
+        f"INSERT INTO users VALUES ('1', 0), ('2', 1), ('8', 1), ('{uid.upper()}', 0)",
+    ]
+    config = "entities: {user: {table: users}}\ntables: {users: {mark: gone}}"
+    fleet.add("users", config, table).run("hold", "add", "user", 2)
+    marketing = marketing_in(fleet)
+    marketing.db.execute(f"INSERT INTO sms VALUES (10, '{uid}')")
+    fleet.settle()
+    (task,) = marketing.run("orphans", "list").json["tasks"]
+    assert sorted(each["key"] for each in task["samples"]) == ["8", "9"]
+
+
+@sqlite_only
 def test_an_answer_of_another_than_the_listed_owner_counts_for_nothing(fleet):
     marketing = marketing_in(fleet, "entities: {user: {owner: accounts}}")
     fleet.settle()
@@ -141,6 +157,11 @@ def marketing(db, sexton):
     return configure
 
 
+def empty_config(sexton):
+    (sexton.folder / "empty.yaml").write_text("version: 1")
+    return "empty.yaml"
+
+
 def scan(sexton, *arguments, code=0):
     return sexton.run("orphans", "scan", "--json", *arguments).expect(code).json
 
@@ -160,6 +181,8 @@ def test_an_owners_database_is_read(db, server, sexton, marketing):
         owner.execute("UPDATE people SET gone = 0")
         done = sexton.run("orphans", "approve", "--all", "--yes", "--json").expect(0)
         assert done.changes == {("sms", "deleted"): 1}
+        sexton.run("install", "--yes", "--db", owner.url, "-c", empty_config(sexton)).expect(0)
+        assert "can be undone" in scan(sexton, code=1)["links"][0]["note"]
 
 
 @sqlite_only

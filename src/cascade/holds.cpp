@@ -110,6 +110,25 @@ class Shield::Climb {
       std::ranges::copy(by_key[hold.row_key], std::back_inserter(held_));
       if (holds.size() < holds_named) holds.insert(hold.describe());
     }
+    if (!shield_.keeps_restorable_) return;
+    for (const std::string& key : restorable(entity, keys)) {
+      std::ranges::copy(by_key[key], std::back_inserter(held_));
+      holds.insert("a deletion that can be undone");
+    }
+  }
+
+  state::Names restorable(const graph::Entity& entity, const state::Names& keys) {
+    const state::Store& store = shield_.store_;
+    state::Names found;
+    state::in_parts(keys, state::list_size, [&](auto part) {
+      const Sql claimed(
+          "SELECT c.row_key FROM {} AS c JOIN {} AS t ON t.id = c.deletion WHERE c.target = {} AND "
+          "c.row_key IN {} AND {}",
+          store.table("claim"), store.table("tombstone"), Sql::number(graph::point_id(entity.key)),
+          store.list(part), is_restorable());
+      std::ranges::copy(state::texts_in(tx_.query(claimed)), std::back_inserter(found));
+    });
+    return found;
   }
 
   void follow(const Level& level, const Step& step) {
@@ -177,8 +196,8 @@ class Shield::TableKeeper final : public Keeper {
 };
 
 Shield::Shield(const state::Store& store, graph::Graph graph, std::vector<graph::Entity> entities,
-               std::int64_t max_rows)
-    : store_(store), graph_(std::move(graph)), entities_(std::move(entities)), max_rows_(max_rows) {
+               std::int64_t max_rows, bool keeps_restorable)
+    : store_(store), graph_(std::move(graph)), entities_(std::move(entities)), max_rows_(max_rows), keeps_restorable_(keeps_restorable) {
   const auto reach = [&](sql::Relation relation) {
     if (std::ranges::count(reached_, relation) == 0) reached_.push_back(relation);
   };
@@ -198,6 +217,10 @@ Shield::Shield(const state::Store& store, graph::Graph graph, std::vector<graph:
 }
 
 Shield::~Shield() = default;
+
+Sql Shield::is_restorable() {
+  return Sql("status IN ('pending', 'blocked', 'restoring')");
+}
 
 std::vector<const Keeper*> Shield::keepers() const {
   std::vector<const Keeper*> all;

@@ -15,9 +15,13 @@ namespace sexton::cascade {
 class Shield {
  public:
   // `graph` and `entities` point into a catalog that must outlive the shield. No question reads
-  // more than `max_rows` rows; past that, it is an Overflow.
+  // more than `max_rows` rows; past that, it is an Overflow. With `keeps_restorable`, a deletion that can be
+  // undone shields its rows as a hold does.
   Shield(const state::Store& store, graph::Graph graph, std::vector<graph::Entity> entities,
-         std::int64_t max_rows);
+         std::int64_t max_rows, bool keeps_restorable = false);
+
+  // On a tombstone.
+  static sql::Sql is_restorable();
   ~Shield();
   Shield(const Shield&) = delete;
   Shield& operator=(const Shield&) = delete;
@@ -35,6 +39,7 @@ class Shield {
   graph::Graph graph_;
   std::vector<graph::Entity> entities_;
   std::int64_t max_rows_;
+  bool keeps_restorable_;
   std::vector<sql::Relation> reached_;
   std::vector<std::unique_ptr<TableKeeper>> keepers_;
 };

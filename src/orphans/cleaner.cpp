@@ -50,6 +50,8 @@ class Cleaner::State {
     return cascade::show_effects(site_.db->dialect(), plan_, plan_.roots[0]);
   }
 
+  std::size_t appetite() const { return std::min(std::size_t(sizer_.size()) * 4, parents_at_once); }
+
   std::string clean(std::int64_t task, const state::Findings& findings) {
     Errand errand(work_, site_.store, watched_, task);
     if (!dry_run_) errand.announcer = installation_->books->announcer;
@@ -73,16 +75,28 @@ class Cleaner::State {
   // along.
   cascade::Plan make_plan(const Links& links) {
     if (!watched_.fault.empty()) throw watched_.link->place.error(watched_.fault);
+    raise_shield(links);
     const cascade::Roots roots{
         watched_.link->place, watched_.from().relation, watched_.condition, {&recheck_}};
     cascade::Plan plan =
         cascade::make_plan(deletes() ? links.graph : no_links_, {roots},
-                           installation_->shield ? installation_->shield->keepers()
-                                                 : std::vector<const cascade::Keeper*>(),
-                           site_.db->dialect().traits());
+                           shield_ ? shield_->keepers() : std::vector<const cascade::Keeper*>(),
+        site_.db->dialect().traits());
     plan.recruits = false;
     plan.keys_handled &= deletes();
     return plan;
+  }
+
+  // The link counts as `delete`, so that whatever shields a parent shields the rows that refer to it.
+  void raise_shield(const Links& links) {
+    bool is_needed = installation_->gate->terms().knows_holds;
+    site_.read([&](sql::Transaction& tx) {
+      is_needed |= !state::find_tombstones(tx, site_.store, cascade::Shield::is_restorable(), 1).empty();
+    });
+    if (!is_needed) return;
+    graph::Graph graph = links.graph;
+    graph.links.emplace_back(*watched_.link).action = graph::Action::remove;
+    shield_.emplace(site_.store, std::move(graph), links.entities, site_.config.batch.max_tree, true);
   }
 
   std::unique_ptr<cascade::Archiver> prepare_deletes() {
@@ -119,6 +133,10 @@ class Cleaner::State {
       run(errand, rows.columns(1, rows.width() - 1));
       return true;
     });
+    for (const state::Finding& each : findings) {
+      if (recheck_.doubted.erase(each.key) > 0)
+        block("a parent has nearly the same key, in another spelling", each.rows);
+    }
   }
 
   void run(Errand& errand, const sql::Rows& wave) {
@@ -173,6 +191,7 @@ class Cleaner::State {
   Recheck recheck_;
   graph::Link own_;  // leads from a finding's key to the rows that it was read from
   graph::Graph no_links_;
+  std::optional<cascade::Shield> shield_;
   cascade::Plan plan_;
   std::unique_ptr<cascade::Archiver> archiver_;
   cascade::Ledger ledger_;
@@ -197,6 +216,10 @@ Cleaner::~Cleaner() = default;
 
 std::vector<std::string> Cleaner::effects() const {
   return state_->effects();
+}
+
+std::size_t Cleaner::appetite() const {
+  return state_->appetite();
 }
 
 std::string Cleaner::clean(std::int64_t task, const state::Findings& findings) {

@@ -32,6 +32,9 @@ class Cleaner {
   // What goes with the orphans, a line for each link.
   std::vector<std::string> effects() const;
 
+  // How many parents to hand to `clean` at once, so that it soon returns.
+  std::size_t appetite() const;
+
   // Cleans the rows that refer to these parents, for a task that is approved. Returns why some
   // stay, if so. Throws Halted when the pace ends the run, or the task is no longer approved.
   std::string clean(std::int64_t task, const state::Findings& findings);

@@ -20,11 +20,17 @@ std::vector<bool> Recheck::keeps(sql::Transaction& tx, const sql::Columns& ident
   state::Findings findings =
       examine(tx, &store_, watched_, rows, 1, locks_ ? sql::Lock::wait : sql::Lock::none);
   if (watched_.entity != nullptr) consult_tombstones(tx, &store_, watched_, findings);
+  const sql::Columns& sources = watched_.from().columns;
+  const std::vector<bool> near = watched_.entity != nullptr ? std::vector<bool>(rows.size())
+          : have_near_parents(tx, watched_.parent, sources, rows.columns(1, sources.size()));
   std::vector<bool> kept(keys.size(), true);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const state::Finding& finding = findings[row];
-    if (finding.standing != state::Standing::alive && parents.contains(finding.key))
-      kept.at(rows.at(row, 0).integer()) = false;
+    if (finding.standing == state::Standing::alive || !parents.contains(finding.key)) continue;
+    // A parent that is soft-deleted is near to its own key.
+    const bool is_doubted = near[row] && finding.standing != state::Standing::soft_deleted;
+    if (is_doubted) doubted.insert(finding.key);
+    kept.at(rows.at(row, 0).integer()) = is_doubted;
   }
   return kept;
 }
@@ -47,7 +53,6 @@ cascade::Outcome Errand::run(const cascade::Batch& given, const sql::Rows& candi
   return outcome;
 }
 
-// A hold shields a row from `redact`, as it does in a purge.
 cascade::Outcome Errand::update(const cascade::Batch& batch, const sql::Rows& candidates) const {
   const cascade::Roots& roots = batch.plan.roots[0];
   const cascade::Node& node = batch.plan.nodes[roots.node];
@@ -59,7 +64,7 @@ cascade::Outcome Errand::update(const cascade::Batch& batch, const sql::Rows& ca
     outcome.staying.push_back({cascade::locked_by_others(), std::move(locked.busy)});
   sql::Rows rows = locked.rows.columns(0, family.reference().size());
   for (const cascade::Keeper* keeper : node.keepers) {
-    if (!redacts || rows.empty()) break;
+    if (rows.empty()) break;
     const std::vector<bool> kept =
         keeper->keeps(batch.tx, family.identity, rows.columns(0, family.identity.size()));
     std::vector<std::uint32_t> held;

@@ -26,6 +26,9 @@ class Recheck final : public cascade::Keeper {
   // otherwise.
   absl::flat_hash_set<std::string> parents;
 
+  // Those of them whose rows were kept because a parent has nearly that key.
+  mutable absl::flat_hash_set<std::string> doubted;
+
  private:
   const state::Store& store_;
   const Watched& watched_;

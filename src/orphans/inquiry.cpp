@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/ids.h"
+#include "cascade/statements.h"
 #include "sql/inspector.h"
 #include "state/inquiries.h"
 
@@ -32,15 +33,51 @@ std::size_t bytes_of(const std::string& id) {
   return 3 + id.size() * (std::ranges::all_of(id, is_plain) ? 1 : 2);
 }
 
-state::Event answer(sql::Transaction& tx, const erasure::Site& site, const graph::Entity& entity,
+// Whether a hold shields the row of each ID. If that is too much to find out, it does.
+std::vector<bool> are_held(sql::Transaction& tx, const erasure::Model& model, const erasure::Point& point,
+                           const state::Names& ids) {
+  const cascade::Node& node = model.plan.nodes[model.seeds_at(point).node];
+  std::vector<bool> held(ids.size());
+  if (node.keepers.empty() || ids.empty()) return held;
+  const sql::Columns& identity = model.plan.family_of(node).identity;
+  sql::Rows keys;
+  const sql::Match match = match_ids({point.end()}, ids, keys);
+  const sql::Rows rows = tx.query(sql::Sql("SELECT sexton_n, {} FROM {}",
+      cascade::statements::read_list(tx.dialect(), identity), tx.dialect().join(match)));
+  try {
+    for (const cascade::Keeper* keeper : node.keepers) {
+      const std::vector<bool> kept = keeper->keeps(tx, identity, rows.columns(1, identity.size()));
+      for (std::size_t row = 0; row < kept.size(); ++row) {
+        if (kept[row]) held.at(rows.at(row, 0).integer()) = true;
+      }
+    }
+  } catch (const cascade::Overflow&) {
+    held.assign(ids.size(), true);
+  }
+  return held;
+}
+
+state::Event answer(sql::Transaction& tx, erasure::Service& service, const erasure::Point& point,
                     const state::Event& question) {
-  const std::vector<Standing> standings =
-      look_for_ids(tx, &site.store, parent_at(entity.key, site.config, site.catalog), question.ids);
+  const graph::Entity& entity = *point.entity;
+  std::vector<Standing> standings =
+      look_for_ids(tx, &service.store(), parent_at(service.site, entity.key), question.ids);
+  // A captured DELETE may be waiting for a hold to end.
+  Claimed claimed(tx, &service.store(), point.id);
+  for (std::size_t i = 0; i < standings.size(); ++i) {
+    if (standings[i] == Standing::missing) claimed.ask(question.ids[i], standings[i]);
+  }
+  claimed.by_ids(entity.name());
   state::Event event{
       .inquiry = state::Inquiry::answer, .entity_type = entity.name(), .question = question.id};
+  state::Names marked;
   for (std::size_t i = 0; i < standings.size(); ++i) {
-    if (standings[i] == Standing::missing) event.ids.push_back(question.ids[i]);
-    if (standings[i] > Standing::missing) event.soft_deleted.push_back(question.ids[i]);
+    if (!state::is_gone(standings[i])) continue;
+    (standings[i] == Standing::soft_deleted ? marked : event.ids).push_back(question.ids[i]);
+  }
+  const std::vector<bool> held = are_held(tx, service.model(), point, marked);
+  for (std::size_t i = 0; i < marked.size(); ++i) {
+    if (!held[i]) event.soft_deleted.push_back(marked[i]);
   }
   return event;
 }
@@ -160,7 +197,7 @@ void answer_questions(erasure::Service& service) {
         if (point != nullptr && point->entity->is_owned() &&
             question.occurred_at + life_of_question > now) {
           state::Outbox outbox = site.outbox(tx, now);
-          outbox.add(answer(tx, site, *point->entity, question));
+          outbox.add(answer(tx, service, *point, question));
           outbox.save();
         }
         state::drop_question_heard(tx, site.store, question.id);

@@ -8,6 +8,8 @@
 #include "cascade/script.h"
 #include "cascade/statements.h"
 #include "graph/remote.h"
+#include "orphans/spellings.h"
+#include "sql/canonical.h"
 #include "state/events.h"
 
 namespace sexton::orphans {
@@ -45,6 +47,14 @@ std::string obstacle_to(const Watched& watched, bool has_stream) {
     if (end->table().hides_rows)
       return fmt::format("row security may hide rows of {} from this role", end->table().label);
   }
+  for (std::size_t i = 0; i < watched.from().columns.size(); ++i) {
+    const sql::Column* from = watched.from().columns[i];
+    const sql::Column* to = watched.link->to.columns[i];
+    const bool is_spelt = has_known_spellings(*from) && (watched.entity != nullptr || has_known_spellings(*to));
+    if (is_spelt || sql::compares_natively({from, to})) continue;
+    return fmt::format("{} is {} and its parent's key is not, so Sexton cannot tell which rows have a parent",
+                       from->name, from->type);
+  }
   if (!watched.asks_stream() || has_stream) return {};
   return "there is nobody to ask which IDs exist: add `stream`, or name the entity under "
          "`orphans.owners`";
@@ -55,7 +65,7 @@ Watched watch(const graph::Link& link, const Links& links, erasure::Site& site) 
   const char quote = dialect.traits().quote;
   Watched watched{.link = &link,
                   .label = graph::describe(link.from) + " -> " + link.to.table().label,
-                  .parent = parent_at(link.to, links.config, site.catalog),
+                  .parent = parent_at(site, link.to),
                   .condition = condition_of(link, dialect)};
   if (!link.when.empty()) watched.label += " when " + link.when.show(quote);
   std::string meaning = watched.label + graph::describe(link.to) + watched.action();

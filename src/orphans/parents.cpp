@@ -1,9 +1,13 @@
 #include "orphans/parents.h"
 
 #include <algorithm>
+#include <limits>
 
+#include "erasure/mark.h"
 #include "erasure/subjects.h"
 #include "graph/names.h"
+#include "orphans/spellings.h"
+#include "sql/canonical.h"
 
 namespace sexton::orphans {
 namespace {
@@ -13,26 +17,62 @@ using state::Standing;
 
 constexpr std::size_t keys_at_once = 25'000;
 
-// The number of each key that has a row. With a mark: whether that is clear, and the row's claim.
+// An earlier time stands for "never", as 1970 and MySQL's zero date do.
+constexpr std::chrono::sys_days earliest_mark = std::chrono::year(1980) / 1 / 1;
+
+// A mark may be in local time.
+constexpr Duration ahead_of_utc = std::chrono::hours(24);
+
+// The number of each key that has a row. With a mark: whether that is set, and the row's claim.
 Sql lookup(const sql::Dialect& dialect, const Parent& parent, const sql::Match& match,
            sql::Lock lock) {
-  if (!parent.mark) return Sql("SELECT sexton_n FROM {}", dialect.join(match));
-  return Sql("SELECT sexton_n, CASE WHEN {} THEN 1 END, {} FROM {} {}", parent.mark->is_clear(),
+  if (parent.is_marked.empty()) return Sql("SELECT sexton_n FROM {}", dialect.join(match));
+  return Sql("SELECT sexton_n, CASE WHEN {} THEN 1 END, {} FROM {} {}", parent.is_marked,
              graph::key_text(dialect, parent.marked, parent.marked), dialect.join(match),
              dialect.lock(parent.end.table(), lock));
 }
 
+std::vector<Standing> look_for_spelling(sql::Transaction& tx, const state::Store* store,
+                                   const Parent& parent, const state::Names& ids) {
+  sql::Rows keys;
+  const sql::Match match = match_ids(parent, ids, keys);
+  return look_for_parents(tx, store, parent, {match.columns[0].source}, keys, sql::Lock::none);
+}
+
 }  // namespace
 
-Parent parent_at(const graph::End& end, const config::Config& config, const sql::Catalog& catalog) {
+Sql surely_set(const sql::Dialect& dialect, const sql::Table& table, const config::Name& mark,
+               const Place& place, Instant now) {
+  using Type = sql::TypeClass;
+  const sql::Column& column = graph::find_column(table, mark, place);
+  const Sql name = sql::column(column);
+  const erasure::Mark checked(table, column, place);
+  const bool is_flag = column.type_class == Type::boolean || column.type_class == Type::integer ||
+                       column.type_class == Type::other;
+  const auto between = [](const Sql& value, const Sql& low, const Sql& high) {
+    return Sql("({} BETWEEN {} AND {})", value, low, high);
+  };
+  if (is_flag) {
+    if (column.type_class == Type::boolean) return Sql("({} = TRUE)", name);
+    return between(name, Sql("1"), Sql::number(std::numeric_limits<std::int64_t>::max()));
+  }
+  const Instant first = earliest_mark;
+  const Instant last = now + ahead_of_utc;
+  if (column.type_class != Type::text && column.type_class != Type::dynamic)
+    return between(name, dialect.time(column, first), dialect.time(column, last));
+  return between(dialect.text_time(column, {}), Sql::number(first.time_since_epoch().count()),
+                 Sql::number(last.time_since_epoch().count()));
+}
+
+Parent parent_at(const erasure::Site& site, const graph::End& end) {
   Parent parent{end};
-  for (const config::TableOptions& options : config.tables) {
+  for (const config::TableOptions& options : site.config.tables) {
     if (!options.mark) continue;
-    const sql::Table& table = graph::find_table(catalog, options.table, options.place);
+    const sql::Table& table = graph::find_table(site.catalog, options.table, options.place);
     if (!graph::covers({&table}, end.relation)) continue;
-    parent.mark.emplace(table, graph::find_column(table, *options.mark, options.place),
-                        options.place);
-    parent.marked = {{&table}, graph::key_of(table, config, catalog)};
+    parent.is_marked = surely_set(site.db->dialect(), table, *options.mark, options.place,
+                                  site.surroundings.clock.now());
+    parent.marked = {{&table}, graph::key_of(table, site.config, site.catalog)};
   }
   return parent;
 }
@@ -41,7 +81,7 @@ std::vector<Standing> look_for_parents(sql::Transaction& tx, const state::Store*
                                        const Parent& parent, const sql::Columns& sources,
                                        const sql::Rows& keys, sql::Lock lock) {
   std::vector<Standing> standings(keys.size(), Standing::missing);
-  Claimed claimed(tx, store, parent.mark ? graph::point_id(parent.marked) : 0);
+  Claimed claimed(tx, store, parent.is_marked.empty() ? 0 : graph::point_id(parent.marked));
   for (std::size_t first = 0; first < keys.size(); first += keys_at_once) {
     const sql::Rows some = keys.slice(first, std::min(keys_at_once, keys.size() - first));
     sql::Match match{.relation = parent.end.relation, .keys = &some};
@@ -51,7 +91,7 @@ std::vector<Standing> look_for_parents(sql::Transaction& tx, const state::Store*
     for (std::size_t row = 0; row < rows.size(); ++row) {
       Standing& standing = standings.at(first + rows.at(row, 0).integer());
       // Where several rows have the key, one living row is enough.
-      if (!parent.mark || !rows.at(row, 1).is_null()) standing = Standing::alive;
+      if (parent.is_marked.empty() || rows.at(row, 1).is_null()) standing = Standing::alive;
       if (standing == Standing::alive) continue;
       standing = Standing::soft_deleted;
       claimed.ask(rows.at(row, 2).bytes, standing);
@@ -61,16 +101,61 @@ std::vector<Standing> look_for_parents(sql::Transaction& tx, const state::Store*
   return standings;
 }
 
-std::vector<Standing> look_for_ids(sql::Transaction& tx, const state::Store* store,
-                                   const Parent& parent, const state::Names& ids) {
+std::vector<bool> have_near_parents(sql::Transaction& tx, const Parent& parent,
+                                    const sql::Columns& sources, const sql::Rows& keys) {
+  std::vector<bool> near(keys.size());
+  sql::Columns spelt = sources;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const sql::Column* key = parent.end.columns[i];
+    if (!sql::compares_natively({sources[i], key}) || key->type_class == sql::TypeClass::dynamic)
+      spelt[i] = &spelt_for(*key);
+  }
+  for (std::size_t form = 0; spelt != sources && form < Spellings().size(); ++form) {
+    sql::Rows others(keys.width());
+    for (std::size_t row = 0; row < keys.size(); ++row) {
+      for (std::size_t i = 0; i < keys.width(); ++i) {
+        const sql::Cell cell = keys.at(row, i);
+        const bool stays = spelt[i] == sources[i] || cell.storage == sql::Storage::blob;
+        stays ? others.add(cell) : others.add({sql::Storage::text, spellings_of(cell.bytes)[form]});
+      }
+    }
+    const std::vector<Standing> standings =
+        look_for_parents(tx, nullptr, {parent.end}, spelt, others, sql::Lock::none);
+    for (std::size_t row = 0; row < keys.size(); ++row)
+      near[row] = near[row] || standings[row] == Standing::alive;
+  }
+  return near;
+}
+
+sql::Match match_ids(const Parent& parent, const state::Names& ids, sql::Rows& keys) {
   const graph::Entity entity{.key = parent.end};
-  sql::Rows keys;
+  const sql::Column& key = entity.column();
   for (const std::string& id : ids)
     keys.add(erasure::key_for(entity, id).value_or(sql::Value()).cell());
-  const sql::Column text{.type = "text", .type_class = sql::TypeClass::text};
-  const bool is_untyped = entity.column().type_class == sql::TypeClass::dynamic;
-  return look_for_parents(tx, store, parent, {is_untyped ? &text : &entity.column()}, keys,
-                          sql::Lock::none);
+  const bool is_untyped = key.type_class == sql::TypeClass::dynamic;
+  return {parent.end.relation, {{&key, is_untyped ? &spelt_for(key) : &key, false}}, &keys};
+}
+
+std::vector<Standing> look_for_ids(sql::Transaction& tx, const state::Store* store,
+                                   const Parent& parent, const state::Names& ids) {
+  std::vector<Standing> standings = look_for_spelling(tx, store, parent, ids);
+  const bool has_fractions = parent.end.columns[0]->type_class == sql::TypeClass::decimal;
+  state::Names others;
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (has_fractions && ids[i].find('.') != std::string::npos) standings[i] = Standing::alive;
+    if (standings[i] != Standing::missing) continue;
+    for (std::string& other : spellings_of(ids[i])) {
+      if (other == ids[i] || (!others.empty() && others.back() == other && places.back() == i)) continue;
+      others.push_back(std::move(other));
+      places.push_back(i);
+    }
+  }
+  const std::vector<Standing> near = look_for_spelling(tx, nullptr, {parent.end}, others);
+  for (std::size_t i = 0; i < near.size(); ++i) {
+    if (near[i] == Standing::alive) standings[places[i]] = Standing::alive;
+  }
+  return standings;
 }
 
 Claimed::Claimed(sql::Transaction& tx, const state::Store* store, std::int64_t target)

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "erasure/mark.h"
+#include "erasure/site.h"
 #include "graph/graph.h"
 #include "state/watches.h"
 
@@ -14,11 +14,16 @@ namespace sexton::orphans {
 
 struct Parent {
   graph::End end;
-  std::optional<erasure::Mark> mark;
-  graph::End marked;  // the key by which a marked row is claimed
+  sql::Sql is_marked;  // empty if its table has no mark
+  graph::End marked;   // the key by which a marked row is claimed
 };
 
-Parent parent_at(const graph::End& end, const config::Config& config, const sql::Catalog& catalog);
+// Holds where a mark surely says "deleted": `f`, a zero date or the year 9999 do not. Throws a usage
+// error for a column that cannot be a mark.
+sql::Sql surely_set(const sql::Dialect& dialect, const sql::Table& table, const config::Name& mark,
+                    const Place& place, Instant now);
+
+Parent parent_at(const erasure::Site& site, const graph::End& end);
 
 // For each of `keys`, which were read from the columns `sources`. A mark that a deletion of
 // Sexton's has set can be undone, so such a row counts as alive. `store` may be null.
@@ -26,9 +31,16 @@ std::vector<state::Standing> look_for_parents(sql::Transaction& tx, const state:
                                               const Parent& parent, const sql::Columns& sources,
                                               const sql::Rows& keys, sql::Lock lock);
 
-// The same for IDs of an entity, in any spelling that `erase` takes.
+// For each of `keys`, whether a parent has nearly that key: see spellings.h.
+std::vector<bool> have_near_parents(sql::Transaction& tx, const Parent& parent,
+                                    const sql::Columns& sources, const sql::Rows& keys);
+
+// As `look_for_parents`, for IDs of an entity in any spelling.
 std::vector<state::Standing> look_for_ids(sql::Transaction& tx, const state::Store* store,
                                           const Parent& parent, const state::Names& ids);
+
+// The match of those of `ids` that can be keys, each in its place. It points into `keys`.
+sql::Match match_ids(const Parent& parent, const state::Names& ids, sql::Rows& keys);
 
 // Corrects standings by the claims on their keys: `alive` for a deletion that is under way, and
 // `tombstoned` for one that is purged. With no store, it leaves them as they are.

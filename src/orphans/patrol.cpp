@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cascade/throttles/signals.h"
 #include "orphans/inquiry.h"
@@ -222,17 +223,30 @@ bool Patrol::clean(const Watched& watched, const Watch& watch) {
     buckets = piles.next(watch.bucket, findings_at_once);
     findings = piles.read(watched.asks_stream() ? Pile::judged : Pile::settled, buckets);
   });
-  std::erase_if(findings, [&](const state::Finding& each) { return each.task != watch.approved; });
-  std::string note = cleaner_->clean(watch.approved, findings);
-  if (std::ranges::count(findings, state::Standing::unknown, &state::Finding::standing) > 0)
-    note = "some rows stay: the owner did not answer";
-  return commit(watch, [&](sql::Transaction& tx, Watch& next) {
-    next.bucket = buckets.end;
-    const bool is_last = buckets.end == state::bucket_count;
-    note_progress(site_, tx, watch.approved, note, is_last);
-    if (is_last) reset(tx, next);
-    return true;
+  std::erase_if(findings, [&](const state::Finding& each) {
+    return each.task != watch.approved || each.key <= watch.cursor;
   });
+  // The place is kept after each part, so that rows which stay are not tried again at each start.
+  Watch current = watch;
+  for (auto first = findings.begin();; ++current.revision) {
+    const auto end = first + std::min(std::ptrdiff_t(cleaner_->appetite()), findings.end() - first);
+    const state::Findings part(std::exchange(first, end), end);
+    std::string note = cleaner_->clean(watch.approved, part);
+    if (std::ranges::count(part, state::Standing::unknown, &state::Finding::standing) > 0)
+      note = "some rows stay: the owner did not answer";
+    const bool ends_buckets = end == findings.end();
+    const bool is_last = ends_buckets && buckets.end == state::bucket_count;
+    bool is_ours = false;
+    commit(current, [&](sql::Transaction& tx, Watch& next) {
+      is_ours = true;
+      next.cursor = ends_buckets ? "" : part.back().key;
+      if (ends_buckets) next.bucket = buckets.end;
+      note_progress(site_, tx, watch.approved, note, is_last);
+      if (is_last) reset(tx, next);
+      return true;
+    });
+    if (ends_buckets || !is_ours) return true;
+  }
 }
 
 void Patrol::give_up(const Watched& watched, const Watch& watch, const std::string& fault) {

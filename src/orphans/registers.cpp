@@ -7,6 +7,7 @@
 
 #include "config/id_list.h"
 #include "graph/names.h"
+#include "orphans/spellings.h"
 #include "sql/connect.h"
 #include "sql/inspector.h"
 #include "state/events.h"
@@ -33,9 +34,16 @@ class Database final : public Register {
       throw owner.place.error(table.label + " has no key of one column",
                               "name the column with the IDs: `table: users(id)`");
     }
+    const sql::Column& key = *parent_.end.columns[0];
+    if (!has_known_spellings(key) && key.type_class != sql::TypeClass::binary)
+      throw owner.place.error(graph::describe(parent_.end) + " cannot hold IDs: it is " + key.type);
+    if (!owner.mark) return;
+    if (state::find_store(catalog_, db_->dialect(), {table.schema})) {
+      throw owner.place.error("Sexton is installed there, so a mark may be that of a deletion which can be undone",
+                              "leave `mark` out, or ask over the stream");
+    }
     parent_.marked = parent_.end;
-    if (owner.mark)
-      parent_.mark.emplace(table, graph::find_column(table, *owner.mark, owner.place), owner.place);
+    parent_.is_marked = surely_set(db_->dialect(), table, *owner.mark, owner.place, tx.inspector().now());
   }
 
   void judge(state::Findings& findings) override {
@@ -69,7 +77,7 @@ std::optional<std::string> doubt_about(const std::string& id, const Watched& wat
   const auto is_digit = [](char each) { return absl::ascii_isdigit(each); };
   if (id.empty()) return "is empty";
   if (!state::fits_event(id)) return "has a control character, is not UTF-8, or is too long";
-  if (!watched.owner->column && id.find_first_of(",;|") != std::string::npos)
+  if (!watched.owner->column && id.find_first_of(",;| ") != std::string::npos)
     return "looks like several columns";
   if (is_digit(id.front()) && is_digit(id.back()) && id.find("E+") != std::string::npos)
     return "has lost digits";

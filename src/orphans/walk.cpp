@@ -155,7 +155,7 @@ Sql Walk::lacks_parent(const Window& window) const {
                        sql::Identifier{from.table().name}, sql::column(*from.columns[i]));
     conditions.push_back(is_equal);
   }
-  if (parent.mark) conditions.push_back(parent.mark->is_clear(Sql("sexton_p.")));
+  if (!parent.is_marked.empty()) conditions.push_back(Sql("{} IS NOT TRUE", parent.is_marked));
   // With the same bounds on the parent, the server can merge the two ranges.
   const sql::Column* key = parent.end.columns.front();
   const bool sorts_alike = key->type_class == Type::integer || key->type_class == Type::uuid;

@@ -1,0 +1,57 @@
+#include "orphans/spellings.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+namespace sexton::orphans {
+namespace {
+
+using Type = sql::TypeClass;
+
+bool holds_text(const sql::Column& column) {
+  return column.type_class == Type::text || column.type.ends_with("citext");
+}
+
+// `+042.0` is 42.
+std::string as_number(std::string text) {
+  const std::size_t last = text.find_last_not_of('0');
+  if (last != std::string::npos && text[last] == '.') text.erase(last);
+  if (text.starts_with('+')) text.erase(0, 1);
+  if (text.empty() || !std::ranges::all_of(text, absl::ascii_isdigit)) return text;
+  return text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+}
+
+}  // namespace
+
+bool has_known_spellings(const sql::Column& column) {
+  const Type type = column.type_class;
+  return holds_text(column) || type == Type::integer || type == Type::decimal ||
+         type == Type::uuid || type == Type::dynamic;
+}
+
+Spellings spellings_of(std::string_view id) {
+  const std::string text(absl::StripAsciiWhitespace({id.data(), id.size()}));
+  std::string bare = text;
+  std::erase_if(bare, [](char each) { return each == '-' || each == '{' || each == '}'; });
+  const bool is_uuid = bare.size() == 32 && std::ranges::all_of(bare, absl::ascii_isxdigit);
+  if (!is_uuid) bare = text;
+  std::string hyphenated = bare;
+  for (const std::size_t place : {20, 16, 12, 8}) {
+    if (is_uuid) hyphenated.insert(place, "-");
+  }
+  return {text,
+          as_number(text),
+          absl::AsciiStrToLower(bare),
+          absl::AsciiStrToUpper(bare),
+          absl::AsciiStrToLower(hyphenated),
+          absl::AsciiStrToUpper(hyphenated),
+          is_uuid ? '{' + absl::AsciiStrToUpper(hyphenated) + '}' : text};
+}
+
+const sql::Column& spelt_for(const sql::Column& key) {
+  static const sql::Column text{.type = "text", .type_class = Type::text};
+  return holds_text(key) ? key : text;
+}
+
+}  // namespace sexton::orphans
