@@ -197,7 +197,11 @@ class Shield::TableKeeper final : public Keeper {
 
 Shield::Shield(const state::Store& store, graph::Graph graph, std::vector<graph::Entity> entities,
                std::int64_t max_rows, bool keeps_restorable)
-    : store_(store), graph_(std::move(graph)), entities_(std::move(entities)), max_rows_(max_rows), keeps_restorable_(keeps_restorable) {
+    : store_(store),
+      graph_(std::move(graph)),
+      entities_(std::move(entities)),
+      max_rows_(max_rows),
+      keeps_restorable_(keeps_restorable) {
   const auto reach = [&](sql::Relation relation) {
     if (std::ranges::count(reached_, relation) == 0) reached_.push_back(relation);
   };

@@ -15,8 +15,8 @@ namespace sexton::cascade {
 class Shield {
  public:
   // `graph` and `entities` point into a catalog that must outlive the shield. No question reads
-  // more than `max_rows` rows; past that, it is an Overflow. With `keeps_restorable`, a deletion that can be
-  // undone shields its rows as a hold does.
+  // more than `max_rows` rows; past that, it is an Overflow. With `keeps_restorable`, a deletion
+  // that can be undone shields its rows as a hold does.
   Shield(const state::Store& store, graph::Graph graph, std::vector<graph::Entity> entities,
          std::int64_t max_rows, bool keeps_restorable = false);
 

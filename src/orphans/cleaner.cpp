@@ -81,22 +81,25 @@ class Cleaner::State {
     cascade::Plan plan =
         cascade::make_plan(deletes() ? links.graph : no_links_, {roots},
                            shield_ ? shield_->keepers() : std::vector<const cascade::Keeper*>(),
-        site_.db->dialect().traits());
+                           site_.db->dialect().traits());
     plan.recruits = false;
     plan.keys_handled &= deletes();
     return plan;
   }
 
-  // The link counts as `delete`, so that whatever shields a parent shields the rows that refer to it.
+  // The link counts as `delete`, so that whatever shields a parent shields the rows that refer to
+  // it.
   void raise_shield(const Links& links) {
     bool is_needed = installation_->gate->terms().knows_holds;
     site_.read([&](sql::Transaction& tx) {
-      is_needed |= !state::find_tombstones(tx, site_.store, cascade::Shield::is_restorable(), 1).empty();
+      is_needed |=
+          !state::find_tombstones(tx, site_.store, cascade::Shield::is_restorable(), 1).empty();
     });
     if (!is_needed) return;
     graph::Graph graph = links.graph;
     graph.links.emplace_back(*watched_.link).action = graph::Action::remove;
-    shield_.emplace(site_.store, std::move(graph), links.entities, site_.config.batch.max_tree, true);
+    shield_.emplace(site_.store, std::move(graph), links.entities, site_.config.batch.max_tree,
+                    true);
   }
 
   std::unique_ptr<cascade::Archiver> prepare_deletes() {

@@ -21,7 +21,9 @@ std::vector<bool> Recheck::keeps(sql::Transaction& tx, const sql::Columns& ident
       examine(tx, &store_, watched_, rows, 1, locks_ ? sql::Lock::wait : sql::Lock::none);
   if (watched_.entity != nullptr) consult_tombstones(tx, &store_, watched_, findings);
   const sql::Columns& sources = watched_.from().columns;
-  const std::vector<bool> near = watched_.entity != nullptr ? std::vector<bool>(rows.size())
+  const std::vector<bool> near =
+      watched_.entity != nullptr
+          ? std::vector<bool>(rows.size())
           : have_near_parents(tx, watched_.parent, sources, rows.columns(1, sources.size()));
   std::vector<bool> kept(keys.size(), true);
   for (std::size_t row = 0; row < rows.size(); ++row) {

@@ -34,8 +34,8 @@ std::size_t bytes_of(const std::string& id) {
 }
 
 // Whether a hold shields the row of each ID. If that is too much to find out, it does.
-std::vector<bool> are_held(sql::Transaction& tx, const erasure::Model& model, const erasure::Point& point,
-                           const state::Names& ids) {
+std::vector<bool> are_held(sql::Transaction& tx, const erasure::Model& model,
+                           const erasure::Point& point, const state::Names& ids) {
   const cascade::Node& node = model.plan.nodes[model.seeds_at(point).node];
   std::vector<bool> held(ids.size());
   if (node.keepers.empty() || ids.empty()) return held;
@@ -43,7 +43,8 @@ std::vector<bool> are_held(sql::Transaction& tx, const erasure::Model& model, co
   sql::Rows keys;
   const sql::Match match = match_ids({point.end()}, ids, keys);
   const sql::Rows rows = tx.query(sql::Sql("SELECT sexton_n, {} FROM {}",
-      cascade::statements::read_list(tx.dialect(), identity), tx.dialect().join(match)));
+                                           cascade::statements::read_list(tx.dialect(), identity),
+                                           tx.dialect().join(match)));
   try {
     for (const cascade::Keeper* keeper : node.keepers) {
       const std::vector<bool> kept = keeper->keeps(tx, identity, rows.columns(1, identity.size()));

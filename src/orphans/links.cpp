@@ -50,10 +50,12 @@ std::string obstacle_to(const Watched& watched, bool has_stream) {
   for (std::size_t i = 0; i < watched.from().columns.size(); ++i) {
     const sql::Column* from = watched.from().columns[i];
     const sql::Column* to = watched.link->to.columns[i];
-    const bool is_spelt = has_known_spellings(*from) && (watched.entity != nullptr || has_known_spellings(*to));
+    const bool is_spelt =
+        has_known_spellings(*from) && (watched.entity != nullptr || has_known_spellings(*to));
     if (is_spelt || sql::compares_natively({from, to})) continue;
-    return fmt::format("{} is {} and its parent's key is not, so Sexton cannot tell which rows have a parent",
-                       from->name, from->type);
+    return fmt::format(
+        "{} is {} and its parent's key is not, so Sexton cannot tell which rows have a parent",
+        from->name, from->type);
   }
   if (!watched.asks_stream() || has_stream) return {};
   return "there is nobody to ask which IDs exist: add `stream`, or name the entity under "

@@ -33,7 +33,7 @@ Sql lookup(const sql::Dialect& dialect, const Parent& parent, const sql::Match& 
 }
 
 std::vector<Standing> look_for_spelling(sql::Transaction& tx, const state::Store* store,
-                                   const Parent& parent, const state::Names& ids) {
+                                        const Parent& parent, const state::Names& ids) {
   sql::Rows keys;
   const sql::Match match = match_ids(parent, ids, keys);
   return look_for_parents(tx, store, parent, {match.columns[0].source}, keys, sql::Lock::none);
@@ -146,7 +146,8 @@ std::vector<Standing> look_for_ids(sql::Transaction& tx, const state::Store* sto
     if (has_fractions && ids[i].find('.') != std::string::npos) standings[i] = Standing::alive;
     if (standings[i] != Standing::missing) continue;
     for (std::string& other : spellings_of(ids[i])) {
-      if (other == ids[i] || (!others.empty() && others.back() == other && places.back() == i)) continue;
+      if (other == ids[i] || (!others.empty() && others.back() == other && places.back() == i))
+        continue;
       others.push_back(std::move(other));
       places.push_back(i);
     }

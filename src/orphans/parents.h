@@ -18,8 +18,8 @@ struct Parent {
   graph::End marked;   // the key by which a marked row is claimed
 };
 
-// Holds where a mark surely says "deleted": `f`, a zero date or the year 9999 do not. Throws a usage
-// error for a column that cannot be a mark.
+// Holds where a mark surely says "deleted": `f`, a zero date or the year 9999 do not. Throws a
+// usage error for a column that cannot be a mark.
 sql::Sql surely_set(const sql::Dialect& dialect, const sql::Table& table, const config::Name& mark,
                     const Place& place, Instant now);
 

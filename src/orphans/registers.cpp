@@ -39,11 +39,13 @@ class Database final : public Register {
       throw owner.place.error(graph::describe(parent_.end) + " cannot hold IDs: it is " + key.type);
     if (!owner.mark) return;
     if (state::find_store(catalog_, db_->dialect(), {table.schema})) {
-      throw owner.place.error("Sexton is installed there, so a mark may be that of a deletion which can be undone",
-                              "leave `mark` out, or ask over the stream");
+      throw owner.place.error(
+          "Sexton is installed there, so a mark may be that of a deletion which can be undone",
+          "leave `mark` out, or ask over the stream");
     }
     parent_.marked = parent_.end;
-    parent_.is_marked = surely_set(db_->dialect(), table, *owner.mark, owner.place, tx.inspector().now());
+    parent_.is_marked =
+        surely_set(db_->dialect(), table, *owner.mark, owner.place, tx.inspector().now());
   }
 
   void judge(state::Findings& findings) override {
