@@ -60,5 +60,9 @@ Command stream_command();
 Command orphans_command();
 Command archive_command();
 Command demo_command();
+Command generate_command();
+
+// `sexton` itself, whose options every command takes.
+Command program();
 
 }  // namespace sexton::cli

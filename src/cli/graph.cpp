@@ -95,7 +95,7 @@ void draw(Context& context) {
 Command graph_command() {
   return {.name = "graph",
           .summary = "Draw the tables and links, and the lineage between services",
-          .options = {{"--format", "NAME", "text, dot or mermaid; default text"}},
+          .options = {{"--format", "text|dot|mermaid", "default text"}},
           .footer = footer,
           .run = draw};
 }

@@ -32,20 +32,6 @@ std::vector<Option> common_options() {
   };
 }
 
-Command program() {
-  return {.name = "sexton",
-          .summary = "Sexton deletes data properly, on PostgreSQL, MySQL, MariaDB and SQLite.",
-          .options = common_options(),
-          .footer = footer,
-          .subcommands = {
-              init_command(),         check_command(),      graph_command(),   retain_command(),
-              install_command(),      uninstall_command(),  erase_command(),   restore_command(),
-              purge_command(),        status_command(),     receipt_command(), hold_command(),
-              pause_command(),        resume_command(),     audit_command(),   agent_command(),
-              dead_letters_command(), deliveries_command(), stream_command(),  orphans_command(),
-              archive_command(),      demo_command()}};
-}
-
 struct Verdict {
   int exit_code = 0;
   const char* kind = "";
@@ -133,6 +119,20 @@ class Invocation {
 };
 
 }  // namespace
+
+Command program() {
+  return {.name = "sexton",
+          .summary = "Sexton deletes data properly, on PostgreSQL, MySQL, MariaDB and SQLite.",
+          .options = common_options(),
+          .footer = footer,
+          .subcommands = {
+              init_command(),         check_command(),      graph_command(),   retain_command(),
+              install_command(),      uninstall_command(),  erase_command(),   restore_command(),
+              purge_command(),        status_command(),     receipt_command(), hold_command(),
+              pause_command(),        resume_command(),     audit_command(),   agent_command(),
+              dead_letters_command(), deliveries_command(), stream_command(),  orphans_command(),
+              archive_command(),      demo_command(),       generate_command()}};
+}
 
 int run(int argc, const char* const* argv, const Environment& environment) {
   // A log reader that goes away must not end a run.

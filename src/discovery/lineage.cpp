@@ -70,8 +70,11 @@ void add_own(const config::Config& config, Lineage& lineage) {
 }
 
 // A service's latest word stands, be it that it was retired here.
-void hear_announcements(Tail& tail, state::Subscribers& subscribers) {
+void hear_announcements(Tail& tail, state::Subscribers& subscribers, Lineage& lineage) {
   tail.visit({}, [&](const state::Event& event) {
+    if (!event.is_announcement()) return;
+    for (const std::string& type : event.owned_types)
+      lineage.flows[type].owners.insert(event.service);
     state::Subscriber& known = subscribers[event.service];
     if (event.occurred_at >= known.announced_at) known = {event.entity_types, event.occurred_at};
   });
@@ -84,7 +87,7 @@ void count_deletions(Tail& tail, Lineage& lineage) {
   std::map<std::string, std::pair<std::string, std::string>> deletions;  // type and root, by ID
   std::set<std::pair<std::string, std::string>> answers;
   tail.visit(wanted, [&](const state::Event& event) {
-    if (event.is_announcement()) return;
+    if (event.word == state::Word::none && event.reply == state::Reply::none) return;
     Flow& flow = lineage.flows.at(event.entity_type);
     if (event.word == state::Word::deleted) {
       if (!event.service.empty()) flow.owners.insert(event.service);
@@ -127,7 +130,7 @@ Lineage read_lineage(erasure::Site& site) {
     site.read([&](sql::Transaction& tx) { subscribers = state::read_subscribers(tx, site.store); });
   try {
     std::optional<Tail> tail;
-    if (stream->exists()) hear_announcements(tail.emplace(*stream), subscribers);
+    if (stream->exists()) hear_announcements(tail.emplace(*stream), subscribers, lineage);
     add_subscribers(subscribers, site.config.service, lineage);
     if (!tail) return lineage;
     count_deletions(*tail, lineage);

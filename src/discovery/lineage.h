@@ -16,7 +16,7 @@ struct Flow {
     std::map<std::string, std::int64_t> rows;  // that those changed, by table
   };
 
-  std::set<std::string> owners;  // none until it has been deleted, unless the config says
+  std::set<std::string> owners;  // none until one has spoken, unless the config says
   std::int64_t deletions = 0;
   std::map<std::string, std::int64_t> causes;  // of the deletions that went with another, by type
   std::map<std::string, Subscriber> subscribers;
