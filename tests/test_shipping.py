@@ -45,7 +45,9 @@ def test_the_package(build, tmp_path):
     assert {"libpq5", "libmariadb3", "librdkafka1", "tzdata"} <= set(re.split(r"[ ,\n]", depends))
     assert "-dev" not in depends
     listing = run("dpkg-deb", "--contents", package).stdout.splitlines()
-    assert all(re.match(r"(-rw-r--r--|[-d]rwxr-xr-x) root/root .* \./usr/", each) for each in listing)
+    assert all(
+        re.match(r"(-rw-r--r--|[-d]rwxr-xr-x) root/root .* \./usr/", each) for each in listing
+    )
     run("dpkg-deb", "-x", package, tmp_path / "root")
     prefix = tmp_path / "root/usr"
     assert_whole(prefix, tmp_path)
@@ -87,15 +89,15 @@ def test_the_man_page_has_every_command_and_option(sexton):
 
 # Each prints what its shell offers for the line in $1.
 OFFERS = {
-    "bash": """source script; read -ra COMP_WORDS <<<"$1"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+    "bash": """source ./script; read -ra COMP_WORDS <<<"$1"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
         _sexton; printf '%s\n' "${COMPREPLY[@]}" """,
-    "fish": "source script; complete --do-complete $argv[2] | cut -f1",
+    "fish": "source ./script; complete --do-complete $argv[2] | cut -f1",
     # zsh completes only on a terminal.
     "zsh": """zmodload zsh/zpty; cp script _sexton; zpty shell zsh -f
         zpty -w shell 'fpath+=$PWD; autoload compinit; compinit -uD; bindkey -e'
-        zpty -w shell "alias sexton='print -l offered'; setopt complete_aliases"
+        zpty -w shell "alias sexton='print -l -- offered'; setopt complete_aliases"
         zpty -w shell "$1"$'\t'; zpty -r shell shown $'*offered\r\n*\n*%*'
-        print -l ${${(f)${shown//$'\r'}}[-2]}""",
+        print -l -- ${${(f)${shown//$'\r'}}[-2]}""",
 }
 
 

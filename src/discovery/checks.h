@@ -15,7 +15,7 @@ struct Reach {
   TableSet read;
   TableSet updated;
   TableSet deleted;
-  TableSet covered;  // those that lose rows, or that a link of the config takes to
+  TableSet covered;  // those that lose rows, or that a link of the config leads to
   std::vector<const graph::Link*> followed;
   Tables in_order;  // all that are read
 };

@@ -2,6 +2,21 @@
 #include "graph/names.h"
 
 namespace sexton::discovery {
+namespace {
+
+// The config's own, but for those that keep their rows.
+std::vector<const graph::Link*> acting_links(const config::Config& config, const Schema& schema) {
+  std::set<std::string> places;
+  for (const config::Link& each : config.links) places.insert(each.place.text);
+  std::vector<const graph::Link*> links;
+  for (const graph::Link& link : schema.links()) {
+    if (link.action != graph::Action::keep && places.contains(link.place.text))
+      links.push_back(&link);
+  }
+  return links;
+}
+
+}  // namespace
 
 // Unlike a plan, this goes on past a table that cannot be worked on, so that all is reported at
 // once.
@@ -16,6 +31,11 @@ Reach::Reach(const erasure::Site& site, const Schema& schema) {
   for (const graph::Entity& entity : schema.entities()) lose_rows(&entity.key.table().family());
   for (const config::Policy& each : site.config.retention)
     lose_rows(family_of(each.table, each.place));
+  const std::vector<const graph::Link*> declared = acting_links(site.config, schema);
+  for (const graph::Link* link : declared) {
+    if (site.config.orphans && link->action == graph::Action::remove)
+      lose_rows(&link->from.table().family());
+  }
   while (!queue.empty()) {
     const sql::Table* table = queue.back();
     queue.pop_back();
@@ -36,9 +56,15 @@ Reach::Reach(const erasure::Site& site, const Schema& schema) {
     if (each.mark && deleted.contains(table) && !schema.entities().empty()) updated.insert(table);
   }
   covered = deleted;
-  for (const config::Link& each : site.config.links) {
-    if (each.to && each.on_delete != graph::Action::keep)
-      covered.insert(family_of(*each.to, each.place));
+  // A scan for orphans reads both ends of a link that no entity or policy comes to.
+  for (const graph::Link* link : declared) {
+    const sql::Table* from = &link->from.table().family();
+    const sql::Table* to = &link->to.table().family();
+    if (!deleted.contains(to)) followed.push_back(link);
+    read.insert({from, to});
+    covered.insert(to);
+    if (link->action == graph::Action::remove) covered.insert(from);
+    if (site.config.orphans && !link->set.empty()) updated.insert(from);
   }
   for (const sql::Table& table : site.catalog.tables) {
     if (read.contains(&table)) in_order.push_back(&table);
