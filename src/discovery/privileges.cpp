@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "discovery/checks.h"
+#include "discovery/words.h"
 #include "erasure/service.h"
 #include "sql/inspector.h"
 #include "state/schema.h"
@@ -11,6 +12,9 @@ namespace sexton::discovery {
 namespace {
 
 using sql::Sql;
+
+constexpr std::string_view read_by_retention =
+    "sexton_control sexton_hold sexton_lease sexton_tombstone sexton_sweep";
 
 struct Probe {
   std::string privilege;
@@ -80,22 +84,26 @@ bool check_application_table(const Checkup& checkup, const sql::Table& table) {
   return check_table(checkup, table, probes_of(checkup, table, updates, deletes), grant);
 }
 
-// A role that only runs retention needs less, which its own rehearsal asks for.
-bool check_state_tables(const Checkup& checkup) {
-  const erasure::Site& site = checkup.site;
-  if (checkup.schema.entities().empty()) return true;
-  bool has_all = true;
-  for (const sql::Table& table : site.catalog.tables) {
-    if (!is_state(table) || table.is_view || table.schema != site.store.home()) continue;
-    std::vector<Probe> probes = probes_of(checkup, table, true, true);
-    const Sql name = site.db->dialect().relation({&table});
-    const Sql last = sql::column(table.columns.back());
-    probes.push_back({"INSERT", Sql("INSERT INTO {} ({}) SELECT {} FROM {} WHERE 1 = 0", name, last,
-                                    last, name)});
-    has_all &= check_table(checkup, table, probes,
-                           site.db->dialect().grant("SELECT, INSERT, UPDATE, DELETE", table));
+// A role that only runs retention reads a few of them, and writes only a sweep's claims.
+bool check_state_table(const Checkup& checkup, const sql::Table& table) {
+  const config::Config& config = checkup.site.config;
+  const sql::Dialect& dialect = checkup.site.db->dialect();
+  const bool writes_all = !checkup.schema.entities().empty() || config.orphans;
+  const bool sweeps = table.name == "sexton_sweep" &&
+                      !std::ranges::all_of(config.retention, &config::Policy::ids_reused);
+  if (!writes_all && !sweeps) {
+    return !is_among(table.name, read_by_retention) ||
+           check_table(checkup, table, probes_of(checkup, table, false, false),
+                       dialect.grant("SELECT", table));
   }
-  return has_all;
+  std::vector<Probe> probes = probes_of(checkup, table, writes_all, true);
+  const Sql name = dialect.relation({&table});
+  const Sql last = sql::column(table.columns.back());
+  probes.push_back(
+      {"INSERT", Sql("INSERT INTO {} ({}) SELECT {} FROM {} WHERE 1 = 0", name, last, last, name)});
+  return check_table(checkup, table, probes,
+                     writes_all ? dialect.grant("SELECT, INSERT, UPDATE, DELETE", table)
+                                : dialect.grant("SELECT, INSERT, DELETE", table));
 }
 
 // Where it binds this role, planning refuses the table.
@@ -159,7 +167,11 @@ bool check_privileges(const Checkup& checkup) {
     has_all &= check_application_table(checkup, *table);
     check_sight(checkup, *table);
   }
-  return check_state_tables(checkup) && has_all;
+  for (const sql::Table& table : checkup.site.catalog.tables) {
+    if (is_state(table) && !table.is_view && table.schema == checkup.site.store.home())
+      has_all &= check_state_table(checkup, table);
+  }
+  return has_all;
 }
 
 void check_installation(const Checkup& checkup) {
