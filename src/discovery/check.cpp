@@ -138,6 +138,11 @@ bool Findings::attempt(const std::string& kind, const std::function<void()>& ste
   try {
     step();
     return true;
+  } catch (const sql::Failure& failure) {
+    if (failure.cause() != sql::Cause::denied) throw;
+    error("privilege", failure.what(),
+          "give this role that right, on a database that is not read-only");
+    return false;
   } catch (const Error& found) {
     if (found.kind() != ErrorKind::usage && found.kind() != ErrorKind::refused) throw;
     error(kind, found.what(),

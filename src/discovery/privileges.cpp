@@ -176,7 +176,8 @@ bool check_privileges(const Checkup& checkup) {
 
 void check_installation(const Checkup& checkup) {
   erasure::Site& site = checkup.site;
-  if (checkup.schema.entities().empty() && !site.is_installed()) return;
+  // Retention may run with another config than the one that is installed.
+  if (checkup.schema.entities().empty() && !site.config.orphans) return;
   const erasure::Scheme scheme(site, false);
   const erasure::Blueprint blueprint(site, scheme.model);
   const std::string fix = "run `sexton install`";
