@@ -79,7 +79,7 @@ class PartitionedWorkflows(Workflows):
         self._run(db, "partitioned")
 
     def cutoff_ms(self, share: float) -> int:
-        """The time by which all that started in this share of the partitions has ended, or hangs."""
+        """The time by which this share of the partitions has ended, but for the open ones."""
         return _EPOCH_MS + round(share * self.count + self._span + 1) * _GAP_MS
 
     @property

@@ -31,7 +31,8 @@ WITH flows AS (
   FROM generate_series(1, 10), (SELECT (extract(epoch FROM now()) * 1000)::bigint) AS clock (ms)
   RETURNING workflow_uuid, created_at)
 INSERT INTO step_outputs
-SELECT workflow_uuid, step, created_at, repeat('x', 200) FROM flows, generate_series(0, 4) AS step"""
+SELECT workflow_uuid, step, created_at, repeat('x', 200)
+FROM flows, generate_series(0, 4) AS step"""
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ def levelling(lab: Lab) -> Result:
     seconds = max(_SHORTEST_S, round(_SECONDS * lab.options.scale))
     kept_s, every_s = max(1, seconds // 10), max(1, seconds // 60)
     rule = f"unit: ms, older_than: {kept_s}s, every: {every_s}s, ids_reused: false"
-    config = f"{HEADER}{LINK}retention: [{{name: old, table: workflow_status, time: completed_at, {rule}}}]"
+    policy = f"{{name: old, table: workflow_status, time: completed_at, {rule}}}"
+    config = f"{HEADER}{LINK}retention: [{policy}]"
     samples = _watch(lab, config, seconds) if lab.options.only.search("Sexton") else []
     periods = {f"Sexton, period {n}": pair for n, pair in enumerate(pairwise(samples), start=1)}
 
@@ -87,7 +89,7 @@ def _watch(lab: Lab, config: str, seconds: int) -> list[_Sample]:
         Workflows(4).load(db)
         db.execute("ALTER TABLE step_outputs DROP CONSTRAINT step_workflow")
         lab.sexton.run(db, config, "install")
-        command = [lab.sexton.binary, "agent", "--quiet", "-c", server.folder / "sexton.yaml"]
+        command = [str(lab.sexton.binary), "agent", "-c", str(server.folder / "sexton.yaml")]
         done = threading.Event()
         with (
             (server.folder / "agent.log").open("w+") as log,
