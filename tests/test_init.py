@@ -103,9 +103,7 @@ def test_the_draft_does_nothing_until_it_is_accepted(db, sexton):
     assert "sexton_" not in sexton.run("init", "--db", db.url).expect(0).stdout
 
 
-@pytest.mark.parametrize(
-    "name", ['it\'s "a", #b: {c}', "${HOME}.x", "two\nlines", "null", "größe"]
-)
+@pytest.mark.parametrize("name", ['it\'s "a", #b: {c}', "${HOME}.x", "two\nlines", "null", "größe"])
 def test_each_proposal_is_valid_alone_whatever_the_names(db, sexton, name):
     def quoted(text):
         return '"' + text.replace('"', '""') + '"'
