@@ -39,7 +39,7 @@ Sql newest_first(const sql::Table& table) {
 std::string RowCount::text() const {
   if (rows < 0) return "rows not counted";
   std::string digits = std::to_string(rows);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
   return fmt::format("{}{} {}", is_exact ? "" : "about ", digits, rows == 1 ? "row" : "rows");
 }
 
