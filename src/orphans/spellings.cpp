@@ -38,7 +38,7 @@ Spellings spellings_of(std::string_view id) {
   if (!is_uuid) bare = text;
   std::string hyphenated = bare;
   for (const std::size_t place : {20, 16, 12, 8}) {
-    if (is_uuid) hyphenated.insert(place, "-");
+    if (is_uuid) hyphenated.insert(place, 1, '-');
   }
   return {text,
           as_number(text),
