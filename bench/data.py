@@ -83,6 +83,10 @@ class PartitionedWorkflows(Workflows):
         return _EPOCH_MS + round(share * self.count + self._span + 1) * _GAP_MS
 
     @property
+    def partition_ms(self) -> int:
+        return self.count * _GAP_MS // _PARTITIONS
+
+    @property
     def _span(self) -> int:
         return self.count // 400
 

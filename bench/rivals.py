@@ -117,7 +117,7 @@ def dbos_method(cutoff_ms: int) -> Contender:
     return Contender("DBOS's method", run, drops_foreign_key=True)
 
 
-def pg_partman(cutoff_ms: int) -> Contender:
+def pg_partman(cutoff_ms: int, partition_ms: int) -> Contender:
     """Drops each partition whose range has expired, whatever is in it."""
     controls = {"workflow_status": "created_at", "step_outputs": "started_at"}
 
@@ -129,8 +129,11 @@ def pg_partman(cutoff_ms: int) -> Contender:
         db.execute_many(
             "INSERT INTO partman.part_config (parent_table, control, partition_type,"
             " partition_interval, epoch, jobmon)"
-            " VALUES (%s, %s, 'native', '1 s', 'milliseconds', false)",
-            [(f"public.{table}", column) for table, column in controls.items()],
+            " VALUES (%s, %s, 'native', %s, 'milliseconds', false)",
+            [
+                (f"public.{table}", column, f"{partition_ms} ms")
+                for table, column in controls.items()
+            ],
         )
 
     statements = [

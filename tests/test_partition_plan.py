@@ -10,7 +10,8 @@ pytestmark = pytest.mark.engines("postgres", "mysql")
 
 YEARS = (2020, 2021, 2030)
 SURVIVORS = {20213, 20301, 20302, 20303}
-POLICY = "{name: old, table: t, time: done, before: 2025-01-01, plan: partition, rescue: 2}"
+RULE = "time: made, before: 2025-01-01, where: done IS NOT NULL"
+POLICY = f"{{name: old, table: t, {RULE}, plan: partition, rescue: 2}}"
 
 
 class Job:
@@ -170,3 +171,27 @@ def test_a_busy_table_has_its_partition_detached_concurrently(job, killed):
         assert not job.db.value("SELECT relispartition FROM pg_class WHERE relname = 't2020'")
     run.kill()
     job.assert_finished(job.retain(), since=dict.fromkeys(job.tables, SURVIVORS))
+
+
+@pytest.mark.engines("postgres")
+def test_a_partition_that_someone_is_detaching_is_left_alone(job):
+    run = job.start()
+    with job.db.connect() as reader, job.db.connect() as dba:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM t")
+        dba.execute("SET lock_timeout = 100")
+        with pytest.raises(DatabaseError, match="lock timeout"):
+            dba.execute("ALTER TABLE t DETACH PARTITION t2020 CONCURRENTLY")
+    assert "is about to be" in run.finish().expect(0).stdout
+    assert job.db.value("SELECT count(*) FROM t2020") == 3
+
+
+@pytest.mark.engines("mysql")
+def test_a_trigger_added_since_the_plan_fires(job):
+    run = job.start()
+    assert run.reach(lambda step: step.writing and step.kind == "begin")
+    with job.db.admin() as admin:
+        admin.execute("CREATE TABLE seen (id INT)")
+        admin.execute("CREATE TRIGGER noted AFTER DELETE ON t FOR EACH ROW INSERT seen VALUES (1)")
+    run.finish().expect(0)
+    assert job.db.value("SELECT count(*) FROM seen") == 5

@@ -99,7 +99,7 @@ def partitioned(lab: Lab) -> Result:
     data = PartitionedWorkflows(lab.scaled(WORKFLOWS))
     cutoff = data.cutoff_ms(0.5)
     method = replace(rivals.dbos_method(cutoff), drops_foreign_key=False)
-    partman = rivals.pg_partman(cutoff)
+    partman = rivals.pg_partman(cutoff, data.partition_ms)
     link = 'links: [{from: "step_outputs(workflow_uuid, started_at)", to: workflow_status}]\n'
     rescuing = f"plan: partition, rescue: {data.count // 10}"
     config = policy("workflow_status", "completed_at", cutoff, rescuing) + link

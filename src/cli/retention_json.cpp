@@ -23,6 +23,7 @@ Json forecast_json(const retention::Forecast& forecast) {
                       {"freed_bytes", space ? Json(space->freed) : Json()},
                       {"returned_bytes", space ? Json(space->returned) : Json()},
                       {"partitions", forecast.partitions},
+                      {"drops", forecast.drops},
                       {"gains", array_of(forecast.gains, gain_json)}};
 }
 

@@ -38,6 +38,7 @@ void add_forecast(Page& page, const retention::Forecast& forecast) {
                         space->returned == 0 ? "none" : in_bytes(space->returned));
   }
   add_item(page, "empties", forecast.partitions);
+  add_item(page, "drops", forecast.drops);
   add_item(page, "cost", {cost});
   std::vector<std::string> gains;
   for (const retention::Gain& gain : forecast.gains) {

@@ -131,7 +131,9 @@ Duration Costs::time(const Load& load, const Method& method) const {
 
 // The first change to a page after a checkpoint logs all of it, and a row's binary log all of it.
 Forecast Costs::forecast(const Load& load, const Method& method) const {
-  Forecast forecast{.time = time(load, method), .partitions = method.at_once.names};
+  Forecast forecast{.time = time(load, method),
+                    .partitions = method.at_once.names,
+                    .drops = method.at_once.dropped};
   if (!load.roots.footprint) return forecast;
   double freed = bytes_of(load.roots) * load.roots.share();
   for (const StepLoad& step : load.steps) freed += bytes_of(step.far) * step.far.share();

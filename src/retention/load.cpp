@@ -82,6 +82,7 @@ PartitionLoad measure_partitions(sql::Connection& db, const Task& task, std::int
   for (const sql::Partition& partition : partitions) {
     sql::Transaction tx(db, {.read_only = true});
     const sql::Prospect prospect = db.layout()->sample(tx, partition, task.roots->condition);
+    if (partition.is_past && prospect.surviving == 0) load.dropped.push_back(partition.name);
     if (!prospect.is_promising(rescue)) continue;
     load.roots += double(prospect.expired);
     load.survivors += double(prospect.surviving);

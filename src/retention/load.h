@@ -39,6 +39,7 @@ struct PartitionLoad {
   double roots = 0;
   double survivors = 0;
   std::vector<std::string> names;
+  std::vector<std::string> dropped;  // these or others, once empty
 };
 
 struct Load {

@@ -11,7 +11,8 @@ using sql::Sql;
 std::vector<sql::Partition> partitions_of(sql::Transaction& tx, sql::Layout& layout,
                                           const Policy& policy, const sql::Table& table) {
   return layout.partitions(tx, table, [&](const sql::Column& key) {
-    return policy.cutoff() ? policy.time().past(key, *policy.cutoff()) : std::nullopt;
+    const bool is_the_time = key.name == policy.time().column().name && policy.cutoff();
+    return is_the_time ? policy.time().past(key, *policy.cutoff()) : std::nullopt;
   });
 }
 

@@ -11,7 +11,8 @@
 
 namespace sexton::retention {
 
-// With the policy's cutoff deciding which are past.
+// Only a range of the policy's time, or of a dependent's column of that name, can be past. New rows
+// may well belong in any other.
 std::vector<sql::Partition> partitions_of(sql::Transaction& tx, sql::Layout& layout,
                                           const Policy& policy, const sql::Table& table);
 

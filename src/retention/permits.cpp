@@ -27,7 +27,7 @@ std::optional<std::string> why_read(const Plan& plan, const cascade::Node& node)
     return "it has a policy of its own";
   }
   if (family.leaf || may_be_held(node)) return std::nullopt;
-  return "its rows are announced, changed or shared, or a link's `when` has a query";
+  return "it also has a link that does not just delete, or is announced, or a `when` has a query";
 }
 
 std::optional<std::string> why_not_swept(const Plan& plan, const Step& step) {

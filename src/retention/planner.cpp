@@ -50,9 +50,16 @@ void Planner::decide(Task& task) {
   if (wanted == PlanName::partition) force_partition(task);
   const bool has_choice = wanted == PlanName::automatic && may_sweep(task);
   if (!has_choice && !terms_.forecasts) return;
-  const Load load = measure_load(db_, plan_, task);
-  if (has_choice) choose(task, load);
-  if (terms_.forecasts) foresee(task, load);
+  try {
+    const Load load = measure_load(db_, plan_, task);
+    if (has_choice) choose(task, load);
+    if (terms_.forecasts) foresee(task, load);
+  } catch (const sql::Failure& failure) {
+    // The run itself may need none of what an estimate reads.
+    if (failure.cause() == sql::Cause::disconnected) throw;
+    task.warnings.push_back(fmt::format("the estimates for policy \"{}\" are incomplete: {}",
+                                        task.policy->config().name, failure.what()));
+  }
 }
 
 Error Planner::refusal(const Task& task, std::string_view plan, std::string_view why,
@@ -132,7 +139,11 @@ void Planner::choose(Task& task, const Load& load) const {
 
 void Planner::foresee(Task& task, const Load& load) {
   Method method{.swept = task.swept};
-  if (task.clearing) method.at_once = measure_partitions(db_, task, task.clearing->rescue);
+  if (task.plan == PlanName::partition) {
+    const PartitionLoad found =
+        measure_partitions(db_, task, task.clearing ? task.clearing->rescue : 0);
+    method.at_once = task.clearing ? found : PartitionLoad{.dropped = found.dropped};
+  }
   Forecast& forecast = task.forecast.emplace(costs_.forecast(load, method));
   for (const auto& gains : {gains_by_schema(task, load, method), gains_by_plan(task, load)}) {
     std::ranges::copy_if(gains, std::back_inserter(forecast.gains), [&](const Gain& gain) {

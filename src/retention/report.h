@@ -29,6 +29,7 @@ struct Forecast {
   Duration time{};                      // of the deletes, without VACUUM
   std::optional<Space> space;           // where the engine tells the sizes of its tables
   std::vector<std::string> partitions;  // of the roots, that a sample says can be emptied at once
+  std::vector<std::string> drops;       // likewise, those that will be dropped if they end up empty
   std::vector<Gain> gains;              // the greatest first
 };
 

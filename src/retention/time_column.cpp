@@ -179,11 +179,7 @@ std::optional<std::pair<Sql, Sql>> TimeColumn::past(const sql::Column& column,
     return std::pair(dialect_.time(column, first),
                      dialect_.time(column, policy_.time_zone.civil_cutoff(cutoff)));
   }
-  // A counter can well be as high as a time in seconds, but hardly as one in milliseconds.
-  if (column.type_class != TypeClass::integer || !policy_.unit ||
-      (policy_.unit == Unit::s && column.name != column_->name)) {
-    return std::nullopt;
-  }
+  if (column.type_class != TypeClass::integer || !policy_.unit) return std::nullopt;
   return std::pair(in_units(first, *policy_.unit, true), in_units(cutoff, *policy_.unit, true));
 }
 

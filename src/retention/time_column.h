@@ -35,8 +35,8 @@ class TimeColumn {
   // The value is before the cutoff, if it is readable.
   sql::Sql before(Instant cutoff) const;
 
-  // The first and the last value of `column`, this one or another, that stand for times up to the
-  // cutoff. Nothing unless its values are surely times.
+  // The first and the last value of `column`, this one or a copy of it, that stand for times up to
+  // the cutoff. Nothing for a type that cannot be compared so.
   std::optional<std::pair<sql::Sql, sql::Sql>> past(const sql::Column& column,
                                                     Instant cutoff) const;
 

@@ -116,6 +116,14 @@ class MySqlLayout final : public Layout {
                 const std::function<void(std::int64_t)>& allow) override {
     ensure(clearing.dependents.empty(), "a partition is emptied only where nothing depends on it");
     Session session = locking(*partition.table);
+    const Sql trigger(
+        "SELECT 1 FROM information_schema.triggers WHERE event_object_schema = {}"
+        " AND event_object_table = {} AND event_manipulation = 'DELETE'"
+        " AND LEFT(trigger_name, 7) <> 'sexton_'",
+        Value::text(partition.table->schema), Value::text(partition.table->name));
+    if (!session.query(trigger).empty()) {
+      throw Failure(Cause::rejected, "its table has a trigger on DELETE");
+    }
     const Rows row = session.query(Sql("SELECT count(*), count(CASE WHEN {} THEN 1 END) FROM {}",
                                        clearing.expired, rows_of(partition)));
     const std::int64_t rows = row.at(0, 0).integer();
@@ -149,9 +157,25 @@ class MySqlLayout final : public Layout {
     return session;
   }
 
+  // MariaDB would start AUTO_INCREMENT again from the highest ID that is left. In one block, the
+  // counter is put back even if this process is killed.
   static void alter(Session& session, const Partition& partition, Pattern verb) {
-    session.execute(Sql("ALTER TABLE {} {} PARTITION {}", qualified(*partition.table), Sql(verb),
-                        own_name(partition)));
+    const Sql table = qualified(*partition.table);
+    const Sql change("ALTER TABLE {} {} PARTITION {}", table, Sql(verb), own_name(partition));
+    const Rows counter = session.query(
+        Sql("SELECT auto_increment FROM information_schema.tables WHERE {} AND auto_increment > 0",
+            is_table(*partition.table)));
+    if (counter.empty()) {
+      session.execute(change);
+    } else {
+      const Sql restore("ALTER TABLE {} AUTO_INCREMENT = {}", table,
+                        Sql::trusted(std::string(counter.at(0, 0).bytes)));
+      const auto statements =
+          session.maker() == Maker::mariadb
+              ? std::vector{Sql("BEGIN NOT ATOMIC {}; {}; END", change, restore)}
+              : std::vector{change, restore};
+      for (const Sql& each : statements) session.execute(each);
+    }
     session.execute(Sql("UNLOCK TABLES"));
   }
 

@@ -17,18 +17,6 @@ namespace {
 // A concurrent detach holds up nobody while it waits for the table's present users.
 constexpr Duration longest_detach = std::chrono::seconds(2);
 
-// The constraint by which a sealed partition refuses rows. It also marks the table as Sexton's to
-// drop, should a run be killed after the detach.
-constexpr std::string_view seal_prefix = "sexton_emptied_";
-
-// A name's last part is its table's own OID, so a table that has copied the constraint is left be.
-Sql is_sealed(const Sql& table) {
-  return Sql(
-      "EXISTS (SELECT FROM pg_constraint WHERE conrelid = {} AND convalidated"
-      " AND conname ~ ('^' || {} || '[0-9]+_' || {} || '$'))",
-      table, Value::text(std::string(seal_prefix)), table);
-}
-
 class PostgresLayout final : public Layout {
  public:
   explicit PostgresLayout(Session& session) : session_(session) {}
@@ -54,7 +42,10 @@ class PostgresLayout final : public Layout {
                                     const Past& past) override {
     const Rows rows = tx.query(Sql(R"(
       SELECT c.oid::text, coalesce(pg_total_relation_size(c.oid), 0),
-        pg_get_expr(c.relpartbound, c.oid), attname,
+        (SELECT string_agg(pg_get_expr(relpartbound, oid), ' in ' ORDER BY depth)
+         FROM pg_partition_ancestors(c.oid) WITH ORDINALITY above (relid, depth)
+           JOIN pg_class ON oid = relid),
+        attname,
         substring(pg_get_expr(c.relpartbound, c.oid) FROM ' TO [(]''?(-?[0-9][^'')]*)''?[)]$')
       FROM unnest({}) id JOIN pg_class c ON c.oid = id AND c.relkind = 'r'
         JOIN pg_inherits i ON inhrelid = c.oid

@@ -28,6 +28,13 @@ PageSample page_sample(std::int64_t bytes) {
       share};
 }
 
+Sql is_sealed(const Sql& table) {
+  return Sql(
+      "EXISTS (SELECT FROM pg_constraint WHERE conrelid = {} AND convalidated"
+      " AND conname ~ ('^' || {} || '[0-9]+_' || {} || '$'))",
+      table, Value::text(std::string(seal_prefix)), table);
+}
+
 // TRUNCATE fires no trigger for a row, and copying survivors back would fire those for an insert.
 // The three bits are INSERT, DELETE and TRUNCATE.
 std::optional<std::string> obstacle_of(Transaction& tx, const Table& table) {
@@ -36,7 +43,10 @@ std::optional<std::string> obstacle_of(Transaction& tx, const Table& table) {
       related AS (SELECT relid FROM below UNION SELECT relid FROM pg_partition_ancestors({}))
     SELECT 1, 'has the trigger ' || quote_ident(tgname) FROM pg_trigger
     WHERE tgrelid IN (TABLE related) AND tgtype & (4 | 8 | 32) <> 0 AND tgenabled <> 'D'
-      AND (NOT tgisinternal OR tgconstraint = 0) AND tgname !~ '^sexton_'
+      AND (NOT tgisinternal OR tgconstraint = 0)
+      AND NOT (tgname ~ '^sexton_'
+        AND pg_get_triggerdef(oid) || (SELECT prosrc FROM pg_proc WHERE oid = tgfoid)
+          ~ 'sexton[.]at_work')
     UNION ALL
     SELECT 2, 'has the rule ' || quote_ident(rulename) FROM pg_rewrite
     WHERE ev_class IN (TABLE related) AND ev_type = '4' AND ev_enabled <> 'D'
@@ -69,12 +79,16 @@ void wait_briefly(Transaction& tx) {
 void lock_member(Transaction& tx, const Table& member, Pattern mode) {
   const Sql name = qualified_name(member);
   tx.execute(Sql("LOCK TABLE ONLY {} IN {} MODE", name, Sql(mode)));
-  const Sql is_member(
-      "SELECT 1 FROM pg_inherits WHERE inhrelid = {} AND inhrelid = {}::regclass"
-      " AND inhparent = {}",
-      oid_of(member), Value::text(name.show('"')), oid_of(*member.parent));
-  if (tx.query(is_member).empty()) {
-    throw Failure(Cause::rejected, member.label + " is no longer a partition");
+  // Through JSON, since version 13 has no such column.
+  const Sql is_leaving("coalesce((to_jsonb(i) ->> 'inhdetachpending')::boolean, false)");
+  for (const Table* each = &member; each->parent != nullptr; each = each->parent) {
+    const Sql is_member(
+        "SELECT 1 FROM pg_inherits i WHERE inhrelid = {} AND inhrelid = {}::regclass"
+        " AND inhparent = {} AND (NOT {} OR {})",
+        oid_of(*each), Value::text(qualified_name(*each).show('"')), oid_of(*each->parent),
+        is_leaving, is_sealed(oid_of(*each)));
+    if (!tx.query(is_member).empty()) continue;
+    throw Failure(Cause::rejected, each->label + " has been detached, or is about to be");
   }
   if (const auto obstacle = obstacle_of(tx, member)) {
     throw Failure(Cause::rejected, fmt::format("{} {}", member.label, *obstacle));

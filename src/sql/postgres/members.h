@@ -23,6 +23,13 @@ struct PageSample {
 // Sized for a member of this many bytes.
 PageSample page_sample(std::int64_t bytes);
 
+// Starts the name of the constraint by which a sealed partition refuses rows. That also marks the
+// table as Sexton's to drop, should a run be killed after the detach.
+inline constexpr std::string_view seal_prefix = "sexton_emptied_";
+
+// Of the table with this OID. The name ends with that, so a table that has copied it is left be.
+Sql is_sealed(const Sql& table);
+
 // See Layout::obstacle. Asks about the table, what lies below it and what lies above.
 std::optional<std::string> obstacle_of(Transaction& tx, const Table& table);
 

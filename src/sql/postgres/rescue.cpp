@@ -22,6 +22,7 @@ struct Rescue {
   const Table* member = nullptr;
   std::int64_t expired = 0;
   std::int64_t surviving = 0;
+  Sql addresses;  // of the survivors, as an array
   Sql columns;
   std::string data;
 };
@@ -63,9 +64,13 @@ class Clearer {
   }
 
  private:
+  // By their addresses, since the policy's condition might give another answer a second time.
   Sql roots() const {
-    return Sql("FROM {} WHERE {}", member_rows(*partition_.member, *partition_.table),
-               clearing_.expired);
+    const Rescue& own = rescues_.front();
+    const Sql from("FROM {}", member_rows(*partition_.member, *partition_.table));
+    if (own.surviving == 0) return from;
+    return Sql("{} WHERE NOT EXISTS (SELECT FROM unnest({}) sexton_kept WHERE sexton_kept = ctid)",
+               from, own.addresses);
   }
 
   // The keys of the expired roots, as a table.
@@ -178,7 +183,10 @@ class Clearer {
         tx_.query(Sql("SELECT count(*) FROM ONLY {}", name)).at(0, 0).integer() - rescue.surviving;
     if (rescue.surviving > 0) {
       check_snapshots(member, found.at(0, 2));
-      copy_out(rescue, found.at(0, 1).bytes);
+      std::string list;
+      append_quoted(found.at(0, 1).bytes, '\'', list);
+      rescue.addresses = Sql::abridged("...", Sql::trusted(list + "::tid[]"));
+      copy_out(rescue);
     }
     rescues_.push_back(std::move(rescue));
     return true;
@@ -196,7 +204,7 @@ class Clearer {
   }
 
   // The columns are read under the lock, so that one added since the plan is not lost.
-  void copy_out(Rescue& rescue, std::string_view addresses) {
+  void copy_out(Rescue& rescue) {
     const Rows names =
         tx_.query(Sql("SELECT attname FROM pg_attribute WHERE attrelid = {} AND attnum > 0"
                       " AND NOT attisdropped AND attgenerated = '' ORDER BY attnum",
@@ -206,12 +214,11 @@ class Clearer {
       columns.emplace_back(Identifier{std::string(names.at(row, 0).bytes)});
     }
     rescue.columns = join(columns);
-    std::string list;
-    append_quoted(addresses, '\'', list);
-    std::optional<std::string> data = session_.copy_out(
-        Sql("COPY (SELECT {} FROM ONLY {} WHERE ctid = ANY ({}::tid[])) TO STDOUT", rescue.columns,
-            qualified_name(*rescue.member), Sql::trusted(std::move(list))),
-        room_);
+
+    std::optional<std::string> data =
+        session_.copy_out(Sql("COPY (SELECT {} FROM ONLY {} WHERE ctid = ANY ({})) TO STDOUT",
+                              rescue.columns, qualified_name(*rescue.member), rescue.addresses),
+                          room_);
     if (!data) {
       throw Failure(Cause::rejected,
                     fmt::format("its survivors take more than {} MB", most_megabytes));
@@ -229,6 +236,7 @@ class Clearer {
     const std::int64_t before = bytes();
     tx_.execute(Sql("TRUNCATE ONLY {}", qualified_name(member)));
     if (rescue.surviving > 0) {
+      tx_.execute(Sql("SET LOCAL array_nulls = on"));
       const Sql copy("COPY {} ({}) FROM STDIN (FREEZE)", qualified_name(member), rescue.columns);
       ensure(session_.copy_in(copy, rescue.data) == rescue.surviving, "every survivor is back");
     }
