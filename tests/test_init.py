@@ -214,3 +214,53 @@ def test_a_name_that_no_config_can_hold_is_only_noted(db, sexton):
     assert "## a?(user_id) cannot be linked" in draft
     (sexton.folder / "sexton.yaml").write_text(PROPOSAL.sub(r"\1", draft))
     sexton.run("graph").expect(0)
+
+
+def test_values_outweigh_a_precedent_and_a_label(db, sexton):
+    create(
+        db,
+        "users (id INT PRIMARY KEY)",
+        "teams (id INT PRIMARY KEY)",
+        "admins (id INT PRIMARY KEY)",
+        "r (owner_id INT, FOREIGN KEY (owner_id) REFERENCES teams (id))",
+        "docs (owner_id INT)",
+        "blank (owner_id INT)",
+        "z (user_id INT, user_type VARCHAR(9))",
+        "notes (about_id INT, about_type VARCHAR(9))",
+    )
+    db.execute("INSERT INTO users VALUES (1), (2), (3), (4), (5)")
+    db.execute("INSERT INTO teams VALUES (100)")
+    db.execute("INSERT INTO docs SELECT id FROM users")
+    db.execute("INSERT INTO z VALUES (1, 'admin'), (2, 'regular')")
+    db.execute("INSERT INTO notes SELECT id, 'User' FROM users")
+    db.execute("INSERT INTO notes SELECT id, 'Team' FROM users")
+    assert guesses(sexton, db) == {
+        "docs(owner_id) users(id) likely",
+        "blank(owner_id) teams(id) possible",
+        "z(user_id) users(id) likely",
+        "notes(about_id) users(id) likely",
+        "notes(about_id) teams(id) possible",
+    }
+
+
+def test_what_only_looks_like_a_mark_or_a_log(db, sexton):
+    create(
+        db,
+        "commits (id INT PRIMARY KEY, removed INT)",
+        "a (id INT PRIMARY KEY, deleted_at DATE DEFAULT '1970-01-01')",
+        "b (id INT PRIMARY KEY, deleted_at DATE DEFAULT NULL)",
+        "c (id INT PRIMARY KEY, deleted BOOLEAN DEFAULT FALSE)",
+        "schema_migrations (version INT, created_at DATE)",
+    )
+    db.execute("INSERT INTO commits VALUES (1, 37)")
+    db.execute("INSERT INTO schema_migrations VALUES (1, '2020-01-01')")
+    draft = sexton.run("init", "--db", db.url).expect(0).stdout
+    assert re.findall(r"(\w+): \{mark", draft) == ["b", "c"]
+    assert "schema_migrations" not in draft
+
+
+@pytest.mark.engines("mysql")
+def test_a_table_without_transactions_is_only_noted(db, sexton):
+    create(db, "users (id INT PRIMARY KEY)", "logs (user_id INT) ENGINE = MyISAM")
+    draft = sexton.run("init", "--db", db.url).expect(0).stdout
+    assert "## logs(user_id) cannot be linked: logs has no transactions" in draft

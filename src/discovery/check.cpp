@@ -47,8 +47,26 @@ void warn_of_index(const Checkup& checkup, const graph::End& end, const std::str
                         checkup.site.db->dialect().create_index(end.table(), end.columns));
 }
 
+// The first row would be redacted, and the second refused.
+void check_redaction(const Checkup& checkup, const graph::Link& link) {
+  const auto is_constant = [&](const std::string& name) {
+    return std::ranges::any_of(link.set, [&](const graph::Assignment& each) {
+      return each.column->name == name && each.value.show('"') != "NULL";
+    });
+  };
+  for (const sql::Index& index : link.from.table().indexes) {
+    if (!index.unique || !std::ranges::all_of(index.columns, is_constant)) continue;
+    checkup.findings.error(
+        "action",
+        fmt::format("{}: `set` gives every row the same value, which the unique index {} forbids",
+                    link.place.text, index.name),
+        "set one of its columns to null, or choose another action");
+  }
+}
+
 void check_links(const Checkup& checkup) {
   for (const graph::Link* link : checkup.reach.followed) {
+    if (link->action == graph::Action::redact) check_redaction(checkup, *link);
     if (!graph::can_look_up(link->from))
       warn_of_index(checkup, link->from, "each batch reads the whole table");
     if (link->action == graph::Action::restrict || graph::is_unique(link->to)) continue;

@@ -54,7 +54,7 @@ sql::Columns without_times(const sql::Columns& key) {
 
 // A name that is not quite the table's needs a proper key, or a table of the same module.
 bool is_firm(Rule rule, const sql::Table& from, const graph::End& to) {
-  if (rule != Rule::key_name && rule != Rule::short_name) return rule < Rule::key_name;
+  if (rule != Rule::key_name && rule != Rule::short_name) return rule == Rule::table_name;
   const bool is_primary = sql::names_of(to.columns) == to.table().primary_key;
   return shared_words(from, to.table()) > 0 ||
          (is_primary && (rule == Rule::key_name || words_of(to.table().name).size() == 2));
@@ -68,7 +68,12 @@ void rank(Candidates& all) {
     const auto is_same = [&](const Candidate& other) {
       return other.to.columns == each.to.columns;
     };
-    if (std::ranges::none_of(kept, is_same)) kept.push_back(std::move(each));
+    const auto same = std::ranges::find_if(kept, is_same);
+    if (same == kept.end()) {
+      kept.push_back(std::move(each));
+    } else {
+      same->is_firm |= each.is_firm;
+    }
   }
   all = std::move(kept);
 }
@@ -244,7 +249,9 @@ Candidates Directory::of_column(const sql::Table& table, const sql::Column& colu
   if (found.empty() && !std::ranges::all_of(words, is_number) &&
       std::erase_if(words, is_number) > 0)
     found = by_name(from, words);
-  if (found.empty()) found = by_role(from, words);
+  const auto is_precedent = [](const Candidate& each) { return each.rule == Rule::precedent; };
+  if (std::ranges::all_of(found, is_precedent))
+    std::ranges::move(by_role(from, words), std::back_inserter(found));
   rank(found);
   const auto is_itself = [&](const Candidate& each) { return each.to.columns == from.columns; };
   const auto itself = std::ranges::find_if(found, is_itself);

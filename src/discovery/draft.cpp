@@ -119,10 +119,8 @@ void write_guesses(Writer& out, const std::vector<Guess>& guesses, bool likely) 
   for (const auto& [label, guess] : by_target) {
     if (std::exchange(last, &guess->to.table()) != &guess->to.table())
       out.note(fmt::format("{} to {}", likely ? "Likely," : "Possible,", label));
-    if (const auto& why = guess->from.table().unsupported) {
+    if (const auto why = obstacle_to(*guess)) {
       out.note(fmt::format("{} cannot be linked: {}", graph::describe(guess->from), *why));
-    } else if (!can_spell(guess->from) || !can_spell(guess->to)) {
-      out.note(graph::describe(guess->from) + " cannot be linked: a name has a control character");
     } else {
       out.propose("- " + link_text(guess->from, guess->to, guess->action, guess->when),
                   guess->evidence);

@@ -59,6 +59,7 @@ class GapFinder {
     for (const Riddle& each : guesses.riddles) report(each);
     for (const Bundle& bundle : bundles_of(checkup_.schema)) {
       check_labels(bundle);
+      for (const graph::Link* link : bundle) check_condition(*link);
       check_members(bundle);
     }
     for (const auto& [table, why] : sampler_.troubles()) {
@@ -102,13 +103,16 @@ class GapFinder {
   void report(const Guess& guess) {
     if (!checkup_.reach.covered.contains(&guess.to.table().family()) || is_ignored(guess.from))
       return;
-    const std::string message = fmt::format(
-        "{} {} to {}{}, and has no link: {}", graph::describe(guess.from),
-        guess.is_likely ? "looks like a reference" : "may refer", guess.to.table().label,
-        guess.when.empty() ? "" : " where " + guess.when, guess.evidence);
-    const std::string fix =
+    const bool is_error = guess.is_likely || guess.has_exact_name;
+    const std::string message =
+        fmt::format("{} {} to {}{}, and has no link: {}", graph::describe(guess.from),
+                    is_error ? "looks like a reference" : "may refer", guess.to.table().label,
+                    guess.when.empty() ? "" : " where " + guess.when, guess.evidence);
+    std::string fix =
         fix_for(guess.from, link_text(guess.from, guess.to, guess.action, guess.when));
-    guess.is_likely ? findings_.error("gap", message, fix) : findings_.warn("gap", message, fix);
+    if (const auto why = obstacle_to(guess))
+      fix = fmt::format("change the table, since {}; then\n{}", *why, fix);
+    is_error ? findings_.error("gap", message, fix) : findings_.warn("gap", message, fix);
   }
 
   void report(const Riddle& riddle) {
@@ -151,6 +155,35 @@ class GapFinder {
           any.show('"').find(sql::show({sql::Storage::text, label})) != std::string::npos;
       if (!is_selected && !is_spelt && !is_ignored(from)) report_label(from, *column, label);
     }
+  }
+
+  // With no `when`, deleting user 7 would take the rows of post 7. A foreign key rules that out,
+  // and so does the name in `user_id`, unless the label of users stands among the others.
+  void check_condition(const graph::Link& link) {
+    const graph::End& from = link.from;
+    const sql::Column* column = label_column(from.table(), *from.columns.front());
+    if (column == nullptr || from.columns.size() != 1 || !link.when.empty() ||
+        link.action == graph::Action::keep ||
+        std::ranges::count(from.table().foreign_keys, sql::names_of(from.columns),
+                           &sql::ForeignKey::columns) > 0) {
+      return;
+    }
+    std::optional<Guess> own;
+    std::optional<Guess> other;
+    for (const auto& [label, hit] : sampler_.labels({from.relation, {column}}, sql::all_of({}))) {
+      if (auto guess = guess_label(from, *column, label, directory_, sampler_.dialect()))
+        (&guess->to.table() == &link.to.table() ? own : other) = guess;
+    }
+    const Candidates named = directory_.of_column(from.table(), *from.columns.front());
+    const bool is_named = !named.empty() && named[0].rule == Candidate::Rule::table_name &&
+                          &named[0].to.table() == &link.to.table();
+    if (!other || (is_named && !own) || is_ignored(from)) return;
+    findings_.error(
+        "label",
+        fmt::format("{}: with no `when`, it takes rows that refer to {} for those of {}",
+                    link.place.text, other->to.table().label, link.to.table().label),
+        fmt::format("give it `when: {}`, and each other label a link of its own",
+                    scalar(own ? own->when : equality_text(*column, "LABEL", sampler_.dialect()))));
   }
 
   void check_members(const Bundle& bundle) {

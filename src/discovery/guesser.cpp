@@ -39,19 +39,27 @@ std::string sampled_text(const Overlap& overlap) {
   return fmt::format("{} of {} sampled values are there", overlap.found, overlap.sampled);
 }
 
+bool is_exact(const Candidate& candidate) {
+  return candidate.rule == Rule::table_name && !candidate.has_role;
+}
+
+bool refutes(const Overlap& overlap) {
+  return overlap.sampled >= enough_to_refute && overlap.share() < refuting_share;
+}
+
 // Nothing if the values or the types speak against it.
 std::optional<Weighed> weigh(const Candidate& candidate, Sampler& sampler) {
   const bool same_types =
       std::ranges::equal(candidate.from.columns, candidate.to.columns,
                          [](auto* from, auto* to) { return has_same_type(*from, *to); });
-  const bool is_plain = candidate.rule <= Rule::precedent && !candidate.has_role;
+
   const Overlap overlap = sampler.overlap(candidate.from, candidate.to);
   const bool finds_none = overlap.sampled > 0 && overlap.found == 0;
-  if (is_plain) {
+  if (is_exact(candidate)) {
     return Weighed{&candidate, overlap, !finds_none || overlap.sampled < enough_to_doubt_a_name};
   }
   if (!same_types && overlap.share() < backing_share) return std::nullopt;
-  if (overlap.sampled >= enough_to_refute && overlap.share() < refuting_share) return std::nullopt;
+  if (refutes(overlap) || (finds_none && candidate.rule == Rule::precedent)) return std::nullopt;
   const bool is_backed = overlap.found >= enough_to_back && overlap.share() >= backing_share;
   return Weighed{&candidate, overlap, is_backed || (candidate.is_firm && !finds_none)};
 }
@@ -96,7 +104,8 @@ class Guesser {
       Candidates candidates = directory_.of_column(table, *column);
       if (schema_.is_linked(from, candidates.empty() ? nullptr : &candidates[0].to.table()))
         continue;
-      const bool has_name = !candidates.empty() && candidates[0].rule < Rule::bare_name;
+      const bool has_name = !candidates.empty() && candidates[0].rule < Rule::bare_name &&
+                            candidates[0].rule != Rule::precedent;
       if (read_labels(from, has_name ? &candidates[0].to.table() : nullptr)) continue;
       if (candidates.size() > most_candidates) candidates.resize(most_candidates);
       if (choose(candidates) || parts.contains(column) || schema_.key(table) == from.columns)
@@ -107,7 +116,7 @@ class Guesser {
   }
 
   // Returns whether the column is half of a polymorphic pair. Beside `event_id`, an `event_type`
-  // is that only if its labels name other tables.
+  // is that only if its labels name other tables: all of them, or beside one that names events.
   bool read_labels(const graph::End& from, const sql::Table* named) {
     const sql::Column* label = label_column(from.table(), *from.columns.front());
     if (label == nullptr || schema_.key(from.table()) == from.columns) return false;
@@ -115,15 +124,19 @@ class Guesser {
     std::vector<Guess> found;
     for (const auto& [text, hit] : sampler_.labels({from.relation, {label}}, sql::all_of({}))) {
       if (auto link = guess_label(from, *label, text, directory_, sampler_.dialect())) {
+        const Overlap overlap = sampler_.overlap(from, link->to, *label, text);
+        link->is_likely = !refutes(overlap);
+        link->evidence += "; " + sampled_text(overlap);
         found.push_back(std::move(*link));
       } else {
         riddle.unknown_labels.push_back(text);
       }
     }
     const auto is_other = [&](const Guess& each) { return &each.to.table() != named; };
-    if (named != nullptr &&
-        (std::ranges::none_of(found, is_other) || riddle.unknown_labels.size() > found.size())) {
-      return false;
+    if (named != nullptr) {
+      const auto others = std::ranges::count_if(found, is_other);
+      if (others == 0 || (others == std::ssize(found) && !riddle.unknown_labels.empty()))
+        return false;
     }
     if (found.empty() || !riddle.unknown_labels.empty()) guesses_.riddles.push_back(riddle);
     std::ranges::move(found, std::back_inserter(guesses_.links));
@@ -162,7 +175,8 @@ class Guesser {
          .to = chosen.to,
          .action = action_for(chosen),
          .is_likely = best->is_likely && rival.empty(),
-         .evidence = fmt::format("{}; {}{}", chosen.reason, sampled_text(best->overlap), rival)});
+         .evidence = fmt::format("{}; {}{}", chosen.reason, sampled_text(best->overlap), rival),
+         .has_exact_name = is_exact(chosen) && rival.empty()});
     return true;
   }
 
@@ -217,6 +231,16 @@ class Guesser {
 Guesses guess(const Schema& schema, const Directory& directory, Sampler& sampler,
               const TableSet* wanted) {
   return Guesser(schema, directory, sampler, wanted).run();
+}
+
+std::optional<std::string> obstacle_to(const Guess& guess) {
+  for (const graph::End* end : {&guess.from, &guess.to}) {
+    const sql::Table& table = end->table();
+    if (table.unsupported) return table.unsupported;
+    if (!table.transactional) return table.label + " has no transactions";
+    if (!can_spell(*end)) return "a name has a control character";
+  }
+  return std::nullopt;
 }
 
 std::optional<Guess> guess_label(const graph::End& from, const sql::Column& label_column,

@@ -16,7 +16,11 @@ struct Guess {
   graph::Action action = graph::Action::remove;
   bool is_likely = false;  // or only possible
   std::string evidence;
+  bool has_exact_name = false;  // which old orphans among the sampled values must not outweigh
 };
+
+// Why no link can be made of it, if so.
+std::optional<std::string> obstacle_to(const Guess& guess);
 
 // A column that is named like a reference, to nothing that could be found.
 struct Riddle {

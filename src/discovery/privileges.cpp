@@ -5,6 +5,7 @@
 #include "discovery/checks.h"
 #include "discovery/words.h"
 #include "erasure/service.h"
+#include "graph/names.h"
 #include "sql/inspector.h"
 #include "state/schema.h"
 
@@ -30,6 +31,10 @@ std::vector<Sql> assignments(const Checkup& checkup, const sql::Table& table) {
   for (const graph::Link* link : checkup.reach.followed) {
     if (&link->from.table() != &table) continue;
     for (const graph::Assignment& each : link->set) add(*each.column);
+  }
+  for (const config::TableOptions& each : checkup.site.config.tables) {
+    if (each.mark && &graph::find_table(checkup.site.catalog, each.table, each.place) == &table)
+      add(graph::find_column(table, *each.mark, each.place));
   }
   for (const sql::Column& column : table.columns) {
     if (all.empty() && !column.generated && !column.auto_assigned) add(column);
@@ -106,6 +111,22 @@ bool check_state_table(const Checkup& checkup, const sql::Table& table) {
                                 : dialect.grant("SELECT, INSERT, DELETE", table));
 }
 
+// MySQL's catalog leaves out a view that the role may not read, and erasure then sees drift.
+bool check_view(const Checkup& checkup) {
+  const erasure::Site& site = checkup.site;
+  if (!site.is_installed() || checkup.schema.entities().empty()) return true;
+  const sql::Table view{
+      .schema = site.store.home(), .name = "sexton_deleted", .label = "sexton_deleted"};
+  const auto is_it = [&](const sql::Table& each) {
+    return each.schema == view.schema && each.name == view.name;
+  };
+  if (std::ranges::any_of(site.catalog.tables, is_it)) return true;
+  checkup.findings.error("privilege",
+                         "the view sexton_deleted is missing, or hidden from this role",
+                         site.db->dialect().grant("SELECT", view) + "\nor run `sexton install`");
+  return false;
+}
+
 // Where it binds this role, planning refuses the table.
 void check_sight(const Checkup& checkup, const sql::Table& table) {
   if (table.hidden_referrers && checkup.reach.deleted.contains(&table)) {
@@ -171,7 +192,7 @@ bool check_privileges(const Checkup& checkup) {
     if (is_state(table) && !table.is_view && table.schema == checkup.site.store.home())
       has_all &= check_state_table(checkup, table);
   }
-  return has_all;
+  return check_view(checkup) && has_all;
 }
 
 void check_installation(const Checkup& checkup) {

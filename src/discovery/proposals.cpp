@@ -28,6 +28,10 @@ constexpr std::string_view time_words =
     "inserted added occurred logged sent received ts timestamp time date at on updated modified";
 constexpr std::string_view never_an_age = "birth born dob deleted removed discarded";
 
+// A migration tool would run again what its table no longer lists.
+constexpr std::string_view bookkeeping =
+    "migration migrations schema databasechangelog sequelize alembic";
+
 // Seconds at the start of 2000 and of 2100.
 constexpr double earliest_time = 946'684'800;
 constexpr double latest_time = 4'102'444'800;
@@ -84,8 +88,24 @@ std::vector<EntityProposal> entities_in(const Schema& schema, const std::vector<
   return entities;
 }
 
+// Whether a new row is unmarked, and a flag is no counter.
+bool holds_marks(const graph::End& end, bool says_time, Sampler& sampler) {
+  const sql::Column& column = *end.columns.front();
+  if (column.type_class != TypeClass::integer) {
+    const bool is_flag =
+        !says_time && (column.type_class == TypeClass::boolean || column.type == "bit(1)");
+    return is_flag || !column.default_value ||
+           is_among(words_of(column.default_value->text).front(), "null");
+  }
+  const sql::Rows& values = sampler.values(end);
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (!is_among(values.at(row, 0).bytes, "0 1")) return false;
+  }
+  return true;
+}
+
 // A number that stands for a time would be set to 1.
-bool is_mark(const sql::Table& table, const sql::Column& column) {
+bool is_mark(const sql::Table& table, const sql::Column& column, Sampler& sampler) {
   Words words = words_of(column.name);
   const bool says_time = is_among(words.back(), "at on date time ts");
   std::erase_if(words, [](const std::string& word) {
@@ -95,6 +115,7 @@ bool is_mark(const sql::Table& table, const sql::Column& column) {
     return false;
   if (says_time && column.type_class == TypeClass::integer) return false;
   if (!says_time && column.type_class == TypeClass::text) return false;
+  if (!holds_marks({{&table}, {&column}}, says_time, sampler)) return false;
   try {
     return &erasure::Mark(table, column, {}).column() == &column;
   } catch (const Error&) {
@@ -149,6 +170,7 @@ std::optional<PolicyProposal> policy_for(const sql::Table& table, Sampler& sampl
 std::vector<PolicyProposal> policies_in(const Schema& schema, Sampler& sampler) {
   Tables tables;
   for (const sql::Table* table : schema.tables()) {
+    if (has_any(words_of(table->name), bookkeeping)) continue;
     if (can_lose_rows(*table) && place_among_people(table->name) < 0 &&
         sampler.count(*table).rows > 0)
       tables.push_back(table);
@@ -175,8 +197,9 @@ Proposals propose(const Schema& schema, const std::vector<Guess>& guesses, Sampl
                       .policies = policies_in(schema, sampler)};
   for (const sql::Table* table : schema.tables()) {
     if (!can_lose_rows(*table) || table->declared_key().empty()) continue;
-    const auto mark = std::ranges::find_if(
-        table->columns, [&](const sql::Column& column) { return is_mark(*table, column); });
+    const auto mark = std::ranges::find_if(table->columns, [&](const sql::Column& column) {
+      return is_mark(*table, column, sampler);
+    });
     if (mark != table->columns.end()) proposals.marks.push_back({{table}, {&*mark}});
   }
   return proposals;

@@ -25,6 +25,18 @@ constexpr std::int64_t rows_for_labels = 50'000;
 // A transaction keeps a lock on each table that it has read, which would hold a migration up.
 constexpr int statements_per_transaction = 20;
 
+sql::Rows different(const sql::Rows& rows, std::size_t width) {
+  sql::Rows kept(width);
+  std::set<std::string> seen;
+  for (std::size_t row = 0; row < rows.size() && seen.size() < most_values; ++row) {
+    bool is_whole = true;
+    for (std::size_t i = 0; i < width; ++i) is_whole &= !rows.at(row, i).is_null();
+    if (is_whole && seen.insert(rows.fingerprint(row, 0, width)).second)
+      kept.add(rows, row, 0, width);
+  }
+  return kept;
+}
+
 Sql newest_first(const sql::Table& table) {
   if (table.address.kind == sql::Address::Kind::stable)
     return Sql("ORDER BY {} DESC", sql::column(table.address.column));
@@ -106,19 +118,28 @@ const sql::Rows& Sampler::values(const graph::End& end) {
       query(end.table(),
             Sql("SELECT {} FROM {} WHERE {} LIMIT {}", sql::join(columns),
                 dialect().relation(end.relation), sql::all_of(present), Sql::number(sampled_rows)));
-  std::set<std::string> seen;
-  for (std::size_t row = 0; row < rows.size() && seen.size() < most_values; ++row) {
-    bool is_whole = true;
-    for (std::size_t i = 0; i < width; ++i) is_whole &= !rows.at(row, i).is_null();
-    if (is_whole && seen.insert(rows.fingerprint(row, 0, width)).second)
-      entry->second.add(rows, row, 0, width);
-  }
+  entry->second = different(rows, width);
   return entry->second;
 }
 
 Overlap Sampler::overlap(const graph::End& from, const graph::End& to) {
+  return to.table().is_remote ? Overlap() : look_up(values(from), from, to);
+}
+
+Overlap Sampler::overlap(const graph::End& from, const graph::End& to,
+                         const sql::Column& label_column, const std::string& label) {
   if (to.table().is_remote) return {};
-  const sql::Rows& keys = values(from);
+  const sql::Column& id = *from.columns.front();
+  const sql::Rows rows = query(
+      from.table(),
+      Sql("SELECT {} FROM (SELECT {}, {} FROM {} LIMIT {}) AS sexton_sample WHERE {} = {}",
+          dialect().read(id), sql::column(id), sql::column(label_column),
+          dialect().relation(from.relation), Sql::number(sampled_rows), sql::column(label_column),
+          dialect().value(label_column, {sql::Storage::text, label})));
+  return look_up(different(rows, 1), from, to);
+}
+
+Overlap Sampler::look_up(const sql::Rows& keys, const graph::End& from, const graph::End& to) {
   if (keys.empty()) return {};
   const RowCount size = count(to.table());
   if (size.is_exact ? size.rows == 0 : !graph::can_look_up(to)) return {};

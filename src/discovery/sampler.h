@@ -39,6 +39,10 @@ class Sampler {
 
   Overlap overlap(const graph::End& from, const graph::End& to);
 
+  // The same for one column, in the rows that have this label.
+  Overlap overlap(const graph::End& from, const graph::End& to, const sql::Column& label_column,
+                  const std::string& label);
+
   // The values of a column that has few, each with whether `condition` held in a row that has it.
   std::map<std::string, bool> labels(const graph::End& end, const sql::Sql& condition);
 
@@ -48,6 +52,8 @@ class Sampler {
  private:
   void attempt(const sql::Table& table, const std::function<void(sql::Transaction&)>& work);
   sql::Rows query(const sql::Table& table, const sql::Sql& statement);
+
+  Overlap look_up(const sql::Rows& keys, const graph::End& from, const graph::End& to);
 
   sql::Connection& db_;
   std::optional<sql::Transaction> tx_;

@@ -47,6 +47,29 @@ std::set<const sql::Table*> archives(const config::Config& config, const sql::Ca
   return tables;
 }
 
+// Foreign keys may lead in a circle.
+constexpr int longest_detour = 6;
+
+bool has(const graph::End& end, const sql::Column& column) {
+  return std::ranges::count(end.columns, column.name, &sql::Column::name) > 0;
+}
+
+// The columns that `part` of a wider link refers to, if no row can outlive the one it refers to. A
+// link passes over a row that has a NULL in any of its columns.
+std::optional<graph::End> passed_on(const graph::Link& link, const graph::End& part) {
+  const bool binds = link.action == graph::Action::remove || link.action == graph::Action::restrict;
+  if (!binds || !link.when.empty()) return std::nullopt;
+  graph::End referred{link.to.relation};
+  for (std::size_t i = 0; i < link.from.columns.size(); ++i) {
+    if (has(part, *link.from.columns[i])) {
+      referred.columns.push_back(link.to.columns[i]);
+    } else if (link.from.columns[i]->nullable) {
+      return std::nullopt;
+    }
+  }
+  return referred;
+}
+
 bool can_be_key(const sql::Column& column) {
   using enum TypeClass;
   const TypeClass type = column.type_class;
@@ -75,7 +98,7 @@ Schema::Schema(sql::Connection& db, const sql::Catalog& catalog, const config::C
     keys_[&table] = key.empty() ? likely_key(table) : key;
   }
   for (const graph::Link& link : graph.links) {
-    ties_.emplace(&link.from.table().family(), Tie{link.from, &link.to.table().family()});
+    ties_.emplace(&link.from.table().family(), Tie{link.from, &link});
   }
   for (const config::Link& link : config.links) {
     if (!link.entity) continue;
@@ -85,26 +108,24 @@ Schema::Schema(sql::Connection& db, const sql::Catalog& catalog, const config::C
   }
 }
 
-// A wider link to another table passes over a row that has a NULL in any of its columns.
 bool Schema::is_linked(const graph::End& from, const sql::Table* to) const {
+  return is_linked(from, to, longest_detour);
+}
+
+bool Schema::is_linked(const graph::End& from, const sql::Table* to, int detours) const {
   const auto [first, last] = ties_.equal_range(&from.table().family());
   return std::any_of(first, last, [&](const auto& entry) {
     const Tie& tie = entry.second;
-    const auto is_tied = [&](const sql::Column* column) {
-      return std::ranges::count(tie.from.columns, column->name, &sql::Column::name) > 0;
-    };
-    const auto may_be_missing = [&](const sql::Column* column) {
-      return column->nullable &&
-             std::ranges::count(from.columns, column->name, &sql::Column::name) == 0;
-    };
-    if (!graph::overlaps(tie.from.relation, from.relation)) return false;
-    if (to != nullptr && tie.to == &to->family() && std::ranges::any_of(from.columns, is_tied) &&
-        from.columns.size() > 1) {
+    const auto tied = std::ranges::count_if(
+        from.columns, [&](const sql::Column* column) { return has(tie.from, *column); });
+    if (tied == 0 || !graph::overlaps(tie.from.relation, from.relation)) return false;
+    if (to != nullptr && tie.link != nullptr && &tie.link->to.table().family() == &to->family())
       return true;
-    }
-    return std::ranges::all_of(from.columns, is_tied) &&
-           (to == nullptr || tie.to == &to->family() ||
-            std::ranges::none_of(tie.from.columns, may_be_missing));
+    if (tied < std::ssize(from.columns)) return false;
+    if (to == nullptr || tie.link == nullptr) return true;
+    if (tied == std::ssize(tie.from.columns) && detours == longest_detour) return true;
+    const std::optional<graph::End> next = passed_on(*tie.link, from);
+    return next && detours > 0 && is_linked(*next, to, detours - 1);
   });
 }
 

@@ -32,11 +32,13 @@ class Schema {
   bool is_linked(const graph::End& from, const sql::Table* to = nullptr) const;
 
  private:
-  // A link's referring columns. `to` is null for an entity, if there is no stream.
+  // A link's referring columns. `link` is null for one that names an entity.
   struct Tie {
     graph::End from;
-    const sql::Table* to = nullptr;
+    const graph::Link* link = nullptr;
   };
+
+  bool is_linked(const graph::End& from, const sql::Table* to, int detours) const;
 
   const graph::Graph& graph_;
   Tables tables_;

@@ -42,10 +42,10 @@ Sql parents_query() {
 // Given no table, pg_get_expr takes no lock. From version 18, NOT NULL may be declared NOT VALID.
 Sql columns_query() {
   return Sql(R"(
-    WITH RECURSIVE domains (oid, base, modifier) AS (
-      SELECT oid, typbasetype, typtypmod FROM pg_type WHERE typtype = 'd'
+    WITH RECURSIVE domains (oid, base, modifier, not_null) AS (
+      SELECT oid, typbasetype, typtypmod, typnotnull FROM pg_type WHERE typtype = 'd'
       UNION ALL
-      SELECT d.oid, t.typbasetype, t.typtypmod
+      SELECT d.oid, t.typbasetype, t.typtypmod, d.not_null OR t.typnotnull
       FROM domains d JOIN pg_type t ON t.oid = d.base AND t.typtype = 'd'
     ), bases AS (
       SELECT d.* FROM domains d JOIN pg_type t ON t.oid = d.base AND t.typtype <> 'd'
@@ -54,7 +54,7 @@ Sql columns_query() {
       CASE WHEN t.typnamespace = 'pg_catalog'::regnamespace THEN t.typname END,
       CASE WHEN NOT o.collisdeterministic
            THEN o.collnamespace::regnamespace::text || '.' || quote_ident(o.collname) END,
-      a.attnotnull AND (a.attrelid, a.attnum) NOT IN (
+      b.not_null IS TRUE OR a.attnotnull AND (a.attrelid, a.attnum) NOT IN (
         SELECT conrelid, conkey[1] FROM pg_constraint WHERE contype = 'n' AND NOT convalidated
           AND conrelid <> 0),
       a.attgenerated <> '', a.attidentity <> '',
