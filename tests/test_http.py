@@ -146,6 +146,18 @@ def test_a_reload_revokes_a_token_and_a_bad_one_keeps_the_server(db, sexton):
     api.send("POST", "/v1/pause", token="another-long-secret").expect(200)
 
 
+def test_a_reload_revokes_a_token_while_the_database_is_busy(db, sexton):
+    forum = Forum(db, sexton, settings())
+    api = Api(sexton)
+    forum.configure(settings().replace(WRITER, "another-long-secret"))
+    with db.connect() as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        api.process.send_signal(signal.SIGHUP)
+        api.log.expect("reload waits")
+        api.post("/v1/pause").expect(401)
+    api.log.expect("reloaded")
+
+
 def test_a_standby_serves(api, sexton):
     api.log.expect("active")
     standby = Api(sexton)

@@ -101,6 +101,44 @@ def test_a_sweep_reaches_targets(db, sexton, receiver):
     assert heard(receiver) == ["Purged posts 10"]
 
 
+@sqlite_only
+def test_a_deletion_waits_for_its_marked_row_that_retention_took(db, sexton, receiver):
+    blog = Blog(db, sexton, hook(receiver, "likes", "table: likes"))
+    blog.run("erase", "user", 1)
+    receiver.answer = lambda _: 500
+    blog.run("retain")
+    assert not blog.run("erase", "user", 1, "--purge").json["complete"]
+    receiver.answer = lambda _: 200
+    blog.run("purge")
+    assert blog.run("receipt", "user", 1).json["targets"]["likes"]["purged"] == 1
+
+
+@sqlite_only
+def test_many_refused_rows_hold_up_no_other(db, sexton, receiver):
+    blog = Blog(db, sexton, hook(receiver, "posts", "table: posts"))
+    db.execute_many("INSERT INTO posts VALUES (%s, 1, 'x', NULL)", [(n,) for n in range(100, 130)])
+    receiver.answer = lambda call: 200 if call.event["entityId"] == "20" else 400
+    blog.run("erase", "user", 1)
+    blog.run("erase", "user", 2, "--purge")
+    assert blog.state("user", 2) == "purged"
+
+
+@sqlite_only
+def test_capture_is_refused_where_a_cascade_would_hide_rows_from_a_target(db, sexton, receiver):
+    blog = Blog(db, sexton, user="capture: true")
+    db.execute("CREATE TABLE keys (id INT PRIMARY KEY, u INT REFERENCES users ON DELETE CASCADE)")
+    blog.configure(hook(receiver, "keys", "table: keys"))
+    assert "keys(u) for its target" in str(blog.run("install", code=2))
+
+
+@sqlite_only
+def test_two_targets_cannot_share_a_flag(db, sexton):
+    options = f"{SEARCH}, index: posts, flag: gone, id: '{{id}}'"
+    blog = Blog(db, sexton)
+    blog.configure(f"{{name: a, entity: user, {options}}}", f"{{name: b, entity: post, {options}}}")
+    assert "same flag" in str(blog.run("install", code=2))
+
+
 def test_a_captured_delete_has_its_id(db, sexton, receiver):
     target = hook(receiver, "users", "entity: user")
     blog = Blog(db, sexton, target, user="capture: true")

@@ -35,22 +35,37 @@ void run_once(Context& context) {
   context.report(Page{{"Another agent is active, and does this work.", Style::warning}});
 }
 
+// A database that is busy or away is waited for. Meanwhile, a token that was revoked must not work.
+std::unique_ptr<agent::Agent> reloaded(Context& context, Serving& serving) {
+  const config::Config config = context.load_config();
+  for (bool is_first = true;; is_first = false) {
+    try {
+      std::unique_ptr<agent::Agent> agent = make_agent(context, config);
+      serving.configure(config);
+      return agent;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::transient || stop_flag()) throw;
+      if (is_first) {
+        serving.configure(config);
+        context.log(fmt::format("the reload waits for the database: {}", error.what()));
+      }
+    }
+    sleep_unless_stopped(system_clock(), std::chrono::seconds(1), stop_flag());
+  }
+}
+
 void run_agent(Context& context) {
   std::atomic<bool>& reload = reload_on_hangup();
   stop_cleanly_on_signals();
   if (context.arguments().has("--once")) return run_once(context);
   Serving serving(context);
-  const auto start = [&] {
-    const config::Config config = context.load_config();
-    std::unique_ptr<agent::Agent> agent = make_agent(context, config);
-    serving.configure(config);
-    return agent;
-  };
-  std::unique_ptr<agent::Agent> current = start();
+  const config::Config first = context.load_config();
+  std::unique_ptr<agent::Agent> current = make_agent(context, first);
+  serving.configure(first);
   for (current->run(reload); !stop_flag(); current->run(reload)) {
     reload = false;
     try {
-      current = start();
+      current = reloaded(context, serving);
       context.log("reloaded the config");
     } catch (const Error& error) {
       context.log(fmt::format("the config stays as it was: {}; {}", error.what(), error.hint()));

@@ -32,7 +32,8 @@ const sql::ForeignKey* key_under(const graph::Link& link) {
 }
 
 // The application's DELETE runs the foreign keys' own actions, which may cut the way to other rows.
-void check_native_actions(const graph::Graph& graph, const Point& point) {
+void check_native_actions(const Model& model, const Point& point) {
+  const graph::Graph& graph = *model.plan.graph;
   std::vector<const sql::Table*> taken{&point.end().table().family()};
   for (std::size_t next = 0; next < taken.size(); ++next) {
     for (const graph::Link& link : graph.links) {
@@ -41,16 +42,19 @@ void check_native_actions(const graph::Graph& graph, const Point& point) {
       const sql::Table* from = &link.from.table().family();
       const bool cascades = key != nullptr && key->on_delete == sql::KeyAction::cascade;
       if (cascades && std::ranges::count(taken, from) == 0) taken.push_back(from);
+      const bool is_untold = cascades && std::ranges::any_of(model.points, [&](const Point& each) {
+        return !each.targets.empty() && &each.end().table().family() == from;
+      });
       const bool needs_row =
           link.action == graph::Action::remove || link.action == graph::Action::redact;
       const bool is_cut =
           key == nullptr ? next > 0 && link.action != graph::Action::restrict
                          : needs_row && !cascades && key->on_delete != sql::KeyAction::restrict;
-      if (!is_cut) continue;
+      if (!is_cut && !is_untold) continue;
       throw point.entity->config->place.error(
           fmt::format(
-              "after a captured DELETE, a foreign key's own action would leave no way to find {}",
-              graph::describe(link.from)),
+              "after a captured DELETE, a foreign key's own action would leave no way to find {}{}",
+              graph::describe(link.from), is_cut ? "" : " for its target"),
           "have the application insert into sexton_request in place of `capture`");
     }
   }
@@ -59,7 +63,7 @@ void check_native_actions(const graph::Graph& graph, const Point& point) {
 void check_capture(const Model& model, const Point& point, bool guards) {
   const Place& place = point.entity->config->place;
   if (!guards) throw place.error("`capture` needs a trigger, and `guards` is false");
-  check_native_actions(*model.plan.graph, point);
+  check_native_actions(model, point);
   for (const Point& other : model.points) {
     if (&other == &point || !other.is_referred || graph::same_columns(other.end(), point.end()))
       continue;

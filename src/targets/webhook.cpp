@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <openssl/hmac.h>
 
+#include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 
@@ -15,8 +16,11 @@ using nlohmann::json;
 // In the order of state::Step.
 constexpr std::array event_types{"EntityDeleted", "EntityRestored", "EntityPurged"};
 
-// An endpoint that refuses this many in a row is taken to refuse all.
+// An endpoint that fails this many in a row is taken to fail all.
 constexpr int most_refusals = 10;
+
+// These say that it works, and objects to one row.
+constexpr std::array<long, 6> objections{400, 404, 409, 410, 413, 422};
 
 json text_or_null(sql::Cell cell) {
   return cell.is_null() ? json() : json(cell.bytes);
@@ -52,7 +56,8 @@ class WebhookSender final : public Sender {
     for (Parcel* parcel : parcels) {
       parcel->fate = Parcel::Fate::unsure;
       const HttpClient::Response response = post(parcel->delivery);
-      refusals = response.is_success() ? 0 : refusals + 1;
+      const bool works = response.is_success() || std::ranges::count(objections, response.status) > 0;
+      refusals = works ? 0 : refusals + 1;
       const std::string cause = "it answers " + response.describe();
       if (response.means_down() || refusals == most_refusals) throw Down(cause);
       if (response.is_success()) {
