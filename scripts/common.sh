@@ -13,7 +13,7 @@ declare -A packages=(
   [servers]="postgresql mariadb-server pgbouncer redis-server util-linux"
   [test]="libgtest-dev openssl prometheus chromium fonts-dejavu-core dpkg-dev file man-db
           zsh fish git systemd"
-  [lint]="clang-format-19 clang-tidy-22 shellcheck checkstyle git"
+  [lint]="clang-format-19 clang-22 clang-tidy-22 shellcheck checkstyle git"
   [bench]="percona-toolkit postgresql-15-partman time"
   [node]="nodejs npm"
   [java]="default-jdk-headless maven"

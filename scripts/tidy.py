@@ -19,6 +19,19 @@ TIDY = "clang-tidy-22"
 ROOT = Path(__file__).resolve().parent.parent
 PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sexton/tidy"
 
+# Half of the time for a file would go to reading these.
+COMMON_HEADERS = (
+    *("algorithm", "array", "chrono", "deque", "filesystem", "functional", "map", "memory"),
+    *("mutex", "optional", "set", "span", "string", "variant", "vector", "fmt/format.h"),
+)
+
+
+def precompile(build: Path) -> None:
+    header = build / "common.h"
+    header.write_text("".join(f"#include <{each}>\n" for each in COMMON_HEADERS))
+    flags = ["-std=c++20", "-DFMT_SHARED", "-fpch-instantiate-templates", "-x", "c++-header"]
+    subprocess.run(["clang++-22", *flags, header, "-o", build / "common.pch"], check=True)
+
 
 @functools.cache
 def digest(file: Path) -> str:
@@ -46,6 +59,7 @@ def check(build: Path, entry: dict[str, str]) -> bool:
     if passed.exists():
         return True
     command = [TIDY, "--quiet", f"-p={build}", "--extra-arg=-Wno-unknown-warning-option"]
+    command += ["--extra-arg=-include-pch", f"--extra-arg={build.resolve() / 'common.pch'}"]
     done = subprocess.run([*command, entry["file"]], capture_output=True, text=True)
     if done.returncode != 0:
         print(done.stdout + done.stderr, end="", flush=True)
@@ -57,6 +71,7 @@ def check(build: Path, entry: dict[str, str]) -> bool:
 def main(build: Path) -> int:
     entries = json.loads((build / "compile_commands.json").read_text())
     PASSES.mkdir(parents=True, exist_ok=True)
+    precompile(build)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(functools.partial(check, build), entries))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
