@@ -86,6 +86,7 @@ def _watch(lab: Lab, config: str, seconds: int) -> list[_Sample]:
         servers.start("postgres", settings, durable=True) as server,
         server.create_database() as db,
     ):
+        lab.others.add(f"PostgreSQL {db.value('SHOW server_version').split()[0]}")
         Workflows(4).load(db)
         db.execute("ALTER TABLE step_outputs DROP CONSTRAINT step_workflow")
         lab.sexton.run(db, config, "install")

@@ -67,7 +67,7 @@ class Clearer {
   // By their addresses, since the policy's condition might give another answer a second time.
   Sql roots() const {
     const Rescue& own = rescues_.front();
-    const Sql from("FROM {}", member_rows(*partition_.member, *partition_.table));
+    Sql from("FROM {}", member_rows(*partition_.member, *partition_.table));
     if (own.surviving == 0) return from;
     return Sql("{} WHERE NOT EXISTS (SELECT FROM unnest({}) sexton_kept WHERE sexton_kept = ctid)",
                from, own.addresses);
