@@ -171,8 +171,9 @@ bool share_flag(const Target& a, const Target& b) {
   const auto* first = std::get_if<Search>(&a.kind);
   const auto* second = std::get_if<Search>(&b.kind);
   const bool is_other = &a != &b && (!a.entity || a.entity != b.entity);
-  return is_other && first != nullptr && second != nullptr && first->flag && first->flag == second->flag &&
-         first->index == second->index && first->endpoint.url == second->endpoint.url;
+  return is_other && first != nullptr && second != nullptr && first->flag &&
+         first->flag == second->flag && first->index == second->index &&
+         first->endpoint.url == second->endpoint.url;
 }
 
 Target read_target(const Field& item, const Config& config) {
@@ -205,9 +206,12 @@ std::shared_ptr<const Targets> read_targets(const Field& section, const Config& 
     const Target& target = targets->list.emplace_back(read_target(item, config));
     if (std::ranges::count(targets->list, target.name, &Target::name) > 1)
       throw target.place.error("an earlier target has the same name");
-    if (std::ranges::any_of(targets->list, [&](const Target& each) { return share_flag(each, target); })) {
-      throw target.place.error("an earlier target sets the same flag in the same index, and a restore by one would clear the other's",
-                               "give each a flag of its own");
+    if (std::ranges::any_of(targets->list,
+                            [&](const Target& each) { return share_flag(each, target); })) {
+      throw target.place.error(
+          "an earlier target sets the same flag in the same index, and a restore by one would "
+          "clear the other's",
+          "give each a flag of its own");
     }
   }
   return targets;

@@ -43,8 +43,8 @@ void check_native_actions(const Model& model, const Point& point) {
       const bool cascades = key != nullptr && key->on_delete == sql::KeyAction::cascade;
       if (cascades && std::ranges::count(taken, from) == 0) taken.push_back(from);
       const bool is_untold = cascades && std::ranges::any_of(model.points, [&](const Point& each) {
-        return !each.targets.empty() && &each.end().table().family() == from;
-      });
+                               return !each.targets.empty() && &each.end().table().family() == from;
+                             });
       const bool needs_row =
           link.action == graph::Action::remove || link.action == graph::Action::redact;
       const bool is_cut =

@@ -46,32 +46,36 @@ class Capture final : public cascade::Archiver {
     return archiver_ && archiver_->covers(family);
   }
 
-  // A deletion that has marked a row is not purged until the targets have heard that the row has gone.
-  std::map<std::string, std::int64_t, std::less<>> deletions_of(sql::Transaction& tx, const Binding& binding,
-                                                   const state::Names& row_keys) const {
-    const state::Claims claims = state::claims_on(tx, store_, graph::point_id(binding.key), row_keys);
+  // A deletion that has marked a row is not purged until the targets have heard that the row has
+  // gone.
+  std::map<std::string, std::int64_t, std::less<>> deletions_of(
+      sql::Transaction& tx, const Binding& binding, const state::Names& row_keys) const {
+    const state::Claims claims =
+        state::claims_on(tx, store_, graph::point_id(binding.key), row_keys);
     state::Ids ids;
     for (const state::Claim& claim : claims) ids.push_back(claim.deletion);
     const state::Tombstones stones = state::read_tombstones(tx, store_, ids, sql::Lock::none);
     std::map<std::string, std::int64_t, std::less<>> open;
     for (const state::Claim& claim : claims) {
-      const auto stone = std::ranges::lower_bound(stones, claim.deletion, {}, &state::Tombstone::id);
-      if (stone != stones.end() && stone->id == claim.deletion && stone->status != state::Status::purged)
+      const auto stone =
+          std::ranges::lower_bound(stones, claim.deletion, {}, &state::Tombstone::id);
+      if (stone != stones.end() && stone->id == claim.deletion &&
+          stone->status != state::Status::purged)
         open.emplace(claim.row_key, claim.deletion);
     }
     return open;
   }
 
   void queue(sql::Transaction& tx, const Binding& binding, const cascade::Doomed& doomed) const {
-    const sql::Rows rows =
-        tx.query(sql::Sql("SELECT {}, {} FROM {} WHERE {}",
-                          graph::key_text(tx.dialect(), binding.key, binding.key),
-                          cascade::statements::read_list(tx.dialect(), binding.columns()),
-                          tx.dialect().relation(doomed.relation), doomed.filter));
+    const sql::Rows rows = tx.query(sql::Sql(
+        "SELECT {}, {} FROM {} WHERE {}", graph::key_text(tx.dialect(), binding.key, binding.key),
+        cascade::statements::read_list(tx.dialect(), binding.columns()),
+        tx.dialect().relation(doomed.relation), doomed.filter));
     const auto deletions = deletions_of(tx, binding, state::texts_in(rows));
     state::Deliveries deliveries;
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      deliveries.push_back(binding.delivery(state::Step::purge, rows.slice(row, 1).columns(1, rows.width() - 1)));
+      deliveries.push_back(
+          binding.delivery(state::Step::purge, rows.slice(row, 1).columns(1, rows.width() - 1)));
       if (const auto found = deletions.find(rows.at(row, 0).bytes); found != deletions.end())
         deliveries.back().deletion = found->second;
       if (deliveries.size() < rows_at_once && row + 1 < rows.size()) continue;

@@ -56,7 +56,8 @@ class WebhookSender final : public Sender {
     for (Parcel* parcel : parcels) {
       parcel->fate = Parcel::Fate::unsure;
       const HttpClient::Response response = post(parcel->delivery);
-      const bool works = response.is_success() || std::ranges::count(objections, response.status) > 0;
+      const bool works =
+          response.is_success() || std::ranges::count(objections, response.status) > 0;
       refusals = works ? 0 : refusals + 1;
       const std::string cause = "it answers " + response.describe();
       if (response.means_down() || refusals == most_refusals) throw Down(cause);
