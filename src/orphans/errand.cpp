@@ -45,7 +45,7 @@ cascade::Outcome Errand::run(const cascade::Batch& given, const sql::Rows& candi
   cascade::Batch batch = given;
   if (announcer != nullptr) {
     batch.on_deleted = [&](const cascade::Scope& scope, const std::vector<std::uint32_t>& owners) {
-      announcer->announce_for(batch.tx, scope, owners, reason());
+      announcer->announce(batch.tx, scope, owners, reason());
     };
   }
   cascade::Outcome outcome = watched_.link->action == graph::Action::remove

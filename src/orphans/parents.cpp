@@ -108,7 +108,7 @@ std::vector<bool> have_near_parents(sql::Transaction& tx, const Parent& parent,
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const sql::Column* key = parent.end.columns[i];
     if (!sql::compares_natively({sources[i], key}) || key->type_class == sql::TypeClass::dynamic)
-      spelt[i] = &spelt_for(*key);
+      spelt[i] = spelt_for(key);
   }
   for (std::size_t form = 0; spelt != sources && form < Spellings().size(); ++form) {
     sql::Rows others(keys.width());
@@ -133,7 +133,7 @@ sql::Match match_ids(const Parent& parent, const state::Names& ids, sql::Rows& k
   for (const std::string& id : ids)
     keys.add(erasure::key_for(entity, id).value_or(sql::Value()).cell());
   const bool is_untyped = key.type_class == sql::TypeClass::dynamic;
-  return {parent.end.relation, {{&key, is_untyped ? &spelt_for(key) : &key, false}}, &keys};
+  return {parent.end.relation, {{&key, is_untyped ? spelt_for(&key) : &key, false}}, &keys};
 }
 
 std::vector<Standing> look_for_ids(sql::Transaction& tx, const state::Store* store,

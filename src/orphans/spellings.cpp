@@ -49,9 +49,9 @@ Spellings spellings_of(std::string_view id) {
           is_uuid ? '{' + absl::AsciiStrToUpper(hyphenated) + '}' : text};
 }
 
-const sql::Column& spelt_for(const sql::Column& key) {
+const sql::Column* spelt_for(const sql::Column* key) {
   static const sql::Column text{.type = "text", .type_class = Type::text};
-  return holds_text(key) ? key : text;
+  return holds_text(*key) ? key : &text;
 }
 
 }  // namespace sexton::orphans

@@ -18,6 +18,6 @@ using Spellings = std::array<std::string, 7>;
 Spellings spellings_of(std::string_view id);
 
 // What a spelling is to be looked up as in this column, so that the column's own collation applies.
-const sql::Column& spelt_for(const sql::Column& key);
+const sql::Column* spelt_for(const sql::Column* key);
 
 }  // namespace sexton::orphans

@@ -1,7 +1,5 @@
 #include "retention/announcer.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
@@ -88,13 +86,7 @@ bool Announcer::covers(const std::string& entity_type) const {
 
 void Announcer::announce(sql::Transaction& tx, const cascade::Scope& scope,
                          const std::vector<std::uint32_t>& owners,
-                         const std::string& policy) const {
-  announce_for(tx, scope, owners, fmt::format("policy \"{}\"", policy));
-}
-
-void Announcer::announce_for(sql::Transaction& tx, const cascade::Scope& scope,
-                             const std::vector<std::uint32_t>& owners,
-                             const std::string& reason) const {
+                         const std::string& reason) const {
   for (const cascade::Sighting& sighting : sightings_) {
     Claims claims = claims_in(scope, owners, sighting);
     if (claims.empty()) continue;

@@ -25,9 +25,7 @@ class Announcer {
 
   // See Batch::on_deleted.
   void announce(sql::Transaction& tx, const cascade::Scope& scope,
-                const std::vector<std::uint32_t>& owners, const std::string& policy) const;
-  void announce_for(sql::Transaction& tx, const cascade::Scope& scope,
-                    const std::vector<std::uint32_t>& owners, const std::string& reason) const;
+                const std::vector<std::uint32_t>& owners, const std::string& reason) const;
 
  private:
   const state::Store& store_;

@@ -11,7 +11,7 @@ RootsErrand::RootsErrand(const cascade::Work& work, const Task& task, bool sets_
     : work_(work),
       roots_(*task.roots),
       swept_(task.swept),
-      policy_(task.policy->config().name),
+      reason_(task.policy->title()),
       sets_aside_(sets_aside),
       announcer_(announcer) {}
 
@@ -19,7 +19,7 @@ cascade::Outcome RootsErrand::run(const cascade::Batch& given, const sql::Rows& 
   cascade::Batch batch = given;
   if (announcer_ != nullptr) {
     batch.on_deleted = [&](const cascade::Scope& scope, const std::vector<std::uint32_t>& owners) {
-      announcer_->announce(batch.tx, scope, owners, policy_);
+      announcer_->announce(batch.tx, scope, owners, reason_);
     };
   }
   Counts deferred;

@@ -27,7 +27,7 @@ class RootsErrand final : public cascade::Errand {
   const cascade::Work& work_;
   const cascade::Roots& roots_;
   const std::vector<const cascade::Step*>& swept_;
-  const std::string& policy_;
+  std::string reason_;
   bool sets_aside_;
   const Announcer* announcer_;  // may be null
   std::mutex mutex_;

@@ -37,13 +37,6 @@ bool Oversize::can_take(const sql::Table& table) {
   return !table.declared_key().empty() && (table.children.empty() || table.partitioned);
 }
 
-Oversize::Oversize(const cascade::Work& work, sql::Connection& db, const Task& task,
-                   const Books& books, std::optional<double> max_rate)
-    : Oversize(work, db,
-               {*task.roots, fmt::format("policy \"{}\"", task.policy->config().name),
-                task.policy->is_old()},
-               books, max_rate) {}
-
 Oversize::Oversize(const cascade::Work& work, sql::Connection& db, Grounds grounds,
                    const Books& books, std::optional<double> max_rate)
     : db_(db),
@@ -94,7 +87,7 @@ std::optional<cascade::Cause> Oversize::take(const sql::Rows& reference) {
   if (books_.announcer != nullptr) {
     doom.on_deleted = [&](sql::Transaction& tx, const auto& /*stone*/, const auto& scope,
                           const auto& owners) {
-      books_.announcer->announce_for(tx, scope, owners, grounds_.reason);
+      books_.announcer->announce(tx, scope, owners, grounds_.reason);
     };
   }
   return cascade::delete_in_pieces(work_, db_, doom, max_rate_);

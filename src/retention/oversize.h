@@ -6,7 +6,6 @@
 
 #include "cascade/pieces.h"
 #include "retention/announcer.h"
-#include "retention/task.h"
 
 namespace sexton::retention {
 
@@ -36,8 +35,6 @@ class Oversize {
 
   // `can_take` must hold for the roots' table.
   Oversize(const cascade::Work& work, sql::Connection& db, Grounds grounds, const Books& books,
-           std::optional<double> max_rate);
-  Oversize(const cascade::Work& work, sql::Connection& db, const Task& task, const Books& books,
            std::optional<double> max_rate);
   Oversize(const Oversize&) = delete;
   Oversize& operator=(const Oversize&) = delete;

@@ -26,6 +26,9 @@ class Policy final : public cascade::Keeper {
   const sql::Columns& per() const { return per_; }
   std::optional<Instant> cutoff() const { return cutoff_; }
 
+  // `policy "finished"`
+  std::string title() const { return "policy \"" + config_.name + '"'; }
+
   // Its `where`; empty if it selects every row.
   sql::Sql selects() const;
 

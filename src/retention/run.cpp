@@ -149,13 +149,12 @@ void Run::retry_locked(RootsErrand& errand, cascade::Sizer& sizer) {
 }
 
 bool Run::can_go_in_pieces(const Task& task) const {
-  const sql::Table& table = task.policy->table();
-  return options_.installation != nullptr && !table.declared_key().empty() &&
-         (table.children.empty() || table.partitioned);
+  return options_.installation != nullptr && Oversize::can_take(task.policy->table());
 }
 
 void Run::take_oversized(const Task& task, const RootsErrand& errand, Left& left) {
-  Oversize oversize(work_, db_, task, *options_.installation->books, options_.max_rate);
+  Oversize oversize(work_, db_, {*task.roots, task.policy->title(), task.policy->is_old()},
+                    *options_.installation->books, options_.max_rate);
   unless_halted([&] {
     for (const cascade::Staying& root : errand.oversized) {
       if (const auto cause = oversize.take(root.roots)) tally_.add({*cause, root.roots});

@@ -101,7 +101,7 @@ cascade::Outcome Stragglers::run(const cascade::Batch& given, const sql::Rows& c
   cascade::Batch batch = given;
   if (announcer_ != nullptr) {
     batch.on_deleted = [&](const cascade::Scope& scope, const std::vector<std::uint32_t>& owners) {
-      announcer_->announce(batch.tx, scope, owners, "sweep");
+      announcer_->announce(batch.tx, scope, owners, "the end of a sweep");
     };
   }
   cascade::Outcome outcome = cascade::delete_roots(batch, roots, candidates.columns(0, width));

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "config/load.h"
+#include "config/orphans.h"
 
 namespace sexton::config {
 namespace {
@@ -81,7 +82,7 @@ orphans: {observe: 0s, every: 1h, max_share: 0.25}
   EXPECT_TRUE(!set.at(1).plain && set.at(3).plain);
   EXPECT_FALSE(config.guards);
   EXPECT_EQ(config.tombstone_ttl, 336h);
-  EXPECT_EQ(config.orphans.max_share, 0.25);
+  EXPECT_EQ(config.orphans->max_share, 0.25);
 }
 
 TEST_F(ConfigFile, SetsPoliciesAndTheirPace) {
