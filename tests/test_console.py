@@ -149,6 +149,7 @@ def test_every_page_of_the_demo(page, sexton):
     agree("Pause")
     expect(main).to_contain_text("Nothing is deleted until")
 
+    page.close()  # or a request that is under way would fail
     demo.send_signal(signal.SIGINT)
     finish(demo).expect(0)
     assert list(sexton.folder.iterdir()) == []

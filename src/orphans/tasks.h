@@ -17,7 +17,7 @@ state::OrphanTasks list_tasks(erasure::Site& site, bool all = false);
 struct Decision {
   state::Ids tasks;  // none: every task that is waiting or approved
   state::Intent intent;
-  bool force = false;  // approves a share above `max_share`
+  bool force = false;     // approves a share above `max_share`
   Duration head_start{};  // before the agent joins in, for a caller that cleans by itself
 };
 
