@@ -5,6 +5,7 @@ import random
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
 from bench.contender import Contender, Work
@@ -23,6 +24,7 @@ TRANSACTIONS_PER_S = round(_CONNECTIONS / _INTERVAL_S)
 
 @dataclass
 class _Shift:
+    start: float
     end: float = math.inf  # transactions that are due by then still run
 
 
@@ -47,9 +49,11 @@ def beside_application(contender: Contender, warm_up_s: float) -> Contender:
             f" ORDER BY created_at LIMIT {_OPEN_WORKFLOWS}"
         )
         keys = [key for (key,) in oldest]
-        shift = _Shift()
-        with ThreadPoolExecutor(_CONNECTIONS) as pool:
-            writers = [pool.submit(_write, db, keys, n, shift) for n in range(_CONNECTIONS)]
+        with ExitStack() as stack, ThreadPoolExecutor(_CONNECTIONS) as pool:
+            sessions = [stack.enter_context(db.connect()) for _ in range(_CONNECTIONS)]
+            # The timetable is fixed here, so a writer that is slow to start is late, not absent.
+            shift = _Shift(time.perf_counter())
+            writers = [pool.submit(_write, each, keys, n, shift) for n, each in enumerate(sessions)]
             try:
                 time.sleep(warm_up_s)
                 start = time.perf_counter()
@@ -70,23 +74,22 @@ def beside_application(contender: Contender, warm_up_s: float) -> Contender:
     return replace(contender, run=run)
 
 
-def _write(db: Database, open_keys: list[str], number: int, shift: _Shift) -> _Log:
+def _write(session: Session, open_keys: list[str], number: int, shift: _Shift) -> _Log:
     """Keeps to a timetable, so that a stall counts against every transaction that it holds up."""
     chance = random.Random(number)
     own_keys = open_keys[number::_CONNECTIONS]
     log = _Log()
-    with db.connect() as session:
-        due = time.perf_counter() + _INTERVAL_S * number / _CONNECTIONS
-        while due <= shift.end:
-            time.sleep(max(0, due - time.perf_counter()))
-            new_key = str(uuid.UUID(int=chance.getrandbits(128)))
-            try:
-                _transact(session, new_key, chance.choice(own_keys), _FIRST_STEP + len(log.commits))
-                log.commits.append((due, time.perf_counter()))
-            except DatabaseError:
-                session.execute("ROLLBACK")
-                log.failures += 1
-            due += _INTERVAL_S
+    due = shift.start + _INTERVAL_S * number / _CONNECTIONS
+    while due <= shift.end:
+        time.sleep(max(0, due - time.perf_counter()))
+        new_key = str(uuid.UUID(int=chance.getrandbits(128)))
+        try:
+            _transact(session, new_key, chance.choice(own_keys), _FIRST_STEP + len(log.commits))
+            log.commits.append((due, time.perf_counter()))
+        except DatabaseError:
+            session.execute("ROLLBACK")
+            log.failures += 1
+        due += _INTERVAL_S
     return log
 
 
