@@ -30,6 +30,10 @@ class Step:
 Condition = Callable[[Step], bool]
 
 
+def around_a_commit(step: Step) -> bool:
+    return step.writing and step.kind in ("commit", "committed")
+
+
 class SteppedRun:
     """A command with `--yes --json`, stopped at `step`. Its sleeps take no real time."""
 

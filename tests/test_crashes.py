@@ -3,7 +3,7 @@
 import pytest
 
 import servers
-from stepping import SteppedRun, stopped_at_each
+from stepping import SteppedRun, around_a_commit, stopped_at_each
 from workflows import OLD, POLICY, Workflows, difference, ids, with_only
 
 EXPIRED = 5
@@ -31,10 +31,6 @@ class Job:
         assert result.expect(0).json["complete"], result
         assert after == with_only(SURVIVORS, self.before)
         assert (result.changes, result.json["blocked"]) == (difference(since, after), 1)
-
-
-def around_a_commit(step):
-    return step.writing and step.kind in ("commit", "committed")
 
 
 @on_both_schemas

@@ -3,7 +3,7 @@
 import pytest
 
 from servers import DatabaseError
-from stepping import SteppedRun, stopped_at_each
+from stepping import SteppedRun, around_a_commit, stopped_at_each
 from test_writers import Application, finish_against
 
 pytestmark = pytest.mark.engines("postgres", "mysql")
@@ -67,10 +67,6 @@ class Job:
 @pytest.fixture
 def job(db, sexton, faulty):
     return Job(db, sexton, faulty)
-
-
-def around_a_commit(step):
-    return step.writing and step.kind in ("commit", "committed")
 
 
 def test_killed_at_each_commit(job):

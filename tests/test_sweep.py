@@ -2,7 +2,7 @@
 
 import pytest
 
-from stepping import SteppedRun, stopped_at_each
+from stepping import SteppedRun, around_a_commit, stopped_at_each
 from workflows import NEW, OLD, POLICY, Workflows, difference, ids, with_only
 
 EXPIRED = 3
@@ -53,10 +53,6 @@ class Job:
 @pytest.fixture
 def job(db, sexton, faulty):
     return Job(db, sexton, faulty)
-
-
-def around_a_commit(step):
-    return step.writing and step.kind in ("commit", "committed")
 
 
 def test_killed_at_each_commit_and_finished_by_either_plan(job):

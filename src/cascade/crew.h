@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -14,18 +15,32 @@ namespace sexton::cascade {
 class Crew {
  public:
   // The first worker uses `db`, and runs on the caller's thread.
-  Crew(const Work& work, sql::Connection& db, const sql::Connector& connect, int workers);
+  Crew(const Work& work, sql::Connection& db, sql::Connector connect, int workers);
+
+  // The first worker's, for reading between two runs.
+  sql::Connection& db() const { return *connections_.front(); }
 
   // Returns when each candidate is settled or the run is halted. Throws a worker's error once the
   // others have finished their batches.
   void run(Errand& errand, const sql::Rows& wave, Sizer& sizer);
 
+  // Does chores side by side, each by a crew that has a share of these connections. If they are
+  // fewer than the chores, it opens more for the while: up to `most` in all, as far as the server
+  // allows. Throws a chore's error, or Halted, once the others have ended.
+  using Chore = std::function<void(Crew&)>;
+  void divide(const std::vector<Chore>& chores, int most);
+
  private:
+  void add(sql::Connection& db);
+  std::vector<std::unique_ptr<sql::Connection>> open_spares(std::size_t wanted) const;
+  void side_by_side(std::size_t count, const std::function<void(std::size_t)>& work);
   void work_through(Worker& worker, Errand& errand, const sql::Rows& wave, Sizer& sizer);
   sql::Rows take(const sql::Rows& wave, const Sizer& sizer);
 
   const Work& work_;
-  std::vector<std::unique_ptr<sql::Connection>> connections_;
+  sql::Connector connect_;
+  std::vector<std::unique_ptr<sql::Connection>> own_;
+  std::vector<sql::Connection*> connections_;
   std::deque<Worker> workers_;
 
   std::mutex mutex_;  // for the sizer, and all below

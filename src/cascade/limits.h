@@ -17,7 +17,7 @@ struct Limits {
   std::optional<std::int64_t> max_rows;
   std::optional<Duration> max_time;
   std::optional<double> max_rate;
-  int workers = 1;
+  std::optional<int> workers;
 };
 
 // All that a run takes from outside, so that a test can replace any of it.

@@ -61,7 +61,7 @@ bool Pace::admit() {
   const Duration pause = not_before_ - now();
   lock.unlock();
   wait(pause, pause < slice ? "" : rules_.max_rate ? "keeping to the rate limit" : "resting");
-  if (heartbeat_) heartbeat_();
+  beat();
   const Duration asked = now();
   while (!must_end() && rules_.throttle != nullptr) {
     const std::optional<std::string> reason = rules_.throttle->check();
@@ -148,8 +148,13 @@ void Pace::wait(Duration duration, const std::string& reason) {
       show(reason);
     }
     sleep_unless_stopped(clock_, std::min(end - now(), slice), stop_);
-    if (heartbeat_) heartbeat_();
+    beat();
   }
+}
+
+void Pace::beat() {
+  const std::scoped_lock lock(beating_);
+  if (heartbeat_) heartbeat_();
 }
 
 bool Pace::must_end() {

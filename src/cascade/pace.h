@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <mutex>
@@ -11,6 +12,12 @@
 #include "sql/dialect.h"
 
 namespace sexton::cascade {
+
+// Between tries at what others have locked. Together these outlast a batch of another run, and most
+// transactions of an application.
+inline constexpr std::array<std::chrono::milliseconds, 4> waits_for_locks{
+    std::chrono::milliseconds(100), std::chrono::milliseconds(300), std::chrono::milliseconds(700),
+    std::chrono::milliseconds(1500)};
 
 // Why a run ends before its work is done.
 enum class Halt {
@@ -78,6 +85,7 @@ class Pace {
 
  private:
   bool must_end();
+  void beat();
   void show(std::optional<std::string> paused);
 
   Clock& clock_;
@@ -88,6 +96,7 @@ class Pace {
   Duration start_;
 
   std::mutex gate_;           // held by the one thread that waits in admit
+  std::mutex beating_;        // for the heartbeat
   mutable std::mutex mutex_;  // for all below, and for the observer
   Progress progress_;
   Duration not_before_{};

@@ -1,6 +1,6 @@
 #include "discovery/sampler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -50,9 +50,8 @@ Sql newest_first(const sql::Table& table) {
 
 std::string RowCount::text() const {
   if (rows < 0) return "rows not counted";
-  std::string digits = std::to_string(rows);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return fmt::format("{}{} {}", is_exact ? "" : "about ", digits, rows == 1 ? "row" : "rows");
+  return fmt::format("{}{} {}", is_exact ? "" : "about ", fmt::group_digits(rows),
+                     rows == 1 ? "row" : "rows");
 }
 
 void Sampler::attempt(const sql::Table& table, const std::function<void(sql::Transaction&)>& work) {

@@ -12,7 +12,6 @@
 namespace sexton::erasure {
 namespace {
 
-using namespace std::chrono_literals;
 using cascade::Cause;
 using sql::Sql;
 using state::Stage;
@@ -23,8 +22,6 @@ using state::Tombstones;
 // Past these, pieces are cheaper than finding out that a tree is too large.
 constexpr std::int64_t most_rows_whole = 200'000;
 constexpr int most_levels_whole = 1000;
-
-constexpr std::array<Duration, 4> waits_for_locks{100ms, 300ms, 700ms, 1500ms};
 
 // A restore, or a new subscriber, may be further on in the stream.
 bool may_start(const Service& service, const Tombstone& stone, Instant now, bool is_caught_up) {
@@ -169,7 +166,7 @@ class Purger {
 
   void take(const state::Ids& ids, std::optional<std::int64_t> batch_size) {
     take_whole(ids, batch_size);
-    for (const Duration wait : waits_for_locks) {
+    for (const Duration wait : cascade::waits_for_locks) {
       const state::Ids locked = ids_left([](const Cause& cause) { return cause.locked; });
       if (locked.empty()) break;
       service_.pace().wait(wait, "");

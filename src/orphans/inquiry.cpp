@@ -22,8 +22,6 @@ constexpr Duration life_of_question = std::chrono::hours(24);
 // More wait for these to be answered, so that no backlog grows with the table.
 constexpr std::size_t most_open = 32;
 
-constexpr std::int64_t ids_at_once = 100'000;
-
 // The rest of an event is far below the difference.
 constexpr std::size_t bytes_of_ids = state::largest_event - 4096;
 
@@ -110,14 +108,16 @@ Inquiry::Result Inquiry::turn() {
   const state::Names open = state::open_questions(tx_, site_.store, watch_.link);
   state::Names closed;
   for (const std::string& question : open) {
-    if (std::ssize(judged_) < ids_at_once && take_answers(question)) closed.push_back(question);
+    if (std::ssize(judged_) < state::findings_at_once && take_answers(question))
+      closed.push_back(question);
   }
   state::close_questions(tx_, site_.store, closed);
   const bool has_more = watch_.bucket < state::bucket_count;
   const bool has_room = has_more && open.size() - closed.size() < most_open;
   if (has_room) {
     const Findings findings = next_findings();
-    gives_up_&& watch_.heard_at != now_ ? conclude(findings) : ask(findings);
+    const bool is_silent = gives_up_ && watch_.heard_at != now_;
+    is_silent ? conclude(findings) : ask(findings);
   }
   piles_.add(state::Pile::judged, judged_, watch_.revision);
   if (!has_more && closed.size() == open.size()) return Result::ended;
@@ -148,7 +148,7 @@ bool Inquiry::take_answers(const std::string& question) {
 }
 
 Findings Inquiry::next_findings() {
-  const state::Buckets buckets = piles_.next(watch_.bucket, ids_at_once);
+  const state::Buckets buckets = piles_.next(watch_.bucket);
   watch_.bucket = buckets.end;
   if (watch_.approved == 0) {
     Findings findings = piles_.read(state::Pile::unasked, buckets);

@@ -19,8 +19,6 @@ using sql::Sql;
 using state::Pile;
 using state::Watch;
 
-constexpr std::int64_t findings_at_once = 100'000;
-
 // A clean-up that rests on older answers asks again.
 constexpr Duration life_of_answer = std::chrono::hours(24);
 
@@ -220,7 +218,7 @@ bool Patrol::clean(const Watched& watched, const Watch& watch) {
   state::Findings findings;
   site_.read([&](sql::Transaction& tx) {
     const state::Piles piles(tx, site_.store, watch.link);
-    buckets = piles.next(watch.bucket, findings_at_once);
+    buckets = piles.next(watch.bucket);
     findings = piles.read(watched.asks_stream() ? Pile::judged : Pile::settled, buckets);
   });
   std::erase_if(findings, [&](const state::Finding& each) {

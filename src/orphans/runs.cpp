@@ -14,7 +14,6 @@ using sql::Sql;
 using state::Watch;
 
 constexpr Duration between_listens = std::chrono::milliseconds(20);
-constexpr std::int64_t findings_at_once = 100'000;
 
 // If the agent dies in a pass, the next one goes on after this long.
 constexpr Duration after_failure = std::chrono::minutes(1);
@@ -105,7 +104,7 @@ void foresee(erasure::Service& service, const Links& links, const state::OrphanT
       state::Findings findings;
       service.site.read([&, first = buckets.end](sql::Transaction& tx) {
         const state::Piles piles(tx, service.store(), watched.id);
-        buckets = piles.next(first, findings_at_once);
+        buckets = piles.next(first);
         findings = piles.read(state::Pile::settled, buckets);
       });
       std::erase_if(findings, [&](const state::Finding& each) {

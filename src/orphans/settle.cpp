@@ -13,8 +13,6 @@ using state::Findings;
 using state::OrphanTask;
 using state::Pile;
 
-constexpr std::int64_t findings_at_once = 100'000;
-
 state::OrphanScan last_scan(sql::Transaction& tx, const state::Store& store,
                             const Watched& watched) {
   const std::vector<state::OrphanScan> last =
@@ -36,7 +34,7 @@ class Settler {
       tasks_.emplace(task.id, std::move(task));
     }
     state::Piles piles(tx_, site_.store, watch_.link);
-    const state::Buckets buckets = piles.next(watch_.bucket, findings_at_once);
+    const state::Buckets buckets = piles.next(watch_.bucket);
     const Findings settled =
         merge(piles.read(Pile::settled, buckets), piles.read(Pile::judged, buckets));
     piles.clear(Pile::settled, buckets);

@@ -7,6 +7,7 @@
 #include "graph/indexes.h"
 #include "sql/canonical.h"
 #include "sql/inspector.h"
+#include "sql/pages.h"
 
 namespace sexton::orphans {
 namespace {
@@ -19,8 +20,6 @@ constexpr std::int64_t most_rows = 200'000;
 
 // Reading is cheap, so the first window can be larger than a first batch of deletes.
 constexpr std::int64_t first_rows = 20'000;
-
-constexpr std::int64_t rows_per_page = 100;  // a guess, to size a window of pages
 
 // Whether the engine's `=` between the two says just what the link does.
 bool joins_plainly(const sql::Column* from, const sql::Column* to) {
@@ -120,24 +119,19 @@ Walk::Window Walk::key_window(sql::Transaction& tx, const std::string& cursor) c
   return window;
 }
 
-// No row has item number 0.
 Walk::Window Walk::page_window(sql::Transaction& tx, const std::string& cursor) const {
   const sql::Table& table = watched_.from().table();
   const std::int64_t first =
       cursor.empty() ? 0 : sql::Cell{sql::Storage::integer, cursor}.integer();
-  const std::int64_t end =
-      first +
-      std::max<std::int64_t>(sizer_.size() / rows_per_page / std::ssize(table.members()), 1);
-  Window window;
-  window.after.add({sql::Storage::text, fmt::format("({},0)", first)});
-  window.before.add({sql::Storage::text, fmt::format("({},0)", end)});
+  const std::int64_t end = first + sql::pages_for(sizer_.size(), table);
+  Window window{.pages = sql::page_range(dialect_, table, first, end)};
   if (end < tx.inspector().pages(table)) window.cursor = std::to_string(end);
   return window;
 }
 
 Sql Walk::within(const Window& window, const sql::Columns& columns) const {
   return sql::all_of(
-      {window.after.empty() ? Sql() : dialect_.after(columns, window.after, false),
+      {window.pages, window.after.empty() ? Sql() : dialect_.after(columns, window.after, false),
        window.before.empty() ? Sql() : dialect_.after(columns, window.before, true)});
 }
 

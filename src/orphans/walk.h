@@ -29,6 +29,7 @@ class Walk {
   struct Window {
     sql::Rows after{1};
     sql::Rows before{1};
+    sql::Sql pages;  // in place of the bounds, in a walk by page
     std::string cursor;
   };
 

@@ -27,6 +27,9 @@ namespace {
 constexpr int time_per_start_over = 1000;
 constexpr Duration longest_bound = std::chrono::hours(1);
 
+// Each takes a connection, and a wave of keys in memory.
+constexpr int most_swept_at_once = 4;
+
 // Otherwise a row below the bound would often become a root only later.
 bool suits_a_bound(const Task& task, const std::deque<Policy>& all) {
   const auto shares_table = [&](const Policy& other) {
@@ -179,8 +182,13 @@ Run::Options Job::State::options(bool dry_run) const {
                        .installation = installation.get(),
                        .sweeps = sweeps ? &*sweeps : nullptr};
   if (dry_run) return options;
-  options.max_rate = rules(false, {}).max_rate;
-  options.workers = traits.single_writer ? 1 : request.limits.workers;
+  const cascade::Pace::Rules limits = rules(false, {});
+  options.max_rate = limits.max_rate;
+  if (traits.single_writer) return options;
+  options.workers = request.limits.workers.value_or(1);
+  const bool is_held_back =
+      request.limits.workers || limits.max_rate || limits.rest > 0 || limits.max_rows;
+  if (!is_held_back) options.tables_at_once = most_swept_at_once;
   return options;
 }
 

@@ -8,6 +8,7 @@
 #include "retention/permits.h"
 #include "retention/trail.h"
 #include "sql/inspector.h"
+#include "sql/pages.h"
 
 namespace sexton::retention {
 namespace {
@@ -34,7 +35,8 @@ std::optional<Scatter> scatter_of(sql::Transaction& tx, const Task& task,
       dialect, step, keys, {&step.far().table().address.column}, sampled_rows, sql::Lock::none));
   if (rows.empty()) return std::nullopt;
   std::vector<std::int64_t> pages;
-  for (std::size_t row = 0; row < rows.size(); ++row) pages.push_back(page_of(rows.at(row, 1)));
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    pages.push_back(sql::page_of(rows.at(row, 1)));
   std::ranges::sort(pages);
   // A few rows that an update has moved to the table's end say nothing of the rest.
   const std::size_t odd = pages.size() / 50;

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "cascade/statements.h"
-#include "retention/scan.h"
+#include "sql/pages.h"
 
 namespace sexton::retention {
 namespace {
@@ -49,7 +49,7 @@ Sample take_sample(sql::Connection& db, const Trail& trail, const sql::Rows& key
                                                 sampled_rows, sql::Lock::none));
   for (std::size_t row = 0; row < rows.size(); ++row) {
     sample.sightings.push_back(
-        {page_of(rows.at(row, 1)), std::size_t(rows.at(row, 0).integer()) * sample.stride});
+        {sql::page_of(rows.at(row, 1)), std::size_t(rows.at(row, 0).integer()) * sample.stride});
   }
   std::ranges::sort(sample.sightings, {}, &Sighting::page);
   return sample;
@@ -68,13 +68,13 @@ class PageErrand final : public cascade::Errand {
     const sql::Rows keys = keys_for(pages);
     if (keys.empty()) return outcome;
     const sql::Sql filter = sql::all_of({within(batch.dialect(), pages), trail_.linked(keys)});
-    const std::int64_t rows =
-        batch.tx.execute(batch.dialect().remove(trail_.step().far().relation, filter, 0));
+    const auto [rows, parents] = batch.tx.pipeline(
+        batch.dialect().remove(trail_.step().far().relation, filter, 0), trail_.parents(keys));
     if (rows > batch.max_rows) throw cascade::Overflow();
     try {
-      if (rows > 0) trail_.check_absent(batch.tx, keys);
-    } catch (const sql::Failure& failure) {
-      if (failure.cause() == sql::Cause::rejected) has_given_up_ = true;
+      if (rows > 0) trail_.check_absent(parents);
+    } catch (const sql::Failure&) {
+      has_given_up_ = true;
       throw;
     }
     outcome.counts[trail_.family().table->label].deleted = rows;
@@ -99,7 +99,7 @@ class PageErrand final : public cascade::Errand {
   }
 
   sql::Sql within(const sql::Dialect& dialect, const sql::Rows& pages) const {
-    return page_range(dialect, *trail_.family().table, first_of(pages), end_of(pages));
+    return sql::page_range(dialect, *trail_.family().table, first_of(pages), end_of(pages));
   }
 
   // Keys come in the order of their parents' times, which their dependents' pages tend to follow.
@@ -154,12 +154,12 @@ cascade::Sizer sizer_for(cascade::Sizer::Aims aims, double pages, double rows, d
 
 }  // namespace
 
-void walk_pages(const cascade::Work& work, cascade::Crew& crew, sql::Connection& db,
-                const Trail& trail, const sql::Rows& keys, const cascade::Sizer::Aims& aims) {
+void walk_pages(const cascade::Work& work, cascade::Crew& crew, const Trail& trail,
+                const sql::Rows& keys, const cascade::Sizer::Aims& aims) {
   // Pages are listed this many at a time.
   constexpr std::int64_t longest_list = 250'000;
   Sample sample;
-  work.pace.insist([&] { sample = take_sample(db, trail, keys); });
+  work.pace.insist([&] { sample = take_sample(crew.db(), trail, keys); });
   PageErrand errand(trail, keys, sample);
   for (const auto stretch : stretches_of(sample, std::ssize(keys))) {
     const std::int64_t end = stretch.back().page + 1;

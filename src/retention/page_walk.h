@@ -10,7 +10,7 @@ namespace sexton::retention {
 // there. What that misses, or others have locked, is left for a look-up by key.
 //
 // Only for leaves, where Traits::address_ranges. Throws Halted when the pace ends the run.
-void walk_pages(const cascade::Work& work, cascade::Crew& crew, sql::Connection& db,
-                const Trail& trail, const sql::Rows& keys, const cascade::Sizer::Aims& aims);
+void walk_pages(const cascade::Work& work, cascade::Crew& crew, const Trail& trail,
+                const sql::Rows& keys, const cascade::Sizer::Aims& aims);
 
 }  // namespace sexton::retention

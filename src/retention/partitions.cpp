@@ -36,7 +36,7 @@ void Partitions::clear() {
   for (std::size_t place = 0; place < partitions_.size(); ++place) {
     if (is_promising(partitions_[place]) && !try_to_clear(place)) busy.push_back(place);
   }
-  for (const Duration wait : waits_for_locks) {
+  for (const Duration wait : cascade::waits_for_locks) {
     if (busy.empty()) break;
     work_.pace.wait(wait, "");
     std::erase_if(busy, [&](std::size_t place) { return try_to_clear(place); });

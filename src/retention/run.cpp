@@ -44,8 +44,8 @@ Run::Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connect
             options.installation != nullptr && !options.dry_run ? &*options.installation->gate
                                                                 : nullptr},
       crew_(work_, db, surroundings.connect, options.workers),
-      sweeper_(work_, crew_, db, options.sweeps, cascade::aims_for(options.batch, options.max_rate),
-               announcer_of(options)),
+      sweeper_(work_, crew_, options.tables_at_once, options.sweeps,
+               cascade::aims_for(options.batch, options.max_rate), announcer_of(options)),
       left_(tasks.size()) {}
 
 void Run::go(const std::function<void(const Counts&)>& tidy) {
@@ -127,7 +127,7 @@ void Run::take_roots(const Task& task, bool backwards, Left& left) {
     crew_.run(errand, wave, sizer);
     if (!scan.done()) unless_halted([&] { sweeper_.walk(false); });
   }
-  for (const Duration wait : waits_for_locks) {
+  for (const Duration wait : cascade::waits_for_locks) {
     if (!tally_.locked) break;
     pace_.wait(wait, "");
     retry_locked(errand, sizer);

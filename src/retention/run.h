@@ -19,6 +19,7 @@ class Run {
     config::Batch batch;  // with `time` set
     std::optional<double> max_rate;
     int workers = 1;
+    int tables_at_once = 1;  // that a sweep may work on, though it has fewer workers
     bool dry_run = false;
     std::optional<std::int64_t> enough_rows;  // stop once more than this have been counted
     const Installation* installation = nullptr;

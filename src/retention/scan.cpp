@@ -1,7 +1,5 @@
 #include "retention/scan.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 #include <numeric>
@@ -9,6 +7,7 @@
 #include "cascade/statements.h"
 #include "graph/indexes.h"
 #include "sql/inspector.h"
+#include "sql/pages.h"
 
 namespace sexton::retention {
 namespace {
@@ -20,18 +19,10 @@ using Kind = sql::Address::Kind;
 // about this share of them expires: nearly every page is then changed anyway.
 constexpr double share_worth_a_key_walk = 0.2;
 
-constexpr std::int64_t rows_per_page = 100;  // a guess, to size a window of pages
-
 bool comes_before(sql::Cell a, sql::Cell b, const sql::Column& column) {
   const bool by_length = column.type_class == sql::TypeClass::integer;
   return by_length && a.bytes.size() != b.bytes.size() ? a.bytes.size() < b.bytes.size()
                                                        : a.bytes < b.bytes;
-}
-
-sql::Rows one_value(sql::Storage storage, const std::string& bytes) {
-  sql::Rows row;
-  row.add({storage, bytes});
-  return row;
 }
 
 }  // namespace
@@ -45,16 +36,6 @@ void sort_by_key(std::vector<std::uint32_t>& order, const sql::Rows& rows,
     }
     return false;
   });
-}
-
-// No row has item number 0.
-Sql page_range(const sql::Dialect& dialect, const sql::Table& table, std::int64_t first,
-               std::int64_t end) {
-  const auto bound = [&](std::int64_t page, bool below) {
-    return dialect.after({&table.address.column},
-                         one_value(sql::Storage::text, fmt::format("({},0)", page)), below);
-  };
-  return sql::all_of({bound(first, false), bound(end, true)});
 }
 
 Walk choose_walk(const Policy& policy, const cascade::Family& family, const sql::Traits& traits,
@@ -180,13 +161,13 @@ Scan::Window Scan::key_window(sql::Transaction& tx, std::int64_t size) const {
 Scan::Window Scan::page_window(sql::Transaction& tx, std::int64_t size) const {
   const sql::Table& table = *roots_.relation.table;
   const std::int64_t pages = tx.inspector().pages(table);
-  const std::int64_t step =
-      std::max<std::int64_t>(size / rows_per_page / std::ssize(table.members()), 1);
+  const std::int64_t step = sql::pages_for(size, table);
   const std::int64_t from = cursor_ ? cursor_->at(0, 0).integer() : backwards_ ? pages : 0;
   const std::int64_t to = backwards_ ? std::max<std::int64_t>(from - step, 0) : from + step;
-  Window window{page_range(tx.dialect(), *family_.table, std::min(from, to), std::max(from, to))};
+  Window window{
+      sql::page_range(tx.dialect(), *family_.table, std::min(from, to), std::max(from, to))};
   if (backwards_ ? to > 0 : to < pages) {
-    window.end = one_value(sql::Storage::integer, std::to_string(to));
+    window.end.emplace().add(sql::Value::integer(to).cell());
   }
   return window;
 }

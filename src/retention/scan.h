@@ -27,11 +27,6 @@ Walk choose_walk(const Policy& policy, const cascade::Family& family, const sql:
 // `order` holds numbers of `rows`, whose first columns are `key`.
 void sort_by_key(std::vector<std::uint32_t>& order, const sql::Rows& rows, const sql::Columns& key);
 
-// The rows on the pages from `first` up to `end`, in each member. Only where
-// Traits::address_ranges.
-sql::Sql page_range(const sql::Dialect& dialect, const sql::Table& table, std::int64_t first,
-                    std::int64_t end);
-
 // Finds a policy's candidates in waves. It takes no lock, and each wave starts where the last one
 // ended, so what earlier batches left dead in an index is never read again.
 class Scan {

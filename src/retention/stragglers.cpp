@@ -5,6 +5,7 @@
 
 #include "cascade/statements.h"
 #include "retention/scan.h"
+#include "sql/pages.h"
 
 namespace sexton::retention {
 namespace {
@@ -14,10 +15,14 @@ constexpr std::int64_t most_at_once = largest_sorted_wave;
 
 }  // namespace
 
-Stragglers::Stragglers(const cascade::Work& work, cascade::Crew& crew, sql::Connection& db,
-                       const Trail& trail, const cascade::Sizer::Aims& aims,
-                       const Announcer* announcer)
-    : work_(work), crew_(crew), db_(db), trail_(trail), sizer_(aims), announcer_(announcer) {}
+Stragglers::Stragglers(const cascade::Work& work, cascade::Crew& crew, const Trail& trail,
+                       const cascade::Sizer::Aims& aims, const Announcer* announcer)
+    : work_(work),
+      crew_(crew),
+      db_(crew.db()),
+      trail_(trail),
+      sizer_(aims),
+      announcer_(announcer) {}
 
 std::optional<cascade::Cause> Stragglers::take(const sql::Rows& all_keys) {
   const auto [keys, rows] = remains(all_keys);
@@ -76,7 +81,8 @@ sql::Rows Stragglers::look_up(const sql::Rows& keys) {
   std::iota(order.begin(), order.end(), 0);
   if (family.handle.back() == &family.table->address.column &&
       family.table->address.kind == sql::Address::Kind::physical) {
-    std::ranges::stable_sort(order, {}, [&](auto row) { return page_of(rows.at(row, width)); });
+    std::ranges::stable_sort(order, {},
+                             [&](auto row) { return sql::page_of(rows.at(row, width)); });
   } else {
     sort_by_key(order, rows.columns(1, family.identity.size()), family.identity);
   }
@@ -105,7 +111,7 @@ cascade::Outcome Stragglers::run(const cascade::Batch& given, const sql::Rows& c
     };
   }
   cascade::Outcome outcome = cascade::delete_roots(batch, roots, candidates.columns(0, width));
-  trail_.check_absent(batch.tx, keys);
+  trail_.check_absent(batch.tx.query(trail_.parents(keys)));
   outcome.roots = 0;  // they were counted when they went
   return outcome;
 }

@@ -14,8 +14,8 @@ namespace sexton::retention {
 class Stragglers final : public cascade::Errand {
  public:
   // `announcer` may be null.
-  Stragglers(const cascade::Work& work, cascade::Crew& crew, sql::Connection& db,
-             const Trail& trail, const cascade::Sizer::Aims& aims, const Announcer* announcer);
+  Stragglers(const cascade::Work& work, cascade::Crew& crew, const Trail& trail,
+             const cascade::Sizer::Aims& aims, const Announcer* announcer);
 
   // Deletes or, in a dry run, counts them. Returns why some stay, if they do. Throws Halted when
   // the pace ends the run.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "retention/page_walk.h"
 #include "retention/stragglers.h"
@@ -24,21 +25,21 @@ std::int64_t wave_for(const sql::Traits& traits, const cascade::Sizer::Aims& aim
 
 }  // namespace
 
-Sweeper::Sweeper(const cascade::Work& work, cascade::Crew& crew, sql::Connection& db,
+Sweeper::Sweeper(const cascade::Work& work, cascade::Crew& crew, int tables_at_once,
                  const state::Store* store, const cascade::Sizer::Aims& aims,
                  const Announcer* announcer)
     : work_(work),
       crew_(crew),
-      db_(db),
+      tables_at_once_(tables_at_once),
       store_(store),
       aims_(aims),
       announcer_(announcer),
-      wave_(wave_for(db.dialect().traits(), aims)) {
+      wave_(wave_for(crew.db().dialect().traits(), aims)) {
   for (const cascade::Node& node : work.plan.nodes) {
     for (const cascade::Step& step : node.steps) {
       const auto has_link = [&](const Track& each) { return each.trail.step().link == step.link; };
       if (!step.node || std::ranges::any_of(tracks_, has_link)) continue;
-      tracks_.push_back({Trail(work.plan, step, db.dialect())});
+      tracks_.push_back({Trail(work.plan, step, crew.db().dialect())});
     }
   }
 }
@@ -61,7 +62,7 @@ void Sweeper::resume() {
   std::vector<state::SweptLink> links;
   try {
     work_.pace.insist([&] {
-      sql::Transaction tx(db_, {.read_only = true});
+      sql::Transaction tx(crew_.db(), {.read_only = true});
       links = state::swept_links(tx, *store_);
     });
   } catch (const sql::Failure& failure) {
@@ -76,67 +77,88 @@ void Sweeper::resume() {
                        link.label));
       continue;
     }
-    work_.pace.set_activity("finishing the sweep of " + track->trail.family().table->label);
-    if (can_walk(*track)) walk(*track);
-    finish(*track);
+    track->is_open = true;
   }
+  by_table(&Track::is_open, [&](Track& track, cascade::Crew& crew) {
+    work_.pace.set_activity("finishing the sweep of " + track.trail.family().table->label);
+    if (can_walk(track)) walk(track, crew);
+    finish(track, crew);
+  });
 }
 
 void Sweeper::walk(bool all) {
-  for (Track& track : tracks_) {
-    // Short of a whole wave, so that the next batches of roots still fit in this one.
-    if (track.waiting == 0 || (!all && track.waiting < wave_ - wave_ / 5)) continue;
-    can_walk(track) ? walk(track) : finish(track);
-  }
+  // Short of a whole wave, so that the next batches of roots still fit in this one.
+  const std::int64_t enough = all ? 1 : wave_ - wave_ / 5;
+  by_table([&](const Track& track) { return track.waiting >= enough; },
+           [&](Track& track, cascade::Crew& crew) {
+             can_walk(track) ? walk(track, crew) : finish(track, crew);
+           });
 }
 
 void Sweeper::finish() {
+  by_table(&Track::is_open, [&](Track& track, cascade::Crew& crew) { finish(track, crew); });
+}
+
+// Two links from one table may lead to the same rows, so they take turns.
+void Sweeper::by_table(const std::function<bool(const Track&)>& is_due,
+                       const std::function<void(Track&, cascade::Crew&)>& work) {
+  std::map<std::size_t, std::vector<Track*>> due;
   for (Track& track : tracks_) {
-    if (track.is_open) finish(track);
+    if (is_due(track)) due[track.trail.step().family].push_back(&track);
   }
+  std::vector<cascade::Crew::Chore> chores;
+  chores.reserve(due.size());
+  for (const auto& entry : due) {
+    chores.emplace_back([&](cascade::Crew& crew) {
+      for (Track* track : entry.second) work(*track, crew);
+    });
+  }
+  crew_.divide(chores, tables_at_once_);
 }
 
 bool Sweeper::can_walk(const Track& track) const {
-  return !work_.dry_run && db_.dialect().traits().address_ranges && track.trail.family().leaf;
+  return !work_.dry_run && crew_.db().dialect().traits().address_ranges &&
+         track.trail.family().leaf;
 }
 
-state::SweptKeys Sweeper::read(const Track& track, std::int64_t after) {
+state::SweptKeys Sweeper::read(sql::Connection& db, const Track& track, std::int64_t after) {
   state::SweptKeys found;
   work_.pace.insist([&] {
-    sql::Transaction tx(db_, {.read_only = true});
+    sql::Transaction tx(db, {.read_only = true});
     found = state::read_swept_keys(tx, *store_, track.trail.name(), track.trail.step().key.size(),
                                    after, wave_);
   });
   return found;
 }
 
-void Sweeper::walk(Track& track) {
+void Sweeper::walk(Track& track, cascade::Crew& crew) {
   while (true) {
-    const state::SweptKeys wave = read(track, track.walked_to);
+    const state::SweptKeys wave = read(crew.db(), track, track.walked_to);
     if (wave.entries.empty()) break;
-    walk_pages(work_, crew_, db_, track.trail, wave.keys, aims_);
+    walk_pages(work_, crew, track.trail, wave.keys, aims_);
     track.walked_to = wave.entries.back();
   }
   track.waiting = 0;
 }
 
-void Sweeper::finish(Track& track) {
-  Stragglers stragglers(work_, crew_, db_, track.trail, aims_, announcer_);
-  for (state::SweptKeys wave = read(track, 0); !wave.entries.empty();
-       wave = read(track, wave.entries.back())) {
+void Sweeper::finish(Track& track, cascade::Crew& crew) {
+  sql::Connection& db = crew.db();
+  Stragglers stragglers(work_, crew, track.trail, aims_, announcer_);
+  for (state::SweptKeys wave = read(db, track, 0); !wave.entries.empty();
+       wave = read(db, track, wave.entries.back())) {
     std::optional<cascade::Cause> cause = stragglers.take(wave.keys);
-    for (const Duration wait : waits_for_locks) {
+    for (const Duration wait : cascade::waits_for_locks) {
       if (!cause || !cause->locked) break;
       work_.pace.wait(wait, "");
       cause = stragglers.take(wave.keys);
     }
     if (cause) {
-      has_left_locked_rows_ |= cause->locked;
+      if (cause->locked) has_left_locked_rows_ = true;
       warn(fmt::format("the sweep along {} leaves rows for a later run: {}",
                        track.trail.name().label, cause->text));
     } else if (!work_.dry_run) {
       work_.pace.insist([&] {
-        sql::Transaction tx(db_, {.lock_wait = work_.settings.lock_wait});
+        sql::Transaction tx(db, {.lock_wait = work_.settings.lock_wait});
         state::forget_swept_keys(tx, *store_, wave);
         tx.commit();
       });
@@ -147,6 +169,7 @@ void Sweeper::finish(Track& track) {
 }
 
 void Sweeper::warn(std::string warning) {
+  const std::scoped_lock lock(mutex_);
   if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(std::move(warning));
 }
 

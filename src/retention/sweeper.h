@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -18,7 +20,7 @@ namespace sexton::retention {
 class Sweeper {
  public:
   // `announcer` may be null, and so may `store` if no keys are to be kept.
-  Sweeper(const cascade::Work& work, cascade::Crew& crew, sql::Connection& db,
+  Sweeper(const cascade::Work& work, cascade::Crew& crew, int tables_at_once,
           const state::Store* store, const cascade::Sizer::Aims& aims, const Announcer* announcer);
 
   // In the transaction that deletes the rows with these keys. A dry run counts their dependents
@@ -45,15 +47,17 @@ class Sweeper {
     bool is_open = false;        // some of its keys are not yet forgotten
   };
 
+  void by_table(const std::function<bool(const Track&)>& is_due,
+                const std::function<void(Track&, cascade::Crew&)>& work);
   bool can_walk(const Track& track) const;
-  state::SweptKeys read(const Track& track, std::int64_t after);
-  void walk(Track& track);
-  void finish(Track& track);
+  state::SweptKeys read(sql::Connection& db, const Track& track, std::int64_t after);
+  void walk(Track& track, cascade::Crew& crew);
+  void finish(Track& track, cascade::Crew& crew);
   void warn(std::string warning);
 
   const cascade::Work& work_;
   cascade::Crew& crew_;
-  sql::Connection& db_;
+  int tables_at_once_;
   const state::Store* store_;
   cascade::Sizer::Aims aims_;
   const Announcer* announcer_;
@@ -61,7 +65,7 @@ class Sweeper {
   std::deque<Track> tracks_;
   std::mutex mutex_;
   std::vector<std::string> warnings_;
-  bool has_left_locked_rows_ = false;
+  std::atomic<bool> has_left_locked_rows_ = false;
 };
 
 }  // namespace sexton::retention

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,11 +15,6 @@ namespace sexton::retention {
 
 // A sweep follows this many keys at once. They are held in memory, here and in the server.
 inline constexpr std::int64_t sweep_wave = 250'000;
-
-// Together these outlast a batch of another run, and most transactions of an application.
-inline constexpr std::array<std::chrono::milliseconds, 4> waits_for_locks{
-    std::chrono::milliseconds(100), std::chrono::milliseconds(300), std::chrono::milliseconds(700),
-    std::chrono::milliseconds(1500)};
 
 // One running policy, planned.
 struct Task {

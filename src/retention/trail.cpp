@@ -76,15 +76,10 @@ sql::Rows Trail::absent(sql::Transaction& tx, const sql::Rows& keys) const {
   return rest;
 }
 
-void Trail::check_absent(sql::Transaction& tx, const sql::Rows& keys) const {
-  if (tx.query(parents(keys)).at(0, 0).integer() == 0) return;
+void Trail::check_absent(const sql::Rows& answer) const {
+  if (answer.at(0, 0).integer() == 0) return;
   throw sql::Failure(sql::Cause::rejected,
                      fmt::format("a key of {} is in use again", step_.near().table().label));
-}
-
-std::int64_t page_of(sql::Cell address) {
-  return sql::Cell{sql::Storage::integer, address.bytes.substr(1, address.bytes.find(',') - 1)}
-      .integer();
 }
 
 }  // namespace sexton::retention

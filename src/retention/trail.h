@@ -39,9 +39,9 @@ class Trail {
   // The keys that no parent has.
   sql::Rows absent(sql::Transaction& tx, const sql::Rows& keys) const;
 
-  // Follows each DELETE. The dependents are then locked, so a parent that this misses came after
-  // they had gone. Throws a Failure of cause `rejected`.
-  void check_absent(sql::Transaction& tx, const sql::Rows& keys) const;
+  // Takes the answer to `parents`, asked after each DELETE. The dependents are then locked, so a
+  // parent that this misses came after they had gone. Throws a Failure of cause `rejected`.
+  void check_absent(const sql::Rows& answer) const;
 
  private:
   const cascade::Plan& plan_;
@@ -49,8 +49,5 @@ class Trail {
   const sql::Dialect& dialect_;
   state::SweptLink name_;
 };
-
-// The page in an address, which is spelt `(page,item)`.
-std::int64_t page_of(sql::Cell address);
 
 }  // namespace sexton::retention

@@ -53,6 +53,12 @@ struct TransactionOptions {
   bool keys_handled = false;
 };
 
+// What a change and the query behind it gave.
+struct Piped {
+  std::int64_t matched = 0;
+  Rows rows;
+};
+
 // One connection, used by one thread at a time. Every method throws Failure.
 //
 // Statements run inside a transaction, at READ COMMITTED where the engine has it, with times in
@@ -71,6 +77,12 @@ class Connection {
   // and native cascades aside.
   virtual Rows query(const Sql& statement) = 0;
   virtual std::int64_t execute(const Sql& statement) = 0;
+
+  // `execute` and then `query`, in one round trip where the engine can. The query is still a
+  // statement of its own: it sees what others committed while the change ran.
+  virtual Piped pipeline(const Sql& change, const Sql& check) {
+    return {execute(change), query(check)};
+  }
 
   // These live as long as the connection. A dialect is immutable and thread-safe.
   virtual const Dialect& dialect() const = 0;
@@ -100,6 +112,7 @@ class Transaction {
 
   Rows query(const Sql& statement) { return db_.query(statement); }
   std::int64_t execute(const Sql& statement) { return db_.execute(statement); }
+  Piped pipeline(const Sql& change, const Sql& check) { return db_.pipeline(change, check); }
   const Dialect& dialect() const { return db_.dialect(); }
   Inspector& inspector() { return db_.inspector(); }
 

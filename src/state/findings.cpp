@@ -88,7 +88,7 @@ Sql Piles::within(Pile pile, Buckets buckets) const {
              Sql::number(buckets.first), Sql::number(buckets.end));
 }
 
-Buckets Piles::next(std::int64_t first, std::int64_t most_findings) const {
+Buckets Piles::next(std::int64_t first) const {
   const sql::Rows sizes = tx_.query(
       Sql("SELECT bucket, sum(findings) FROM {} WHERE link = {} AND bucket >= {} GROUP BY bucket "
           "ORDER BY bucket",
@@ -96,7 +96,7 @@ Buckets Piles::next(std::int64_t first, std::int64_t most_findings) const {
   std::int64_t findings = 0;
   for (std::size_t row = 0; row < sizes.size(); ++row) {
     findings += sizes.at(row, 1).integer();
-    if (row > 0 && findings > most_findings) return {first, sizes.at(row, 0).integer()};
+    if (row > 0 && findings > findings_at_once) return {first, sizes.at(row, 0).integer()};
     if (findings > most_in_bucket) {
       throw Error(ErrorKind::refused, "the link has more than 500 million parents to look at",
                   "split it with `when`");

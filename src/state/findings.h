@@ -43,6 +43,9 @@ enum class Pile : std::uint8_t {
 
 inline constexpr std::int64_t bucket_count = 256;
 
+// Held in memory.
+inline constexpr std::int64_t findings_at_once = 100'000;
+
 struct Buckets {
   std::int64_t first = 0;
   std::int64_t end = bucket_count;
@@ -60,7 +63,7 @@ class Piles {
   Piles(sql::Transaction& tx, const Store& store, std::string link);
 
   // From `first` on, as many buckets as should be held in memory at once, and at least one.
-  Buckets next(std::int64_t first, std::int64_t most_findings) const;
+  Buckets next(std::int64_t first) const;
 
   // In order of their keys, each key once.
   Findings read(Pile pile, Buckets buckets) const;

@@ -80,6 +80,26 @@ TEST_F(Conformance, ADeleteTakesALimitAndRollsBack) {
   EXPECT_EQ(lines(Sql("SELECT count(*) FROM limited")), Lines{"4"});
 }
 
+TEST_F(Conformance, APipelinesQueryFollowsItsChange) {
+  setup({"CREATE TABLE piped (id INT PRIMARY KEY)", "INSERT INTO piped VALUES (1), (2), (3)"});
+  const Sql change("DELETE FROM piped WHERE id > {}", Value::integer(1));
+  const Sql check("SELECT count(*) FROM piped");
+  const auto failure_of = [&](const Sql& first, const Sql& second) {
+    return cause_of([&] { Transaction(*db).pipeline(first, second); });
+  };
+  EXPECT_EQ(failure_of(Sql("INSERT INTO piped VALUES (1)"), check), Cause::duplicate);
+  EXPECT_EQ(failure_of(change, Sql("SELECT nope FROM piped")), Cause::invalid);
+  if (on_postgres()) {
+    const Sql cut("SELECT pg_terminate_backend(pg_backend_pid())");
+    EXPECT_EQ(failure_of(cut, check), Cause::disconnected);
+    EXPECT_EQ(failure_of(change, cut), Cause::disconnected);
+  }
+  Transaction tx(*db);
+  const Piped answer = tx.pipeline(change, check);
+  EXPECT_EQ(answer.matched, 2);
+  EXPECT_EQ(answer.rows.at(0, 0).integer(), 1);
+}
+
 TEST_F(Conformance, ARehearsalChecksButDoesNotRun) {
   setup({"CREATE TABLE stage (id INT PRIMARY KEY)", "INSERT INTO stage VALUES (1)"});
   Transaction tx(*db);

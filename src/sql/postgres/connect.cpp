@@ -118,6 +118,11 @@ class PostgresConnection final : public Connection {
     return session_.execute(statement);
   }
 
+  Piped pipeline(const Sql& change, const Sql& check) override {
+    expect_transaction();
+    return session_.pipeline(change, check);
+  }
+
   const Dialect& dialect() const override { return *dialect_; }
   Inspector& inspector() override { return *inspector_; }
   Vacuum* vacuum() override { return vacuum_.get(); }

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "sql/canonical.h"
+#include "sql/pages.h"
 
 namespace sexton::sql::postgres {
 namespace {
@@ -169,11 +170,6 @@ Sql array_of(const Match& match, std::size_t index, Speller spell, const std::st
   return Sql::abridged("...", Sql("{}::{}[]", Value::text(std::move(literal)), Sql::trusted(type)));
 }
 
-// From `(page,item)`.
-std::int64_t page_of(std::string_view address) {
-  return Cell{Storage::integer, address.substr(1, address.find(',') - 1)}.integer();
-}
-
 }  // namespace
 
 KeyArray key_array(const Match& match, std::size_t index) {
@@ -200,7 +196,7 @@ Sql address_range(const Match& match, std::size_t index) {
   for (std::size_t row = 0; row < match.keys->size(); ++row) {
     const Cell key = match.keys->at(row, index);
     if (key.is_null()) continue;
-    const std::int64_t page = page_of(key.bytes);
+    const std::int64_t page = page_of(key);
     first = std::min(first, page);
     last = std::max(last, page);
   }

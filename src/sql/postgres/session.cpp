@@ -98,10 +98,19 @@ Result checked(const PGconn* connection, PGresult* raw) {
 }
 
 // Of a statement whose results were not waited for.
-Result last_result(PGconn* connection) {
-  PGresult* result = PQgetResult(connection);
+Result next_result(PGconn* connection) {
+  Result result(PQgetResult(connection), PQclear);
   while (PGresult* extra = PQgetResult(connection)) PQclear(extra);
-  return checked(connection, result);
+  return result;
+}
+
+Result last_result(PGconn* connection) {
+  return checked(connection, next_result(connection).release());
+}
+
+std::int64_t matched_by(const Result& result) {
+  const Cell count{Storage::integer, PQcmdTuples(result.get())};
+  return count.bytes.empty() ? 0 : count.integer();
 }
 
 void start_copy(PGconn* connection, const Sql& statement, ExecStatusType direction) {
@@ -215,9 +224,30 @@ Rows Session::query(const Sql& statement) {
 
 std::int64_t Session::execute(const Sql& statement) {
   PGconn* connection = handle_.get();
-  const Result result = checked(connection, Request(statement).send(PQexecParams, connection));
-  const Cell count{Storage::integer, PQcmdTuples(result.get())};
-  return count.bytes.empty() ? 0 : count.integer();
+  return matched_by(checked(connection, Request(statement).send(PQexecParams, connection)));
+}
+
+// libpq reads while it waits to write, so a long request cannot deadlock with a long answer.
+Piped Session::pipeline(const Sql& change, const Sql& check) {
+  PGconn* connection = handle_.get();
+  const Request first(change);
+  const Request second(check);
+  const bool is_sent =
+      PQenterPipelineMode(connection) != 0 && first.send(PQsendQueryParams, connection) != 0 &&
+      second.send(PQsendQueryParams, connection) != 0 && PQpipelineSync(connection) != 0;
+  if (is_sent) {
+    Result changed = next_result(connection);
+    Result seen = next_result(connection);
+    const Result end(PQgetResult(connection), PQclear);
+    if (PQresultStatus(end.get()) == PGRES_PIPELINE_SYNC && PQexitPipelineMode(connection) != 0) {
+      return {matched_by(checked(connection, changed.release())),
+              rows_of(checked(connection, seen.release()).get())};
+    }
+  }
+  // Nobody knows how much of the pipeline is still on its way.
+  const std::string message = client_message(connection);
+  handle_.reset();
+  throw Failure(Cause::disconnected, message);
 }
 
 std::vector<std::string> Session::run_unless_stopped(const Sql& statement, const StopFlag& stop,
@@ -262,7 +292,7 @@ std::int64_t Session::copy_in(const Sql& statement, std::string_view data) {
     }
   }
   if (PQputCopyEnd(connection, nullptr) != 1) throw failure_of(connection, nullptr);
-  return Cell{Storage::integer, PQcmdTuples(last_result(connection).get())}.integer();
+  return matched_by(last_result(connection));
 }
 
 void Session::rollback() noexcept {

@@ -39,6 +39,8 @@ class Session {
   Rows query(const Sql& statement);
   std::int64_t execute(const Sql& statement);
 
+  Piped pipeline(const Sql& change, const Sql& check);
+
   // Runs one statement, and cancels it soon after `stop` is set or `limit` has passed. Returns the
   // server's warnings.
   std::vector<std::string> run_unless_stopped(const Sql& statement, const StopFlag& stop,
