@@ -49,3 +49,20 @@ def test_the_slot_of_a_replica_that_is_gone_is_named(engine, sexton):
                 holds = "SELECT xmin IS NOT NULL FROM pg_replication_slots"
                 servers.wait_until(lambda: admin.value(holds), "the slot holds a snapshot")
         assert "old_standby" in report(db, sexton)
+
+
+def test_a_table_that_has_outgrown_its_statistics_is_analysed_once(db, sexton):
+    db.execute("CREATE TABLE t (id INT, ts TIMESTAMPTZ) WITH (autovacuum_enabled = off)")
+    with db.connect() as loader:
+        loader.execute("INSERT INTO t SELECT n, now() FROM generate_series(1, 100000) n")
+    counted = "SELECT pg_stat_get_live_tuples('t'::regclass) > 0"
+    servers.wait_until(lambda: db.value(counted), "the server has counted the rows")
+    command = ("retain", "--db", db.url, "--table", "t", "--time", "ts", "--older-than", "1d")
+    analysed = "SELECT count(*) FROM pg_stats WHERE tablename = 't'"
+    sexton.run(*command, "--dry-run").expect(0)
+    assert db.value(analysed) == 0
+    assert "analysed t" in sexton.run(*command, "--yes").expect(0).stdout
+    assert db.value(analysed) == 2
+    settled = "SELECT pg_stat_get_mod_since_analyze('t'::regclass) = 0"
+    servers.wait_until(lambda: db.value(settled), "the server has counted the ANALYZE")
+    assert "analysed" not in sexton.run(*command, "--yes").expect(0).stdout

@@ -1,6 +1,7 @@
 #include "cascade/sizer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sexton::cascade {
 namespace {
@@ -31,13 +32,30 @@ Sizer::Aims aims_for(const config::Batch& settings, std::optional<double> max_ra
 
 void Sizer::finished(std::int64_t roots, std::int64_t rows, Duration took) {
   if (aims_.fixed_size) return;
+  if (trusted_for_ > 0) --trusted_for_;
+  if (!aims_.has_fixed_cost && trusted_for_ == 0) look_for_fixed_cost({roots, rows, took});
   quickest_ = std::min(quickest_.value_or(took), took);
-  const Duration aim = aims_.has_fixed_cost ? std::max(aims_.time, *quickest_ * 3) : aims_.time;
+  const bool has_fixed_cost = aims_.has_fixed_cost || trusted_for_ > 0;
+  const Duration aim = has_fixed_cost ? std::max(aims_.time, *quickest_ * 3) : aims_.time;
   const double factor = std::min({double(aim.count()) / double(std::max(took, Duration(1)).count()),
                                   double(aims_.rows) / double(std::max(rows, roots)), max_growth});
   const auto size = std::max<std::int64_t>(std::int64_t(double(roots) * factor), 1);
   // The short batch that ends a wave is no reason to shrink, unless even that was too much.
   size_ = factor >= 1 ? std::max(size_, size) : size;
+}
+
+// With poor statistics the server reads a whole table in spite of its index. Batches would then
+// shrink to a single root, and each would still take as long. A passing stall looks the same, so
+// the finding is soon put to the test again.
+void Sizer::look_for_fixed_cost(const Slow& batch) {
+  constexpr int batches_on_trust = 8;
+  if (batch.took <= aims_.time) return slow_.reset();
+  if (slow_ && (batch.roots * 2 > slow_->roots || batch.rows * 2 > slow_->rows)) return;
+  const std::optional<Slow> before = std::exchange(slow_, batch);
+  if (!before || batch.took * 4 < before->took * 3) return;
+  trusted_for_ = batches_on_trust;
+  quickest_ = std::min(batch.took, before->took);
+  slow_.reset();
 }
 
 void Sizer::failed(std::int64_t roots) {

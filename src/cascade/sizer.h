@@ -17,6 +17,7 @@ class Sizer {
     std::int64_t rows = 0;  // changed by one batch, in all tables
 
     // A batch reads a whole table however few its roots, so smaller is no quicker past a point.
+    // The sizer also finds that out by itself, after a few batches.
     bool has_fixed_cost = false;
 
     std::optional<std::int64_t> first_size;  // if the caller knows better than a guess
@@ -32,9 +33,19 @@ class Sizer {
   void failed(std::int64_t roots);
 
  private:
+  struct Slow {
+    std::int64_t roots = 0;
+    std::int64_t rows = 0;
+    Duration took{};
+  };
+
+  void look_for_fixed_cost(const Slow& batch);
+
   Aims aims_;
   std::int64_t size_;
   std::optional<Duration> quickest_;
+  std::optional<Slow> slow_;  // the batch that one of half its size will be compared with
+  int trusted_for_ = 0;       // batches that are left to a fixed cost that was found
 };
 
 // `settings` has its `time` set.

@@ -20,6 +20,13 @@ bool has_piled_up(const sql::DeadRows& rows) {
   return pays(rows.dead, rows.dead + rows.live);
 }
 
+// Autovacuum analyses once a tenth has changed, so this is a table that it has not kept up with. A
+// small one is quick to read by any plan.
+bool has_outgrown_statistics(const sql::DeadRows& rows) {
+  constexpr std::int64_t small_table = 100'000;
+  return rows.live >= small_table && rows.unanalysed >= rows.live / 2;
+}
+
 }  // namespace
 
 void Upkeep::before() {
@@ -29,6 +36,7 @@ void Upkeep::before() {
     std::vector<sql::DeadRows> members = vacuum_.dead_rows(*family.table);
     std::vector<sql::DeadRows> piled;
     for (sql::DeadRows& member : members) {
+      if (has_outgrown_statistics(member)) analyse(member);
       if (!has_piled_up(member)) continue;
       piled.push_back(member);
       if (member.may_vacuum && holders_at_start_.empty()) member.dead = 0;
@@ -88,6 +96,18 @@ void Upkeep::clean(const std::vector<sql::DeadRows>& members,
                    : "vacuumed " + label);
     }
   }
+}
+
+void Upkeep::analyse(const sql::DeadRows& rows) {
+  const std::string& label = rows.member->label;
+  if (!pace_.admit()) return;
+  pace_.set_activity("ANALYZE " + label);
+  const Duration started = pace_.now();
+  const std::optional<std::string> obstacle =
+      rows.may_vacuum ? vacuum_.analyse(*rows.member, stop_) : "this role does not own it";
+  time_ += pace_.now() - started;
+  say(obstacle ? fmt::format("{} needs ANALYZE, or its batches may be slow: {}", label, *obstacle)
+               : "analysed " + label);
 }
 
 void Upkeep::say(const std::string& line) {

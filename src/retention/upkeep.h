@@ -12,13 +12,15 @@
 
 namespace sexton::retention {
 
-// Runs VACUUM on the tables that a plan changes, where it pays, and says why where it cannot help.
+// Runs VACUUM and ANALYZE on the tables that a plan changes, where they pay, and says why where
+// they cannot help.
 class Upkeep {
  public:
   Upkeep(sql::Vacuum& vacuum, const cascade::Plan& plan, cascade::Pace& pace, const StopFlag& stop)
       : vacuum_(vacuum), plan_(plan), pace_(pace), stop_(stop) {}
 
-  // For dead rows that have piled up, which every batch would have to step over.
+  // For dead rows that have piled up, which every batch would have to step over, and for statistics
+  // so old that the server would read a whole table for each batch.
   void before();
 
   // For those that the run has made.
@@ -29,6 +31,7 @@ class Upkeep {
 
  private:
   void clean(const std::vector<sql::DeadRows>& members, const std::vector<std::string>& holders);
+  void analyse(const sql::DeadRows& rows);
   void say(const std::string& line);
 
   sql::Vacuum& vacuum_;

@@ -13,9 +13,10 @@ namespace sexton::sql {
 // One table that holds rows itself: a plain table, or a member of a family.
 struct DeadRows {
   const Table* member = nullptr;
-  std::int64_t live = 0;  // both from statistics, which may lag behind recent commits
+  std::int64_t live = 0;  // all from statistics, which may lag behind recent commits
   std::int64_t dead = 0;
-  bool may_vacuum = false;  // this role owns it, or has the privilege
+  std::int64_t unanalysed = 0;  // changes since the server's planner last sampled it
+  bool may_vacuum = false;      // this role owns it, or has the privilege
 };
 
 // Clears away deleted rows, on an engine that needs it. Called outside any transaction.
@@ -33,6 +34,9 @@ class Vacuum {
   // Never queues for a lock, and takes none that blocks the application. Returns why the table was
   // left as it was, or nothing. Is cancelled soon after `stop` is set.
   virtual std::optional<std::string> run(const Table& member, const StopFlag& stop) = 0;
+
+  // Has the server's planner sample the table, on the same terms.
+  virtual std::optional<std::string> analyse(const Table& member, const StopFlag& stop) = 0;
 };
 
 }  // namespace sexton::sql

@@ -45,7 +45,8 @@ class PostgresVacuum final : public Vacuum {
       found.push_back({.member = members[static_cast<std::size_t>(rows.at(i, 0).integer())],
                        .live = rows.at(i, 1).integer(),
                        .dead = rows.at(i, 2).integer(),
-                       .may_vacuum = rows.at(i, 3).bytes == "t"});
+                       .unanalysed = rows.at(i, 3).integer(),
+                       .may_vacuum = rows.at(i, 4).bytes == "t"});
     }
     return found;
   }
@@ -64,11 +65,20 @@ class PostgresVacuum final : public Vacuum {
     return lasting;
   }
 
-  // Giving back the empty pages at a table's end would take an exclusive lock. The server only
-  // warns when it skips a table that is locked or that this role may not vacuum.
+  // Giving back the empty pages at a table's end would take an exclusive lock.
   std::optional<std::string> run(const Table& member, const StopFlag& stop) override {
+    return maintain("VACUUM (SKIP_LOCKED, TRUNCATE false)", member, stop);
+  }
+
+  std::optional<std::string> analyse(const Table& member, const StopFlag& stop) override {
+    return maintain("ANALYZE (SKIP_LOCKED)", member, stop);
+  }
+
+ private:
+  // The server only warns when it skips a table that is locked or that this role may not vacuum.
+  std::optional<std::string> maintain(Pattern command, const Table& member, const StopFlag& stop) {
     if (stop) return "the run was stopped";
-    const Sql statement("VACUUM (SKIP_LOCKED, TRUNCATE false) {}{}",
+    const Sql statement("{} {}{}", Sql(command),
                         session_.version() >= 180000 ? Sql("ONLY ") : Sql(),
                         qualified_name(member));
     try {
@@ -81,14 +91,13 @@ class PostgresVacuum final : public Vacuum {
     }
   }
 
- private:
   // The counters start again from zero after a crash, while reltuples survives.
   Sql statistics_query(const Table& table) const {
     return Sql(
         R"(
       SELECT place - 1,
         coalesce(nullif(pg_stat_get_live_tuples(c.oid), 0), greatest(c.reltuples, 0)::bigint),
-        pg_stat_get_dead_tuples(c.oid),
+        pg_stat_get_dead_tuples(c.oid), pg_stat_get_mod_since_analyze(c.oid),
         pg_has_role(c.relowner, 'USAGE') OR pg_has_role(d.datdba, 'USAGE') OR {}
       FROM unnest({}) WITH ORDINALITY members (id, place)
         JOIN pg_class c ON c.oid = id AND c.relkind = 'r'
