@@ -1,7 +1,9 @@
 """Orphan scans and clean-ups that are stopped, killed and raced."""
 
+import csv
 import datetime
 import random
+import uuid
 
 import pytest
 
@@ -181,3 +183,49 @@ def test_tables_of_format_1_are_upgraded_with_all_that_they_hold(db, sexton):
     sexton.run("audit", "--verify").expect(0)
     sexton.run("erase", "user", 1, "--purge", "--yes").expect(0)
     assert ids(db, "users") == [2]
+
+
+@pytest.mark.engines("sqlite")
+def test_csv_has_what_was_cleared_and_cleaned_since_the_last_scan(db, reset, sexton):
+    orphans(sexton, "scan")
+    db.execute("UPDATE users SET gone = 0")
+    orphans(sexton, "scan")
+    orphans(sexton, "approve", "--all")
+    db.execute("INSERT INTO posts VALUES (6, 7)")
+    lines = sexton.run("orphans", "scan", "--format", "csv").expect(0).stdout.splitlines()
+    posts = next(each for each in csv.DictReader(lines) if each["link"].startswith("posts"))
+    assert [posts[each] for each in ("found", "cleared", "cleaned", "trend")] == list("102") + ["-1"]
+
+
+def test_the_share_is_of_the_rows_that_use_the_link(db, reset, sexton):
+    sexton.configure(db.url, CONFIG.replace(", max_share: 1", ""))
+    rows = ", ".join(f"({n}, {77 if n < 130 else 'NULL'})" for n in range(10, 1000))
+    db.execute(f"INSERT INTO posts VALUES {rows}")
+    orphans(sexton, "scan")
+    refusal = sexton.run("orphans", "approve", "--all", "--yes").expect(3).stderr
+    assert "123 of the 125 referring rows of posts" in refusal
+    assert orphans(sexton, "approve", "--all", "--force")["cleaned"] == 123
+
+
+ID = uuid.UUID(int=0xABC)
+
+
+@pytest.mark.engines("sqlite")
+@pytest.mark.parametrize("declared", ["UUID", "TEXT"])
+@pytest.mark.parametrize(
+    ("parent", "child"),
+    [(ID.bytes, str(ID)), (str(ID), ID.bytes), (b"ann", "ann"), ("ann", b"ann")],
+    ids=["blob-hex", "hex-blob", "bytes-text", "text-bytes"],
+)
+def test_a_key_that_is_a_blob_at_one_end_keeps_its_rows(db, sexton, declared, parent, child):
+    types = [declared if isinstance(each, str) else "UUID" for each in (parent, child)]
+    db.execute(f"CREATE TABLE users (id {types[0]} PRIMARY KEY, gone INT)")
+    db.execute(f"CREATE TABLE posts (id INT PRIMARY KEY, user_id {types[1]})")
+    db.execute("CREATE TABLE comments (id INT PRIMARY KEY, post_id INT)")
+    db.execute("INSERT INTO users VALUES (%s, 0)", [parent])
+    db.execute("INSERT INTO posts VALUES (1, %s), (2, 'bob')", [child])
+    sexton.configure(db.url, CONFIG)
+    sexton.run("install", "--yes").expect(0)
+    orphans(sexton, "scan")
+    orphans(sexton, "approve", "--all")
+    assert ids(db, "posts") == [1]

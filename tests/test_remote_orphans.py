@@ -3,6 +3,7 @@
 import json
 import os
 import time
+import uuid
 from pathlib import Path
 
 import jsonschema
@@ -80,6 +81,22 @@ def test_every_shard_must_miss_an_id(fleet):
     assert tasks(marketing) == []
     fleet.settle(marketing, shard)
     assert tasks(marketing) == [("waiting", 1)]
+
+
+@sqlite_only
+def test_shards_with_one_name_give_no_answer(fleet):
+    fleet.users()
+    fleet.settle()
+    table = ["CREATE TABLE users (id INT PRIMARY KEY)", "INSERT INTO users VALUES (8)"]
+    twin = fleet.add("twin", "entities: {user: {table: users}}", table)
+    twin.edit("service: twin", "service: users")
+    twin.run("install")
+    fleet.settle()
+    marketing = marketing_in(fleet, orphans="every: 100ms")
+    fleet.settle()
+    assert not any("missingIds" in each for each in fleet.events())
+    assert marketing.run("orphans", "scan").json["links"][0]["unanswered"] == 5
+    assert "No answer from the owner: 5 rows" in marketing.sexton.run("orphans", "list").stdout
 
 
 @sqlite_only
@@ -196,8 +213,24 @@ def test_a_list_ripens_a_finding_only_if_it_is_newer(db, sexton, marketing):
     file.write_text("user_id\n1\n2\n8\n")
     os.utime(file, (0, time.time() + 1))
     assert [task["rows"] for task in scan(sexton)["tasks"]] == [1]
+    os.utime(file, (0, time.time() - 25 * 3600))
+    assert "over a day old" in sexton.run("orphans", "approve", "--all", "--yes").expect(3).stderr
+    os.utime(file)
     sexton.run("orphans", "approve", "--all", "--yes").expect(0)
     assert db.query("SELECT id FROM sms WHERE id > 4") == [(8,)]
+
+
+@sqlite_only
+@pytest.mark.parametrize("declared", ["UUID", "BINARY(16)", "BLOB", ""])
+def test_an_owner_that_keeps_its_ids_as_blobs_has_them(db, server, sexton, marketing, declared):
+    kept, gone = uuid.UUID(int=0xABC), uuid.UUID(int=0xDEF)
+    db.execute("DELETE FROM sms")
+    db.execute(f"INSERT INTO sms VALUES (1, '{kept}'), (2, '{kept.hex}'), (3, '{gone}')")
+    with server.create_database() as owner:
+        owner.execute(f"CREATE TABLE people (id {declared} PRIMARY KEY)")
+        owner.execute("INSERT INTO people VALUES (%s)", [kept.bytes])
+        marketing({"database": owner.url, "table": "people"})
+        assert [each["key"] for each in scan(sexton)["links"][0]["samples"]] == [str(gone)]
 
 
 @sqlite_only

@@ -118,6 +118,12 @@ void list(Context& context) {
     page.push_back({scans.empty() ? "No scan has ended yet." : "There is no task."});
   for (const state::OrphanScan& each : scans) {
     links.push_back(scan_json(each));
+    if (!each.fault.empty())
+      page.push_back({fmt::format("Could not look at {}: {}", each.label, each.fault)});
+    if (each.census.unanswered > 0) {
+      page.push_back({fmt::format("No answer from the owner: {} of {}",
+                                  counted(each.census.unanswered, "row", "rows"), each.label)});
+    }
     if (each.census.observed == 0) continue;
     page.push_back({fmt::format("Under observation: {} of {}, as of {}",
                                 counted(each.census.observed, "row", "rows"), each.label,

@@ -206,7 +206,7 @@ Draft::Draft(sql::Connection& db, const sql::Catalog& catalog, const sql::Url& u
   write_keys(out, keys);
   out.section("ignore", "What `check` should pass over: - {from: logs(user_id), reason: WHY}");
   out.line("\n## With this, the agent scans each link for rows whose parent has gone.");
-  out.line("# orphans: {observe: 7d, every: 24h}");
+  out.line(R"(# orphans: {observe: 7d, window: {from: "01:00", to: "05:00", time_zone: UTC}})");
   if (out.left_out() > 0) {
     warnings.push_back(
         fmt::format("{} lines were left out, since a config holds 1 MiB at most; "

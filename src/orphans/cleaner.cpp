@@ -21,6 +21,18 @@ constexpr std::size_t parents_at_once = 10'000;
 // Longer than most transactions of an application.
 constexpr Duration wait_for_locked_rows = std::chrono::seconds(1);
 
+std::unique_ptr<Register> open_fresh_register(const Watched& watched, const erasure::Site& site) {
+  std::unique_ptr<Register> opened = open_register(watched, site.config);
+  const std::optional<Instant> as_of = opened ? opened->as_of() : std::nullopt;
+  if (as_of && *as_of + life_of_answer < site.surroundings.clock.now()) {
+    throw Error(ErrorKind::refused,
+                fmt::format("{}: the list of IDs is over a day old, so a parent may have come back",
+                            watched.label),
+                "export it again");
+  }
+  return opened;
+}
+
 }  // namespace
 
 class Cleaner::State {
@@ -31,7 +43,7 @@ class Cleaner::State {
         cleaned_(cleaned),
         dry_run_(service.notes.dry_run),
         max_rate_(service.max_rate()),
-        register_(open_register(watched, site_.config)),
+        register_(open_fresh_register(watched, site_)),
         installation_(retention::Installation::find(*site_.db, site_.config, site_.catalog,
                                                     links.graph, site_.surroundings.lease)),
         recheck_(site_.store, watched, !dry_run_),

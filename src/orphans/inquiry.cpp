@@ -8,6 +8,7 @@
 #include "base/ids.h"
 #include "cascade/statements.h"
 #include "sql/inspector.h"
+#include "state/dead_letters.h"
 #include "state/inquiries.h"
 
 namespace sexton::orphans {
@@ -195,8 +196,9 @@ void answer_questions(erasure::Service& service) {
       const erasure::Point* point = service.model().point_of(question.entity_type);
       service.batch([&](sql::Transaction& tx) {
         const Instant now = tx.inspector().now();
+        // The asker would take one namesake's answer for that of both.
         if (point != nullptr && point->entity->is_owned() &&
-            question.occurred_at + life_of_question > now) {
+            question.occurred_at + life_of_question > now && !state::has_namesake(tx, site.store)) {
           state::Outbox outbox = site.outbox(tx, now);
           outbox.add(answer(tx, service, *point, question));
           outbox.save();

@@ -10,6 +10,7 @@
 #include "graph/remote.h"
 #include "orphans/spellings.h"
 #include "sql/canonical.h"
+#include "sql/inspector.h"
 #include "state/events.h"
 
 namespace sexton::orphans {
@@ -180,19 +181,28 @@ void consult_tombstones(sql::Transaction& tx, const state::Store* store, const W
 
 // It counts no more of the table than it takes to know.
 std::optional<std::string> excess(sql::Transaction& tx, const Watched& watched,
-                                  std::int64_t orphans, double max_share) {
+                                  std::int64_t orphans, double max_share, Rigour rigour) {
   if (orphans <= 0 || max_share >= 1) return std::nullopt;
   constexpr double most_counted = 1e15;
+  constexpr std::int64_t telling_number = 100;  // fewer say nothing of the parent's database
+  const sql::Relation relation = watched.from().relation;
+  if (rigour == Rigour::caution && orphans >= telling_number &&
+      double(orphans) * 2 <
+          max_share * double(tx.inspector().estimate(relation, sql::all_of({})))) {
+    return std::nullopt;
+  }
+  const bool of_referring = rigour == Rigour::approval && orphans >= telling_number;
   const double enough = max_share > 0 ? double(orphans) / max_share + 1 : double(orphans);
   const std::int64_t rows =
-      tx.query(cascade::statements::count(tx.dialect(), watched.from().relation, sql::all_of({}),
+      tx.query(cascade::statements::count(tx.dialect(), relation,
+                                          of_referring ? watched.condition : sql::all_of({}),
                                           std::int64_t(std::min(enough, most_counted))))
           .at(0, 0)
           .integer();
   if (double(orphans) <= max_share * double(rows)) return std::nullopt;
-  return fmt::format("{} {}rows of {} look orphaned, which is above max_share {}", orphans,
+  return fmt::format("{} {}{}rows of {} look orphaned, which is above max_share {}", orphans,
                      max_share > 0 ? fmt::format("of the {} ", rows) : "",
-                     watched.from().table().label, max_share);
+                     of_referring ? "referring " : "", watched.from().table().label, max_share);
 }
 
 }  // namespace sexton::orphans

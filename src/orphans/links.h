@@ -67,8 +67,13 @@ state::Findings examine(sql::Transaction& tx, const state::Store* store, const W
 void consult_tombstones(sql::Transaction& tx, const state::Store* store, const Watched& watched,
                         state::Findings& findings);
 
+enum class Rigour {
+  caution,   // takes a sample's word that the table is far larger
+  approval,  // counts, and leaves out the rows that do not use the link, which may take long
+};
+
 // Says so, if that many orphans are more of the link's table than `max_share` allows.
 std::optional<std::string> excess(sql::Transaction& tx, const Watched& watched,
-                                  std::int64_t orphans, double max_share);
+                                  std::int64_t orphans, double max_share, Rigour rigour);
 
 }  // namespace sexton::orphans

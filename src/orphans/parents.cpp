@@ -39,6 +39,25 @@ std::vector<Standing> look_for_spelling(sql::Transaction& tx, const state::Store
   return look_for_parents(tx, store, parent, {match.columns[0].source}, keys, sql::Lock::none);
 }
 
+void look_for_blobs(sql::Transaction& tx, const Parent& parent, const state::Names& ids,
+                    std::vector<Standing>& standings) {
+  sql::Rows blobs;
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (standings[i] != Standing::missing) continue;
+    for (const sql::Value& form : forms_of({sql::Storage::text, ids[i]})) {
+      if (form.cell().storage != sql::Storage::blob) continue;
+      blobs.add(form.cell());
+      places.push_back(i);
+    }
+  }
+  const std::vector<Standing> found =
+      look_for_parents(tx, nullptr, {parent.end}, parent.end.columns, blobs, sql::Lock::none);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (found[i] == Standing::alive) standings[places[i]] = Standing::alive;
+  }
+}
+
 }  // namespace
 
 Sql surely_set(const sql::Dialect& dialect, const sql::Table& table, const config::Name& mark,
@@ -105,18 +124,21 @@ std::vector<bool> have_near_parents(sql::Transaction& tx, const Parent& parent,
                                     const sql::Columns& sources, const sql::Rows& keys) {
   std::vector<bool> near(keys.size());
   sql::Columns spelt = sources;
+  bool has_blobs = false;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const sql::Column* key = parent.end.columns[i];
-    if (!sql::compares_natively({sources[i], key}) || key->type_class == sql::TypeClass::dynamic)
-      spelt[i] = spelt_for(key);
+    const bool is_untyped = key->type_class == sql::TypeClass::dynamic ||
+                            sources[i]->type_class == sql::TypeClass::dynamic;
+    if (is_untyped || !sql::compares_natively({sources[i], key})) spelt[i] = spelt_for(key);
+    has_blobs |= is_untyped;
   }
-  for (std::size_t form = 0; spelt != sources && form < Spellings().size(); ++form) {
+  const std::size_t forms = has_blobs ? Forms().size() : Spellings().size();
+  for (std::size_t form = 0; spelt != sources && form < forms; ++form) {
     sql::Rows others(keys.width());
     for (std::size_t row = 0; row < keys.size(); ++row) {
       for (std::size_t i = 0; i < keys.width(); ++i) {
         const sql::Cell cell = keys.at(row, i);
-        const bool stays = spelt[i] == sources[i] || cell.storage == sql::Storage::blob;
-        stays ? others.add(cell) : others.add({sql::Storage::text, spellings_of(cell.bytes)[form]});
+        spelt[i] == sources[i] ? others.add(cell) : others.add(forms_of(cell)[form].cell());
       }
     }
     const std::vector<Standing> standings =
@@ -156,6 +178,8 @@ std::vector<Standing> look_for_ids(sql::Transaction& tx, const state::Store* sto
   for (std::size_t i = 0; i < near.size(); ++i) {
     if (near[i] == Standing::alive) standings[places[i]] = Standing::alive;
   }
+  if (parent.end.columns[0]->type_class == sql::TypeClass::dynamic)
+    look_for_blobs(tx, parent, ids, standings);
   return standings;
 }
 

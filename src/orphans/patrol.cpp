@@ -19,9 +19,6 @@ using sql::Sql;
 using state::Pile;
 using state::Watch;
 
-// A clean-up that rests on older answers asks again.
-constexpr Duration life_of_answer = std::chrono::hours(24);
-
 }  // namespace
 
 // An owner's database that is away is the link's fault, and this service's own is not.

@@ -7,6 +7,9 @@
 
 namespace sexton::orphans {
 
+// No clean-up rests on an owner's word that is older: a parent may have come back since.
+inline constexpr Duration life_of_answer = std::chrono::hours(24);
+
 // Knows which IDs of another service's entity exist, with no help from that service. Throws if it
 // cannot tell.
 class Register {

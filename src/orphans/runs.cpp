@@ -68,7 +68,7 @@ std::vector<Result> count_orphans(erasure::Service& service, const Links& links)
       count_link(service, watched, found);
       service.site.read([&](sql::Transaction& tx) {
         result.scan.caution =
-            excess(tx, watched, found.rows, links.settings.max_share).value_or("");
+            excess(tx, watched, found.rows, links.settings.max_share, Rigour::caution).value_or("");
       });
     } catch (const cascade::Halted& halted) {
       service.notes.halt = halted.why;

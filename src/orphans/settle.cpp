@@ -130,7 +130,7 @@ class Settler {
     scan.census = watch_.census;
     scan.cleaned = std::exchange(scan.cleaned_since, 0);
     scan.fault.clear();
-    scan.caution = excess(tx_, watched_, found, settings_.max_share).value_or("");
+    scan.caution = excess(tx_, watched_, found, settings_.max_share, Rigour::caution).value_or("");
     state::save_scan(tx_, site_.store, scan);
   }
 

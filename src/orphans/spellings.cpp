@@ -1,6 +1,7 @@
 #include "orphans/spellings.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 
 #include <algorithm>
 
@@ -47,6 +48,19 @@ Spellings spellings_of(std::string_view id) {
           absl::AsciiStrToLower(hyphenated),
           absl::AsciiStrToUpper(hyphenated),
           is_uuid ? '{' + absl::AsciiStrToUpper(hyphenated) + '}' : text};
+}
+
+Forms forms_of(sql::Cell id) {
+  const std::string bytes(id.bytes);
+  const bool is_blob = id.storage == sql::Storage::blob;
+  const Spellings spellings = spellings_of(is_blob ? absl::BytesToHexString(bytes) : bytes);
+  const std::string& bare = spellings[2];
+  const bool is_hex = bare.size() % 2 == 0 && std::ranges::all_of(bare, absl::ascii_isxdigit);
+  Forms forms;
+  std::ranges::transform(spellings, forms.begin(), sql::Value::text);
+  forms[spellings.size()] = is_blob ? sql::Value::text(bytes) : sql::Value::blob(bytes);
+  if (is_hex) forms.back() = sql::Value::blob(absl::HexStringToBytes(bare));
+  return forms;
 }
 
 const sql::Column* spelt_for(const sql::Column* key) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "sql/catalog.h"
+#include "sql/rows.h"
 
 // A link between unlike types matches only canonical text. In an erasure that errs toward keeping a
 // row, but here it would make a living parent look missing.
@@ -16,6 +17,12 @@ using Spellings = std::array<std::string, 7>;
 
 // How else an application may write the same ID. Some may be the same as it, or as each other.
 Spellings spellings_of(std::string_view id);
+
+using Forms = std::array<sql::Value, std::tuple_size_v<Spellings> + 2>;
+
+// The spellings, and the blobs that an untyped column of SQLite may hold the ID as: its bytes, or
+// those that it spells in hexadecimal. A blob is likewise read as text in both ways.
+Forms forms_of(sql::Cell id);
 
 // What a spelling is to be looked up as in this column, so that the column's own collation applies.
 const sql::Column* spelt_for(const sql::Column* key);

@@ -38,7 +38,8 @@ void check_share(sql::Transaction& tx, const state::Store& store, const Links& l
                  const Watched& watched) {
   for (const state::OrphanScan& scan : state::last_scans(tx, store, state::of_link(watched.id))) {
     const std::int64_t orphans = scan.census.found.rows - scan.cleaned_since;
-    if (const auto share = excess(tx, watched, orphans, links.settings.max_share)) {
+    if (const auto share =
+            excess(tx, watched, orphans, links.settings.max_share, Rigour::approval)) {
       throw Error(ErrorKind::refused, fmt::format("{}: {}", watched.label, *share),
                   "a wrong database, or a parent table that is empty or half loaded, is more "
                   "likely; if they are orphans, approve with --force");

@@ -41,4 +41,9 @@ void delete_dead_letter(sql::Transaction& tx, const Store& store, std::int64_t i
   tx.execute(Sql("DELETE FROM {} WHERE id = {}", store.table("dead_letter"), Sql::number(id)));
 }
 
+bool has_namesake(sql::Transaction& tx, const Store& store) {
+  const sql::Sql has_cause("cause = {}", sql::Value::text(std::string(namesake_cause)));
+  return !find_dead_letters(tx, store, has_cause, 1).empty();
+}
+
 }  // namespace sexton::state

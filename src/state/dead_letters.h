@@ -29,4 +29,10 @@ DeadLetters find_dead_letters(sql::Transaction& tx, const Store& store, const sq
 
 void delete_dead_letter(sql::Transaction& tx, const Store& store, std::int64_t id);
 
+inline constexpr std::string_view namesake_cause =
+    "another database has this service's name: give each shard its own";
+
+// Whether a letter with that cause is still there.
+bool has_namesake(sql::Transaction& tx, const Store& store);
+
 }  // namespace sexton::state

@@ -121,16 +121,21 @@ class Hearing {
     heard_.dead.emplace_back(letter.raw).cause = std::move(cause);
   }
 
+  // An announcement from before this database's own is taken for that of an earlier installation.
+  // So this one announces itself anew, and the other then learns of the clash too.
+  void take_namesake(const Letter& letter) {
+    const Sql table = store_.table("stream");
+    const Sql is_later("SELECT 1 FROM {} WHERE announced_at < {}", table,
+                       state::value_of(letter.event->occurred_at));
+    if (tx_.query(is_later).empty()) return;
+    set_aside(letter, std::string(state::namesake_cause));
+    if (!state::has_namesake(tx_, store_))
+      tx_.execute(Sql("UPDATE {} SET announced_at = NULL", table));
+  }
+
   void take_announcement(const Letter& letter) {
     const Event& event = *letter.event;
-    if (event.service == service_.site.config.service) {
-      // One from before this database announced itself is that of an earlier installation.
-      const Sql is_later("SELECT 1 FROM {} WHERE announced_at < {}", store_.table("stream"),
-                         state::value_of(event.occurred_at));
-      if (!tx_.query(is_later).empty())
-        set_aside(letter, "another database has this service's name: give each shard its own");
-      return;
-    }
+    if (event.service == service_.site.config.service) return take_namesake(letter);
     const state::Subscriber before = state::read_subscribers(tx_, store_)[event.service];
     if (event.occurred_at < before.announced_at) return;
     const bool matters = std::ranges::any_of(service_.entities(), [&](const graph::Entity& each) {

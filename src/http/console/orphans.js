@@ -52,10 +52,20 @@ const taskCard = (caller, task) =>
   );
 
 /** @param {Scan} scan */
-const scanRow = ({ link, finished_at, fault, found, observed, cleared, cleaned }) => [
-  h("code", {}, link),
-  fault ? [badge("failed"), " ", fault] : time(finished_at),
-  ...[found, observed, cleared, cleaned].map((number) => (fault ? "–" : number)),
+function ending({ finished_at, fault, unanswered, caution }) {
+  if (fault) return [badge("failed"), " ", fault];
+  const silence = `The owner gave no answer for ${counted(unanswered, "row")}`;
+  const doubt = unanswered > 0 ? silence : caution;
+  return [time(finished_at), doubt && banner("warn", doubt)];
+}
+
+/** @param {Scan} scan */
+const scanRow = (scan) => [
+  h("code", {}, scan.link),
+  ending(scan),
+  ...[scan.found, scan.observed, scan.cleared, scan.cleaned].map((number) =>
+    scan.fault ? "–" : number,
+  ),
 ];
 
 /** @type {Page} */

@@ -119,7 +119,9 @@ interface Scan {
   observed: number;
   cleared: number;
   cleaned: number;
+  unanswered: number;
   fault: string;
+  caution: string;
 }
 
 interface DeadLetter {
