@@ -2,7 +2,7 @@
 
 import pytest
 
-from servers import DatabaseError
+from servers import DatabaseError, wait_until
 from stepping import SteppedRun, around_a_commit, stopped_at_each
 from test_writers import Application, finish_against
 
@@ -191,3 +191,18 @@ def test_a_trigger_added_since_the_plan_fires(job):
         admin.execute("CREATE TRIGGER noted AFTER DELETE ON t FOR EACH ROW INSERT seen VALUES (1)")
     run.finish().expect(0)
     assert job.db.value("SELECT count(*) FROM seen") == 5
+
+
+@pytest.mark.engines("postgres")
+def test_too_many_dependents_among_others_are_not_deleted_only_to_be_rolled_back(db, sexton, job):
+    job.start().kill()
+    db.execute("CREATE TABLE flat AS SELECT id FROM t, generate_series(1, 5)")
+    config = (
+        f"links: [{{from: flat(id), to: t(id)}}]\nbatch: {{max_tree: 8}}\nretention: [{POLICY}]"
+    )
+    sexton.configure(db.url, config)
+    assert "more than 8 of its dependents lie among" in job.retain().expect(0).stdout
+    assert db.value("SELECT count(*) FROM flat") == 5 * len(SURVIVORS)
+    tried = "SELECT n_tup_del FROM pg_stat_user_tables WHERE relname = 'flat'"
+    wait_until(lambda: db.value(tried) >= 25, "the server has counted the deletes")
+    assert db.value(tried) == 25

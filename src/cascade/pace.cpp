@@ -83,6 +83,10 @@ void Pace::allow(std::int64_t rows) const {
   if (rules_.max_rows && progress_.rows + rows > *rules_.max_rows) throw Halted(Halt::max_rows);
 }
 
+std::unique_lock<std::mutex> Pace::turn_to_commit() {
+  return rules_.max_rows ? std::unique_lock(committing_) : std::unique_lock<std::mutex>();
+}
+
 void Pace::finished(Duration started, std::int64_t rows, std::int64_t roots) {
   const std::scoped_lock lock(mutex_);
   if (rules_.max_rate) {

@@ -60,6 +60,10 @@ class Pace {
   // Throws Halted if committing this many more rows would pass the limit.
   void allow(std::int64_t rows) const;
 
+  // To hold from `allow` to `finished`. With a limit, workers commit one at a time, so that they
+  // cannot pass it together.
+  std::unique_lock<std::mutex> turn_to_commit();
+
   // Accounts for a transaction that began at `started` and has just succeeded.
   void finished(Duration started, std::int64_t rows, std::int64_t roots);
 
@@ -95,7 +99,8 @@ class Pace {
   Rules rules_;
   Duration start_;
 
-  std::mutex gate_;           // held by the one thread that waits in admit
+  std::mutex gate_;  // held by the one thread that waits in admit
+  std::mutex committing_;
   std::mutex beating_;        // for the heartbeat
   mutable std::mutex mutex_;  // for all below, and for the observer
   Progress progress_;

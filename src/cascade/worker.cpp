@@ -69,6 +69,7 @@ Worker::Sample Worker::transact(const Attempt& attempt) {
       attempt.care, work_.dry_run};
   if (work_.gate != nullptr) work_.gate->enter(*tx);
   Outcome outcome = errand_->run(batch, attempt.candidates);
+  const auto turn = work_.pace.turn_to_commit();
   work_.pace.allow(total(outcome.counts));
   if (work_.gate != nullptr) work_.gate->leave(*tx);
   try {

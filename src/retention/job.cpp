@@ -186,8 +186,7 @@ Run::Options Job::State::options(bool dry_run) const {
   options.max_rate = limits.max_rate;
   if (traits.single_writer) return options;
   options.workers = request.limits.workers.value_or(1);
-  const bool is_held_back =
-      request.limits.workers || limits.max_rate || limits.rest > 0 || limits.max_rows;
+  const bool is_held_back = request.limits.workers || limits.max_rate || limits.rest > 0;
   if (!is_held_back) options.tables_at_once = most_swept_at_once;
   return options;
 }

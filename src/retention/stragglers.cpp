@@ -43,6 +43,7 @@ std::optional<cascade::Cause> Stragglers::take_few(const sql::Rows& keys, std::i
     sql::Rows found;
     work_.pace.insist([&] { found = look_up(left.keys); });
     cause_.reset();
+    keys_ = std::move(left.keys);
     crew_.run(*this, found, sizer_);
     if (work_.dry_run) {
       work_.tally.counts[trail_.family().table->label].deleted +=
@@ -50,7 +51,7 @@ std::optional<cascade::Cause> Stragglers::take_few(const sql::Rows& keys, std::i
       return cause_;
     }
     const std::int64_t before = left.rows;
-    left = remains(left.keys);
+    left = remains(keys_);
     if (left.rows >= before) {
       return cause_.value_or(cascade::Cause{"a policy of their own still keeps them"});
     }
@@ -116,12 +117,15 @@ cascade::Outcome Stragglers::run(const cascade::Batch& given, const sql::Rows& c
   return outcome;
 }
 
+// A witness that has moved to a living parent was never deleted.
 bool Stragglers::took_effect(sql::Transaction& tx, const cascade::Outcome& outcome) {
   const cascade::Family& family = trail_.family();
   const sql::Match match =
       sql::match_own(trail_.node().relation, family.identity, outcome.witnesses);
   const sql::Lock lock = family.lockable ? sql::Lock::wait : sql::Lock::none;
-  return tx.query(cascade::statements::select(tx.dialect(), match, family.identity, {}, lock))
+  return tx
+      .query(cascade::statements::select(tx.dialect(), match, family.identity, trail_.linked(keys_),
+                                         lock))
       .empty();
 }
 

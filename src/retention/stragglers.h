@@ -37,6 +37,7 @@ class Stragglers final : public cascade::Errand {
   const Trail& trail_;
   cascade::Sizer sizer_;
   const Announcer* announcer_;
+  sql::Rows keys_;  // of the parents of the candidates in hand
   std::mutex mutex_;
   std::optional<cascade::Cause> cause_;
 };

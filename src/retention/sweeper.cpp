@@ -67,14 +67,14 @@ void Sweeper::resume() {
     });
   } catch (const sql::Failure& failure) {
     if (failure.cause() != sql::Cause::denied) throw;
-    warn(fmt::format("cannot look for an unfinished sweep: {}", failure.what()));
+    warnings_.push_back(fmt::format("cannot look for an unfinished sweep: {}", failure.what()));
   }
   for (const state::SweptLink& link : links) {
     const auto track =
         std::ranges::find(tracks_, link.id, [](const Track& each) { return each.trail.name().id; });
     if (track == tracks_.end()) {
-      warn(fmt::format("a sweep along {} is unfinished, and no policy of this run has that link",
-                       link.label));
+      warnings_.push_back(fmt::format(
+          "a sweep along {} is unfinished, and no policy of this run has that link", link.label));
       continue;
     }
     track->is_open = true;
@@ -144,6 +144,7 @@ void Sweeper::walk(Track& track, cascade::Crew& crew) {
 void Sweeper::finish(Track& track, cascade::Crew& crew) {
   sql::Connection& db = crew.db();
   Stragglers stragglers(work_, crew, track.trail, aims_, announcer_);
+  track.left.reset();
   for (state::SweptKeys wave = read(db, track, 0); !wave.entries.empty();
        wave = read(db, track, wave.entries.back())) {
     std::optional<cascade::Cause> cause = stragglers.take(wave.keys);
@@ -153,9 +154,7 @@ void Sweeper::finish(Track& track, cascade::Crew& crew) {
       cause = stragglers.take(wave.keys);
     }
     if (cause) {
-      if (cause->locked) has_left_locked_rows_ = true;
-      warn(fmt::format("the sweep along {} leaves rows for a later run: {}",
-                       track.trail.name().label, cause->text));
+      if (!track.left || cause->locked) track.left = cause;
     } else if (!work_.dry_run) {
       work_.pace.insist([&] {
         sql::Transaction tx(db, {.lock_wait = work_.settings.lock_wait});
@@ -168,9 +167,19 @@ void Sweeper::finish(Track& track, cascade::Crew& crew) {
   track.is_open = false;
 }
 
-void Sweeper::warn(std::string warning) {
-  const std::scoped_lock lock(mutex_);
-  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(std::move(warning));
+std::vector<std::string> Sweeper::warnings() const {
+  std::vector<std::string> all = warnings_;
+  for (const Track& track : tracks_) {
+    if (!track.left) continue;
+    all.push_back(fmt::format("the sweep along {} leaves rows for a later run: {}",
+                              track.trail.name().label, track.left->text));
+  }
+  return all;
+}
+
+bool Sweeper::has_left_locked_rows() const {
+  return std::ranges::any_of(tracks_,
+                             [](const Track& each) { return each.left && each.left->locked; });
 }
 
 }  // namespace sexton::retention

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -36,15 +35,16 @@ class Sweeper {
   // Deletes the rest, and forgets the keys. Quickest after a VACUUM.
   void finish();
 
-  const std::vector<std::string>& warnings() const { return warnings_; }
-  bool has_left_locked_rows() const { return has_left_locked_rows_; }
+  std::vector<std::string> warnings() const;
+  bool has_left_locked_rows() const;
 
  private:
   struct Track {
     Trail trail;
-    std::int64_t waiting = 0;    // keys that have not been walked
-    std::int64_t walked_to = 0;  // the last entry that has
-    bool is_open = false;        // some of its keys are not yet forgotten
+    std::int64_t waiting = 0;            // keys that have not been walked
+    std::int64_t walked_to = 0;          // the last entry that has
+    bool is_open = false;                // some of its keys are not yet forgotten
+    std::optional<cascade::Cause> left;  // why rows stayed when it was last finished
   };
 
   void by_table(const std::function<bool(const Track&)>& is_due,
@@ -53,7 +53,6 @@ class Sweeper {
   state::SweptKeys read(sql::Connection& db, const Track& track, std::int64_t after);
   void walk(Track& track, cascade::Crew& crew);
   void finish(Track& track, cascade::Crew& crew);
-  void warn(std::string warning);
 
   const cascade::Work& work_;
   cascade::Crew& crew_;
@@ -65,7 +64,6 @@ class Sweeper {
   std::deque<Track> tracks_;
   std::mutex mutex_;
   std::vector<std::string> warnings_;
-  std::atomic<bool> has_left_locked_rows_ = false;
 };
 
 }  // namespace sexton::retention

@@ -148,10 +148,20 @@ class Clearer {
       tx_.execute(Sql("SET LOCAL enable_nestloop TO DEFAULT"));
     }
     filter.push_back(is_doomed(dependents));
-    const std::int64_t deleted =
-        tx_.execute(tx_.dialect().remove(dependents.relation, all_of(filter), 0));
-    by_row_ += deleted;
-    if (by_row_ <= clearing_.max_rows) return rows + deleted;
+    return rows + delete_by_row(dependents.relation, all_of(filter));
+  }
+
+  // Counts first, so that too many are not deleted only to be rolled back.
+  std::int64_t delete_by_row(Relation relation, const Sql& filter) {
+    const std::int64_t room = clearing_.max_rows - by_row_;
+    std::int64_t rows =
+        tx_.query(Sql("SELECT count(*) FROM (SELECT FROM {} WHERE {} LIMIT {}) found",
+                      tx_.dialect().relation(relation), filter, Sql::number(room + 1)))
+            .at(0, 0)
+            .integer();
+    if (rows > 0 && rows <= room) rows = tx_.execute(tx_.dialect().remove(relation, filter, 0));
+    by_row_ += rows;
+    if (rows <= room) return rows;
     throw Failure(
         Cause::rejected,
         fmt::format("more than {} of its dependents lie among rows that stay", clearing_.max_rows));
