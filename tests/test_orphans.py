@@ -194,7 +194,9 @@ def test_csv_has_what_was_cleared_and_cleaned_since_the_last_scan(db, reset, sex
     db.execute("INSERT INTO posts VALUES (6, 7)")
     lines = sexton.run("orphans", "scan", "--format", "csv").expect(0).stdout.splitlines()
     posts = next(each for each in csv.DictReader(lines) if each["link"].startswith("posts"))
-    assert [posts[each] for each in ("found", "cleared", "cleaned", "trend")] == list("102") + ["-1"]
+    assert [posts[each] for each in ("found", "cleared", "cleaned", "trend")] == list("102") + [
+        "-1"
+    ]
 
 
 def test_the_share_is_of_the_rows_that_use_the_link(db, reset, sexton):
@@ -229,3 +231,17 @@ def test_a_key_that_is_a_blob_at_one_end_keeps_its_rows(db, sexton, declared, pa
     orphans(sexton, "scan")
     orphans(sexton, "approve", "--all")
     assert ids(db, "posts") == [1]
+
+
+@pytest.mark.engines("postgres")
+@pytest.mark.parametrize("spare_connections", [0, 1])
+def test_large_windows_count_each_row_once(db, reset, sexton, spare_connections):
+    db.execute("INSERT INTO users SELECT n, 0 FROM generate_series(10, 9999) n WHERE n % 7 > 0")
+    db.execute("INSERT INTO posts SELECT n, n % 9973 FROM generate_series(10, 620000) n")
+    db.execute("CREATE INDEX ON posts (user_id)")
+    db.execute("ANALYZE posts, users")
+    living = "SELECT id FROM users WHERE gone = 0"
+    expected = db.value(f"SELECT count(*) FROM posts WHERE user_id NOT IN ({living})")
+    with db.server.admin() as admin:
+        admin.execute(f'ALTER DATABASE "{db.name}" CONNECTION LIMIT {2 + spare_connections}')
+    assert orphans(sexton, "scan", "--batch-size", 200_000)["found"] == expected

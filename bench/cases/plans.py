@@ -51,11 +51,18 @@ def collector(lab: Lab) -> Result:
     cutoff = data.cutoff_ms(0.5)
     theirs = rivals.dbos_collector(dbos, [cutoff])
     config = example_config(cutoff).replace("    unit: ms\n", f"    unit: ms\n    {_PROMISE}\n")
-    trials = _compare(lab, data, [theirs, *_each_plan(lab, config)])
+    # The collector has three connections.
+    crewed = lab.sexton.with_workers(3).installed(config)
+    trials = _compare(lab, data, [theirs, *_each_plan(lab, config), crewed])
 
     def figures() -> list[Figure]:
-        speed = trials[theirs.name].work.seconds / trials["Sexton"].work.seconds
-        return [Figure("speed against DBOS's collector", speed, at_least=1.3), _choice(trials)]
+        peer = trials[theirs.name].work.seconds
+        own, with_three = (trials[name].work.seconds for name in ("Sexton", crewed.name))
+        return [
+            Figure("speed against DBOS's collector", peer / own, at_least=1.3),
+            Figure("the same, with three workers", peer / with_three),
+            _choice(trials),
+        ]
 
     title = f"half of {data.count:,} workflows expire, in DBOS's schema"
     return Result(title, _COLUMNS, trials.values(), figures)

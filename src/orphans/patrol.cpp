@@ -84,12 +84,15 @@ void Patrol::forget(sql::Transaction& tx, const std::string& link) const {
           store.table("orphan_task"), state::of_link(link)));
 }
 
-bool Patrol::advance() {
+bool Patrol::advance(const std::function<void()>& after_step) {
   bool has_moved = false;
   for (const Watched& watched : links_.all) {
     walk_.reset();
     cleaner_.reset();
-    while (step(watched)) has_moved = true;
+    while (step(watched)) {
+      has_moved = true;
+      if (after_step) after_step();
+    }
   }
   return has_moved;
 }

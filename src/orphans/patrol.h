@@ -32,7 +32,7 @@ class Patrol {
   void order_due_scans();
 
   // Returns whether anything has moved. A link that fails is recorded, and holds up no other.
-  bool advance();
+  bool advance(const std::function<void()>& after_step = {});
 
   // When there is next something to do that no event would announce.
   std::optional<Instant> next_due();

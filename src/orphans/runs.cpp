@@ -119,11 +119,15 @@ void see_through(erasure::Service& service, const Links& links, Patrol& patrol,
                  stream::Exchange& exchange, Duration patience) {
   cascade::Pace& pace = service.pace();
   const bool is_endless = patience > patience_of(links.settings);
-  patrol.advance();
+  // The owner answers the first questions while the next are made.
+  const auto send = [&] { exchange.send(service); };
+  const bool asks = std::ranges::any_of(links.all, &Watched::asks_stream);
+  const std::function<void()> after_step = asks ? send : std::function<void()>();
+  patrol.advance(after_step);
   for (Duration moved = pace.now(); awaits_owner(service.site, links, true);) {
-    exchange.send(service);
+    send();
     if (exchange.listen(service) > 0 || pace.now() - moved > std::chrono::seconds(1)) {
-      if (patrol.advance()) {
+      if (patrol.advance(after_step)) {
         moved = pace.now();
         continue;
       }
@@ -131,7 +135,7 @@ void see_through(erasure::Service& service, const Links& links, Patrol& patrol,
     if (pace.now() - moved >= patience || !awaits_owner(service.site, links, is_endless)) break;
     pace.wait(between_listens, "waiting for the owners' answers");
   }
-  exchange.send(service);
+  send();
 }
 
 void do_due_work(erasure::Service& service, Patrol& patrol) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "graph/indexes.h"
 #include "sql/canonical.h"
@@ -20,6 +21,10 @@ constexpr std::int64_t most_rows = 200'000;
 
 // Reading is cheap, so the first window can be larger than a first batch of deletes.
 constexpr std::int64_t first_rows = 20'000;
+
+// Each stretch is recorded with a row for each bucket, so a few small windows are better as one.
+constexpr int windows_in_stretch = 5;
+constexpr Duration longest_stretch = std::chrono::milliseconds(500);
 
 // Whether the engine's `=` between the two says just what the link does.
 bool joins_plainly(const sql::Column* from, const sql::Column* to) {
@@ -54,7 +59,9 @@ Walk::Walk(erasure::Service& service, const Watched& watched)
       store_(service.site.is_installed() ? &service.store() : nullptr),
       register_(open_register(watched, service.site.config)),
       order_{watched.from().columns.front()},
-      sizer_(sizer_for(service.work().settings, service.limits.max_rate)) {
+      sizer_(sizer_for(service.work().settings, service.limits.max_rate)),
+      may_scout_(!dialect_.traits().single_writer && !service.limits.max_rate &&
+                 !service.site.config.throttle.rest) {
   if (graph::can_walk({watched.from().relation, order_})) return;
   const sql::Table& table = watched.from().table();
   const cascade::Family family = cascade::identify(table.family());
@@ -63,8 +70,21 @@ Walk::Walk(erasure::Service& service, const Watched& watched)
   if (!by_page_ && family.address != sql::Address::Kind::content) order_ = family.identity;
 }
 
-// A cursor says what it is a place in, since an index may come or go while a scan rests.
 Walk::Stretch Walk::read(const std::string& cursor) {
+  const Duration end = service_.pace().now() + longest_stretch;
+  Stretch stretch = read_window(cursor);
+  for (int windows = 1; windows < windows_in_stretch && sizer_.size() >= most_rows; ++windows) {
+    const bool is_full = std::ssize(stretch.findings) >= state::findings_at_once / 2;
+    if (stretch.cursor.empty() || is_full || service_.pace().now() >= end) break;
+    Stretch more = read_window(stretch.cursor);
+    std::ranges::move(more.findings, std::back_inserter(stretch.findings));
+    stretch.cursor = std::move(more.cursor);
+  }
+  return stretch;
+}
+
+// A cursor says what it is a place in, since an index may come or go while a scan rests.
+Walk::Stretch Walk::read_window(const std::string& cursor) {
   const std::string kind = fmt::format("{}\n", fmt::join(sql::names_of(order_), ","));
   if (!cursor.empty() && !cursor.starts_with(kind)) {
     throw Error(ErrorKind::failed, "the table's indexes changed during the scan", "scan again");
@@ -76,7 +96,7 @@ Walk::Stretch Walk::read(const std::string& cursor) {
   pace.insist([&] {
     started = pace.now();
     sql::Transaction tx(*service_.site.db, {.read_only = true});
-    const Window window = by_page_ ? page_window(tx, place) : key_window(tx, place);
+    const Window window = by_page_ ? page_window(tx, place) : next_window(tx, place);
     const sql::Rows rows = tx.query(query(window));
     stretch = {examine(tx, store_, watched_, rows, 1, sql::Lock::none),
                window.cursor.empty() ? "" : kind + window.cursor};
@@ -95,8 +115,35 @@ Walk::Stretch Walk::read(const std::string& cursor) {
   return stretch;
 }
 
+Walk::Window Walk::next_window(sql::Transaction& tx, const std::string& cursor) {
+  std::optional<Window> window;
+  if (scouted_.valid()) {
+    window = scouted_.get();
+    may_scout_ = window.has_value();
+  }
+  if (!window || scouted_cursor_ != cursor) window = key_window(tx, cursor, sizer_.size());
+  if (may_scout_ && !window->cursor.empty() && sizer_.size() >= most_rows) {
+    scouted_cursor_ = window->cursor;
+    scouted_ = std::async(std::launch::async, &Walk::scout, this, window->cursor, sizer_.size());
+  }
+  return std::move(*window);
+}
+
+// After any trouble, such as a server that allows no more connections, the walk does without.
+std::optional<Walk::Window> Walk::scout(const std::string& cursor, std::int64_t size) {
+  try {
+    if (!scout_) scout_ = service_.site.surroundings.connect();
+    sql::Transaction tx(*scout_, {.read_only = true});
+    return key_window(tx, cursor, size);
+  } catch (const sql::Failure&) {
+    scout_.reset();
+    return std::nullopt;
+  }
+}
+
 // A window ends with all the rows that have its last value.
-Walk::Window Walk::key_window(sql::Transaction& tx, const std::string& cursor) const {
+Walk::Window Walk::key_window(sql::Transaction& tx, const std::string& cursor,
+                              std::int64_t size) const {
   std::vector<Sql> places;
   std::vector<Sql> names;
   for (const sql::Column* column : order_) {
@@ -113,7 +160,7 @@ Walk::Window Walk::key_window(sql::Transaction& tx, const std::string& cursor) c
   };
   Window window{sql::Rows(order_.size())};
   if (!cursor.empty()) window.after.add_fingerprinted(cursor, order_.size());
-  const sql::Rows last = row_past(window.after, sizer_.size() - 1);
+  const sql::Rows last = row_past(window.after, size - 1);
   if (!last.empty()) window.before = row_past(last, 0);
   if (!window.before.empty()) window.cursor = last.fingerprint(0, 0, last.width());
   return window;

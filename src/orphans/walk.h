@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <string>
 
@@ -33,7 +34,10 @@ class Walk {
     std::string cursor;
   };
 
-  Window key_window(sql::Transaction& tx, const std::string& cursor) const;
+  Stretch read_window(const std::string& cursor);
+  Window next_window(sql::Transaction& tx, const std::string& cursor);
+  std::optional<Window> scout(const std::string& cursor, std::int64_t size);
+  Window key_window(sql::Transaction& tx, const std::string& cursor, std::int64_t size) const;
   Window page_window(sql::Transaction& tx, const std::string& cursor) const;
   sql::Sql within(const Window& window, const sql::Columns& columns) const;
   sql::Sql lacks_parent(const Window& window) const;
@@ -47,6 +51,13 @@ class Walk {
   sql::Columns order_;
   bool by_page_ = false;
   cascade::Sizer sizer_;
+
+  // Finding where a window ends takes half as long as reading it, so a second connection does that
+  // for the next one meanwhile.
+  bool may_scout_;
+  std::unique_ptr<sql::Connection> scout_;
+  std::string scouted_cursor_;
+  std::future<std::optional<Window>> scouted_;  // last, since its thread uses the others
 };
 
 }  // namespace sexton::orphans
