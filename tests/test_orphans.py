@@ -194,9 +194,8 @@ def test_csv_has_what_was_cleared_and_cleaned_since_the_last_scan(db, reset, sex
     db.execute("INSERT INTO posts VALUES (6, 7)")
     lines = sexton.run("orphans", "scan", "--format", "csv").expect(0).stdout.splitlines()
     posts = next(each for each in csv.DictReader(lines) if each["link"].startswith("posts"))
-    assert [posts[each] for each in ("found", "cleared", "cleaned", "trend")] == list("102") + [
-        "-1"
-    ]
+    counts = [int(posts[each]) for each in ("found", "cleared", "cleaned", "trend")]
+    assert counts == [1, 0, 2, -1]
 
 
 def test_the_share_is_of_the_rows_that_use_the_link(db, reset, sexton):

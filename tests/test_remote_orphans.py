@@ -43,7 +43,9 @@ def test_the_owner_is_asked_for_the_scan_and_again_for_the_clean_up(fleet):
     assert tasks(marketing) == [("waiting", 2)]
 
     users.db.execute("INSERT INTO users VALUES (8)")
-    assert not approve(marketing)["complete"]
+    waited = marketing.run("orphans", "approve", "--all", "--max-time", "1s")
+    assert not waited.json["complete"]
+    assert waited.stderr.count("paused: waiting") <= 1
     fleet.settle(marketing)
     assert marketing.ids("sms") == [1, 2, 3, 4, 8, 9]
     fleet.settle()

@@ -128,6 +128,7 @@ def test_keys_of_a_link_that_the_run_lacks_are_kept_and_named(job, db, sexton):
     one_liner = ("--db", db.url, "--table", "flow", "--time", "ts", "--older-than", "1d", "--yes")
     result = sexton.run("retain", *one_liner).expect(0)
     assert "output(parent) -> step is unfinished" in result.stderr
+    assert "sexton.yaml is not read" in result.stderr
     assert job.keys_left() > 0
 
 

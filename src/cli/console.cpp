@@ -106,7 +106,7 @@ void Console::log(const Page& page) {
   if (!logs_json_) return void(write(stderr, page));
   std::string message;
   for (const Line& line : page) message += (&line == page.data() ? "" : "\n") + line.text;
-  write_json(system_clock().now(), message, page.front().style);
+  if (!message.empty()) write_json(system_clock().now(), message, page.front().style);
 }
 
 void Console::log(Instant time, const std::string& message, Style style) {

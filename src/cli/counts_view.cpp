@@ -56,7 +56,7 @@ std::vector<Option> limit_options() {
   const std::string group = "Limits";
   return {{"--max-rows", "N", "refuse a larger job, before deleting anything", group},
           {"--max-time", "DURATION", "stop between batches after this long", group},
-          {"--max-rate", "ROWS_PER_S", "change no more rows a second", group},
+          {"--max-rate", "ROWS_PER_S", "change, or in a scan read, no more rows a second", group},
           {"--batch-size", "N", "roots in each batch; by default, sized by time", group}};
 }
 

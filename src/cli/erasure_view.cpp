@@ -56,9 +56,10 @@ void add_outstanding(Page& page, const std::string& heading,
 }
 
 Line last_line(const erasure::Report& report) {
-  const std::string rows = counted(total(report.tables), "row", "rows");
   if (report.dry_run && !report.halt)
-    return {fmt::format("Dry run: {} in all. Nothing was changed.", rows), Style::heading};
+    return {fmt::format("Dry run: {} in all. Nothing was changed.",
+                        counted(total(report.tables), "change", "changes")),
+            Style::heading};
   std::vector<std::string> parts;
   for (const auto& [count, what] : {std::pair(report.requested, "requested"),
                                     {report.purged, "purged"},
@@ -66,7 +67,7 @@ Line last_line(const erasure::Report& report) {
                                     {report.set_aside, "set aside"}}) {
     if (count > 0) parts.push_back(fmt::format("{} {}", with_commas(count), what));
   }
-  parts.push_back(rows + " changed");
+  parts.push_back(counted(total(report.tables), "row", "rows") + " changed by this run");
   if (report.is_complete()) return {fmt::format("Done: {}.", fmt::join(parts, ", ")), Style::good};
   return {fmt::format("{}: {}. The agent or `sexton purge` goes on from here.",
                       report.halt ? why_incomplete(*report.halt) : "Not finished",

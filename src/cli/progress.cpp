@@ -60,6 +60,11 @@ void ProgressDisplay::progress(const Progress& progress) {
   } else {
     const bool due = waited >= (progress.paused ? paused_log_interval : log_interval);
     if (!pause_changed && !(due && shown_.progress)) return;
+    // A run that looks for work between short waits would otherwise fill the log.
+    if (pause_changed && progress.paused) {
+      if (cause_of_pause(progress) == last_pause_ && waited < log_interval) return;
+      last_pause_ = cause_of_pause(progress);
+    }
     log((pause_changed && !progress.paused ? "resumed " : "") + describe(progress), Style::plain);
   }
   last_shown_ = progress;

@@ -32,6 +32,7 @@ class ProgressDisplay final : public cascade::Observer {
   Clock& clock_;
   Shown shown_;
   cascade::Progress last_shown_;
+  std::optional<std::string> last_pause_;  // its cause
   std::optional<Duration> last_shown_at_;  // or when the run began
 };
 

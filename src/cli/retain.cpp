@@ -160,6 +160,11 @@ void retain(Context& context) {
   retention::Request request = read_request(context.arguments());
   const std::optional<config::Policy> own = read_policy(context.arguments());
   const config::Config config = own ? config_with(*own, context) : context.load_config();
+  if (own && !context.arguments().has("--config") && std::filesystem::exists("sexton.yaml")) {
+    context.warn(
+        {"sexton.yaml is not read, so its links, archives, targets and policies do not apply; add "
+         "`-c sexton.yaml` for that"});
+  }
   if (own) request.policies = {config.retention.back().name};
   check_names(config, request.policies);
 

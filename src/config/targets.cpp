@@ -62,7 +62,8 @@ Redis read_redis(const Field& field) {
   const std::string number = url[CURLUPART_PATH].value_or("/").substr(1);
   if (url[CURLUPART_SCHEME] != "redis" || url[CURLUPART_QUERY] || url[CURLUPART_FRAGMENT] ||
       !std::ranges::all_of(number, absl::ascii_isdigit)) {
-    throw address.place().error("its URL must be redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]");
+    throw address.place().error("its URL must be redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]",
+                                "percent-encode any @, : or / in the password");
   }
   const std::optional<std::string> port = url[CURLUPART_PORT];
   Redis redis{.host = url[CURLUPART_HOST].value_or(""),

@@ -31,8 +31,8 @@ std::unique_ptr<Installation> Installation::find(sql::Connection& db, const conf
   } catch (const sql::Failure& failure) {
     if (failure.cause() != sql::Cause::denied) throw;
     throw Error(ErrorKind::usage, fmt::format("cannot look for legal holds: {}", failure.what()),
-                "grant this role SELECT on sexton_control, sexton_hold, sexton_lease and "
-                "sexton_tombstone");
+                "grant this role SELECT on sexton_control, sexton_hold, sexton_lease, "
+                "sexton_tombstone and sexton_sweep");
   }
   found->gate.emplace(found->store, cascade::Gate::Terms{control.generation, has_holds, lease});
   found->books.emplace(found->store, config::hash_of(config), config.tombstone_ttl);
