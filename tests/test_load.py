@@ -39,7 +39,8 @@ class Shop:
                 if len(self.users) < 10 or dice.random() < 0.25:
                     users.execute(f"INSERT INTO users VALUES ({new})")
                     self.users.append(new)
-                user = dice.choice(self.users[-40:])
+                # Some writes are for users of long ago, and so are late however far the agents lag.
+                user = dice.choice(self.users[-40:] if dice.random() < 0.8 else self.users)
                 if self.write(orders, f"INSERT INTO orders VALUES ({new}, {user}, 0)"):
                     self.orders[new] = user
                     if self.write(points, f"INSERT INTO points VALUES ({new}, {new})"):
@@ -97,6 +98,7 @@ def test_no_orphan_no_revived_row_and_no_lost_deletion(
             traders = [pool.submit(shop.trade, seed) for seed in range(2)]
             try:
                 storm(fleet)
+                wait_until(lambda: shop.refused, "a late write has been refused")
             finally:
                 shop.stop.set()
             for each in traders:
@@ -104,7 +106,6 @@ def test_no_orphan_no_revived_row_and_no_lost_deletion(
         wait_until(lambda: all(map(is_idle, fleet.services)), "every deletion has ended")
 
         assert len(shop.closed) > 20
-        assert shop.refused > 0
         assert users.ids("users") == sorted(set(shop.users) - shop.closed)
         for service, rows in ((orders, shop.orders), (points, shop.points)):
             assert service.ids(service.name) == sorted(
