@@ -183,7 +183,7 @@ std::vector<Gain> Planner::gains_by_plan(const Task& task, const Load& load) {
   std::vector<Gain> gains;
   if (task.plan != PlanName::atomic) gains.push_back({"`plan: atomic`", costs_.time(load, {})});
   const Method sweep = quickest(load, permit_sweep(plan_, task).steps);
-  if (!sweep.swept.empty()) {
+  if (db_.dialect().traits().address_ranges && !sweep.swept.empty()) {
     gains.push_back(
         {fmt::format("the sweep plan{}{}",
                      task.policy->config().ids_reused ? ", with `ids_reused: false`" : "",

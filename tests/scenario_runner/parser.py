@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 _HEAD = re.compile(r"(?P<verb>[a-z-]+)(?: on (?P<engines>[a-z ]+))?:\s*(?P<argument>.*)")
-_ENGINES = {"sqlite", "postgres", "mysql", "mariadb", "oracle"}
+_ENGINES = {"sqlite", "postgres", "recentpg", "mysql", "mariadb", "oracle"}
 
 
 @dataclass

@@ -68,6 +68,8 @@ def names_of(engine: str) -> set[str]:
         return {"mysql", "mariadb"}
     if engine.startswith("mysql"):
         return {"mysql", "oracle"}
+    if engine in ("postgres", "postgres18"):
+        return {"postgres", "recentpg"}
     return {engine.rstrip("0123456789")}
 
 
