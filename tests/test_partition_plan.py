@@ -148,7 +148,7 @@ def test_a_partition_that_someone_has_detached_is_left_alone(job):
     assert job.db.value("SELECT count(*) FROM c2020") == 3
 
 
-@pytest.mark.engines("postgres")
+@pytest.mark.engines("recentpg")
 @pytest.mark.parametrize("killed", ["never", "sealed", "detached"])
 def test_a_busy_table_has_its_partition_detached_concurrently(job, killed):
     run = job.start()
@@ -169,7 +169,7 @@ def test_a_busy_table_has_its_partition_detached_concurrently(job, killed):
     job.assert_finished(job.retain(), since=dict.fromkeys(job.tables, SURVIVORS))
 
 
-@pytest.mark.engines("postgres")
+@pytest.mark.engines("recentpg")
 def test_a_partition_that_someone_is_detaching_is_left_alone(job):
     run = job.start()
     with job.db.connect() as reader, job.db.connect() as dba:

@@ -101,7 +101,7 @@ def test_a_row_whose_parent_exists_stays_whenever_that_came_about(job, write):
     assert kept == {True, False}
 
 
-@pytest.mark.engines("postgres")
+@pytest.mark.engines("recentpg")
 def test_a_row_that_an_update_moves_off_its_page_is_still_taken(job):
     run = job.start()
     assert run.reach(lambda step: step.sql.startswith("DELETE") and "ctid >" in step.sql)

@@ -8,6 +8,7 @@ from workflows import OLD
 
 pytestmark = pytest.mark.engines("postgres", "mysql")
 only_postgres = pytest.mark.engines("postgres")
+walks_pages = pytest.mark.engines("recentpg")
 
 LEAVES = "abcde"
 CONFIG = f"""
@@ -53,7 +54,7 @@ def connections(db):
     )
 
 
-@only_postgres
+@walks_pages
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [((), 4), (("--workers", 1), 1), (("--workers", 7), 7), (("--max-rate", 10000), 1)],
@@ -67,7 +68,7 @@ def test_four_at_once_unless_the_user_sets_a_limit(db, faulty, arguments, expect
     assert_swept(db)
 
 
-@only_postgres
+@walks_pages
 def test_a_server_that_allows_fewer_connections_is_no_error(db, faulty):
     servers.wait_until(lambda: connections(db) == 0, "the installer has gone")
     with db.server.admin() as admin:
