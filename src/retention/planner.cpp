@@ -110,9 +110,15 @@ void Planner::force_partition(Task& task) {
                                    rescue));
 }
 
+// A sweep gains nothing where pages cannot be walked, so there it is neither chosen nor advised.
+std::vector<const cascade::Step*> Planner::sweep_candidates(const Task& task) const {
+  if (!db_.dialect().traits().address_ranges) return {};
+  return permit_sweep(plan_, task).steps;
+}
+
 bool Planner::may_sweep(const Task& task) const {
   return !task.policy->config().ids_reused && terms_.can_keep_keys &&
-         db_.dialect().traits().address_ranges && !permit_sweep(plan_, task).steps.empty();
+         !sweep_candidates(task).empty();
 }
 
 Method Planner::quickest(const Load& load,
@@ -126,7 +132,7 @@ Method Planner::quickest(const Load& load,
 }
 
 void Planner::choose(Task& task, const Load& load) const {
-  Method method = quickest(load, permit_sweep(plan_, task).steps);
+  Method method = quickest(load, sweep_candidates(task));
   if (method.swept.empty()) {
     task.reason += ", and a sweep would be little or no quicker";
     return;
@@ -182,8 +188,8 @@ std::vector<Gain> Planner::gains_by_schema(const Task& task, const Load& load,
 std::vector<Gain> Planner::gains_by_plan(const Task& task, const Load& load) {
   std::vector<Gain> gains;
   if (task.plan != PlanName::atomic) gains.push_back({"`plan: atomic`", costs_.time(load, {})});
-  const Method sweep = quickest(load, permit_sweep(plan_, task).steps);
-  if (db_.dialect().traits().address_ranges && !sweep.swept.empty()) {
+  const Method sweep = quickest(load, sweep_candidates(task));
+  if (!sweep.swept.empty()) {
     gains.push_back(
         {fmt::format("the sweep plan{}{}",
                      task.policy->config().ids_reused ? ", with `ids_reused: false`" : "",

@@ -35,6 +35,7 @@ class Planner {
   void force_sweep(Task& task) const;
   void force_partition(Task& task);
   PartitionPermit partition_permit(const Task& task);
+  std::vector<const cascade::Step*> sweep_candidates(const Task& task) const;
   bool may_sweep(const Task& task) const;
   Method quickest(const Load& load, const std::vector<const cascade::Step*>& sweepable) const;
   void choose(Task& task, const Load& load) const;
