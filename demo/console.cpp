@@ -79,16 +79,15 @@ const Design feeds{"feeds",
 // letter.
 void act_out(const DemoMember& owner) {
   erasure::Database database(owner.config, owner.env);
-  erasure::Service service(database, {}, false);
+  erasure::Run run(database, {}, false);
   const std::vector<erasure::EraseCommand> orders{
       {"user", {"7"}, {.operator_id = "privacy", .reason = "erasure request 2291"}, true},
       {"user", {"19"}, {.operator_id = "support", .reason = "closed by mistake"}},
       {"user", {"42"}, {.operator_id = "website", .reason = "closed their account"}},
       {"user", {"58"}, {.operator_id = "website", .reason = "closed their account"}},
       {"post", {"901", "902", "903"}, {.operator_id = "moderation", .reason = "spam"}}};
-  for (const erasure::EraseCommand& order : orders) erasure::Erasure(service, order).run();
-  erasure::restore(service, store::ids_of(erasure::restorable(service, "user", {"19"})),
-                   {"support"});
+  for (const erasure::EraseCommand& order : orders) erasure::Erasure(run, order).run();
+  erasure::restore(run, store::ids_of(erasure::restorable(run, "user", {"19"})), {"support"});
   erasure::add_hold(database, "user", "120", {.operator_id = "legal", .reason = "case 117"});
   transport::open(owner.config)
       ->send({{"user:", R"({"eventType": "EntityDeleted", "entityType": "user"})"}});

@@ -80,9 +80,8 @@ class Story {
     write_late();
 
     heading("7. sexton restore user 7, within the grace period");
-    as_owner([](erasure::Service& service) {
-      erasure::restore(service, store::ids_of(erasure::restorable(service, "user", {"7"})),
-                       {"demo"});
+    as_owner([](erasure::Run& run) {
+      erasure::restore(run, store::ids_of(erasure::restorable(run, "user", {"7"})), {"demo"});
     });
     run_agents();
     show_rows();
@@ -91,8 +90,8 @@ class Story {
     erase(true);
     run_agents("marketing");
     show_rows();
-    as_owner([&](erasure::Service& service) {
-      const erasure::EntityStatus entity_status = erasure::status_of(service.database, "user", "7");
+    as_owner([&](erasure::Run& run) {
+      const erasure::EntityStatus entity_status = erasure::status_of(run.database, "user", "7");
       context_.report(Page{{},
                            {fmt::format("  user 7 is {}, and waits for {}.", entity_status.state,
                                         entity_status.wait->what)}});
@@ -104,8 +103,8 @@ class Story {
     write_late();
 
     heading("10. sexton receipt user 7");
-    as_owner([&](erasure::Service& service) {
-      context_.report(receipt_page(erasure::make_receipt(service, "user", "7")));
+    as_owner([&](erasure::Run& run) {
+      context_.report(receipt_page(erasure::make_receipt(run, "user", "7")));
     });
     context_.report(Page{{}});
   }
@@ -134,16 +133,15 @@ class Story {
     cli::run_agents(awake);
   }
 
-  void as_owner(const std::function<void(erasure::Service&)>& work) {
+  void as_owner(const std::function<void(erasure::Run&)>& work) {
     erasure::Database database(members_[0].config, members_[0].env);
-    erasure::Service service(database, {}, false);
-    work(service);
+    erasure::Run run(database, {}, false);
+    work(run);
   }
 
   void erase(bool purge) {
-    as_owner([&](erasure::Service& service) {
-      erasure::Erasure(service, {"user", {"7"}, {"demo"}, purge}).run();
-    });
+    as_owner(
+        [&](erasure::Run& run) { erasure::Erasure(run, {"user", {"7"}, {"demo"}, purge}).run(); });
   }
 
   void show_rows() {

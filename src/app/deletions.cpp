@@ -35,29 +35,29 @@ store::Ids parse_ids(const std::string& name, const std::vector<std::string>& te
   return ids;
 }
 
-std::unique_ptr<erasure::Erasure> plan_erasure(erasure::Service& service,
+std::unique_ptr<erasure::Erasure> plan_erasure(erasure::Run& run,
                                                const erasure::EraseCommand& order) {
   try {
-    return std::make_unique<erasure::Erasure>(service, order);
+    return std::make_unique<erasure::Erasure>(run, order);
   } catch (const Error& error) {
-    throw PartialFailure(error, {{"dry_run", service.notes.dry_run},
-                                 {"blocked", service.notes.blocked.size()},
-                                 {"tables", counts_json(service.model().no_counts())}});
+    throw PartialFailure(error, {{"dry_run", run.summary.dry_run},
+                                 {"blocked", run.summary.blocked.size()},
+                                 {"tables", counts_json(run.model().no_counts())}});
   }
 }
 
-Json plan_json(const erasure::Service& service, const erasure::Erasure& planned) {
-  const std::string entity = planned.subjects().front().entity->name();
-  return {{"entities", planned.subjects().size()},
-          {"archives", erasure::describe_on_erase(service.database, service.model(), entity)}};
+Json plan_json(const erasure::Run& run, const erasure::Erasure& planned) {
+  const std::string entity = planned.named_entities().front().entity->name();
+  return {{"entities", planned.named_entities().size()},
+          {"archives", erasure::describe_on_erase(run.database, run.model(), entity)}};
 }
 
-Outcome run_passes(erasure::Service& service, const std::function<void()>& passes) {
+Outcome run_passes(erasure::Run& run, const std::function<void()>& passes) {
   erasure::Report report;
   try {
-    report = service.finish(passes);
+    report = run.finish(passes);
   } catch (const Error& error) {
-    report = service.report();
+    report = run.report();
     if (report.requested + total(report.tables) == 0) throw;
     report.halt = cascade::Halt::failed;
     // A usage error would promise that nothing was changed.
@@ -72,25 +72,24 @@ Outcome run_passes(erasure::Service& service, const std::function<void()>& passe
 }
 
 Restoration::Restoration(erasure::Database& database, const RestoreSelection& selection)
-    : service_(database, {}, false) {
+    : run_(database, {}, false) {
   // A deletion that the application asked for has no tombstone until its request is read.
-  if (!selection.request_id) erasure::read_requests(service_);
+  if (!selection.request_id) erasure::read_requests(run_);
   // A database that was restored from a backup may not know that the purge has been ordered.
   sync_loop_.emplace(transport::open(database.config), database.env.clock, true);
-  service_.finish([&] { sync_loop_->listen(service_); });
-  service_.notes = {};
-  tombstones_ = selection.request_id
-                    ? erasure::restorable(service_, selection.request_id->text())
-                    : erasure::restorable(service_, selection.entity, selection.ids);
+  run_.finish([&] { sync_loop_->listen(run_); });
+  run_.summary = {};
+  tombstones_ = selection.request_id ? erasure::restorable(run_, selection.request_id->text())
+                                     : erasure::restorable(run_, selection.entity, selection.ids);
 }
 
 Outcome Restoration::run(const store::Intent& intent) {
-  return run_passes(service_, [&] {
-    erasure::restore(service_, store::ids_of(tombstones_), intent);
-    sync_loop_->send(service_);
-    warn_if_unreachable(service_, *sync_loop_);
-    if (config::targets_of(service_.database.config).empty()) return;
-    erasure::await_deliveries(service_, tombstones_, service_.run_control().now() + usual_patience);
+  return run_passes(run_, [&] {
+    erasure::restore(run_, store::ids_of(tombstones_), intent);
+    sync_loop_->send(run_);
+    warn_if_unreachable(run_, *sync_loop_);
+    if (config::targets_of(run_.database.config).empty()) return;
+    erasure::await_deliveries(run_, tombstones_, run_.run_control().now() + usual_patience);
   });
 }
 
@@ -98,11 +97,11 @@ sync::SyncLoop open_sync_loop(const erasure::Database& database) {
   return {transport::open(database.config), database.env.clock, true};
 }
 
-void warn_if_unreachable(erasure::Service& service, const sync::SyncLoop& sync_loop) {
-  if (!sync_loop.trouble()) return;
-  service.notes.warnings.push_back(
+void warn_if_unreachable(erasure::Run& run, const sync::SyncLoop& sync_loop) {
+  if (!sync_loop.failure()) return;
+  run.summary.warnings.push_back(
       fmt::format("{}; what other services must hear is in the outbox, and the agent will send it",
-                  sync_loop.trouble()->what()));
+                  sync_loop.failure()->what()));
 }
 
 Json report_json(const erasure::Report& report) {

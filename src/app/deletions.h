@@ -27,9 +27,9 @@ store::Ids parse_ids(const std::string& name, const std::vector<std::string>& te
 
 // Checks the order and finds its entities; in a dry run, it also counts their rows. Writes nothing.
 // Throws a PartialFailure if the order cannot be carried out.
-std::unique_ptr<erasure::Erasure> plan_erasure(erasure::Service& service,
+std::unique_ptr<erasure::Erasure> plan_erasure(erasure::Run& run,
                                                const erasure::EraseCommand& order);
-Json plan_json(const erasure::Service& service, const erasure::Erasure& planned);
+Json plan_json(const erasure::Run& run, const erasure::Erasure& planned);
 
 // What a run committed, and the error that the front end must raise after showing that.
 struct Outcome {
@@ -39,7 +39,7 @@ struct Outcome {
 
 // Runs `passes`, and throws their error only if they committed nothing. A blocked deletion is an
 // error of the outcome.
-Outcome run_passes(erasure::Service& service, const std::function<void()>& passes);
+Outcome run_passes(erasure::Run& run, const std::function<void()>& passes);
 
 // Either every deletion that one request started, or the deletions of some entities.
 struct RestoreSelection {
@@ -60,7 +60,7 @@ class Restoration {
   Outcome run(const store::Intent& intent);
 
  private:
-  erasure::Service service_;
+  erasure::Run run_;
   std::optional<sync::SyncLoop> sync_loop_;
   store::Tombstones tombstones_;
 };
@@ -69,7 +69,7 @@ class Restoration {
 sync::SyncLoop open_sync_loop(const erasure::Database& database);
 
 // Adds a warning to the report if the stream was unreachable. The events are safe in the outbox.
-void warn_if_unreachable(erasure::Service& service, const sync::SyncLoop& sync_loop);
+void warn_if_unreachable(erasure::Run& run, const sync::SyncLoop& sync_loop);
 
 Json report_json(const erasure::Report& report);
 Json deletion_json(const store::Tombstone& tombstone);

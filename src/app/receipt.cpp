@@ -41,9 +41,9 @@ Json checked_json(const erasure::Receipt& receipt) {
 
 ReceiptCheck::ReceiptCheck(erasure::Database& database, const std::string& entity,
                            const std::string& id)
-    : service_(installed(database), {}, true) {
-  service_.check_drift();
-  receipt_ = erasure::make_receipt(service_, entity, id);
+    : run_(installed(database), {}, true) {
+  run_.check_drift();
+  receipt_ = erasure::make_receipt(run_, entity, id);
 }
 
 void expect_nothing_left(const erasure::Receipt& receipt) {

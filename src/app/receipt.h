@@ -19,7 +19,7 @@ class ReceiptCheck {
   const erasure::Receipt& receipt() const { return receipt_; }
 
  private:
-  erasure::Service service_;
+  erasure::Run run_;
   erasure::Receipt receipt_;
 };
 

@@ -8,7 +8,7 @@
 #include "cascade/plan/rehearsal.h"
 #include "discovery/checks.h"
 #include "erasure/archives/plan.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
 #include "graph/remote.h"

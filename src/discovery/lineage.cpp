@@ -137,10 +137,10 @@ Lineage read_lineage(erasure::Database& database) {
     count_deletions(*tail, lineage);
     if (!tail->is_whole())
       lineage.warnings.emplace_back("the counts between services are of the newest events only");
-  } catch (const transport::Unavailable& trouble) {
+  } catch (const transport::Unavailable& failure) {
     add_subscribers(subscribers, database.config.service, lineage);
     lineage.warnings.push_back(
-        fmt::format("the stream was not read, so services may be missing: {}", trouble.what()));
+        fmt::format("the stream was not read, so services may be missing: {}", failure.what()));
   }
   return lineage;
 }

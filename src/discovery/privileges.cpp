@@ -5,7 +5,7 @@
 #include "config/snapshot.h"
 #include "discovery/checks.h"
 #include "discovery/words.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "graph/names.h"
 #include "sql/inspector.h"
 

@@ -76,8 +76,8 @@ void check_topic(const CheckContext& context) {
                             "give the topic retention.ms=-1 and retention.bytes=-1, and let this "
                             "service describe it");
     }
-  } catch (const transport::Unavailable& trouble) {
-    context.findings.warn("stream", fmt::format("the topic was not checked: {}", trouble.what()),
+  } catch (const transport::Unavailable& failure) {
+    context.findings.warn("stream", fmt::format("the topic was not checked: {}", failure.what()),
                           "check again from where the broker can be reached");
   }
 }

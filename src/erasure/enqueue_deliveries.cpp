@@ -22,7 +22,7 @@ using store::Claims;
 using store::DeliveryStep;
 using store::Tombstone;
 using targets::Binding;
-using Manner = targets::Dispatcher::Manner;
+using Mode = targets::Dispatcher::Mode;
 
 constexpr Duration poll_interval = std::chrono::milliseconds(100);
 
@@ -192,28 +192,27 @@ void enqueue_redacted(sql::Transaction& tx, const store::Store& store, const Mod
       });
 }
 
-void warn_of_lost_documents(Service& service, const store::Ids& deletions) {
-  for (const config::Target& target : config::targets_of(service.database.config)) {
+void warn_of_lost_documents(Run& run, const store::Ids& deletions) {
+  for (const config::Target& target : config::targets_of(run.database.config)) {
     if (!target.deletes_at_mark()) continue;
     bool has_deleted = false;
-    service.database.read([&](sql::Transaction& tx) {
-      has_deleted = store::has_delivered_marks(tx, service.store(), deletions, target.name);
+    run.database.read([&](sql::Transaction& tx) {
+      has_deleted = store::has_delivered_marks(tx, run.store(), deletions, target.name);
     });
     const std::string warning = fmt::format(
         "target \"{}\" deleted documents at the mark, and Sexton cannot rebuild them: "
         "index the restored rows again",
         target.name);
-    if (has_deleted && std::ranges::count(service.notes.warnings, warning) == 0)
-      service.notes.warnings.push_back(warning);
+    if (has_deleted && std::ranges::count(run.summary.warnings, warning) == 0)
+      run.summary.warnings.push_back(warning);
   }
 }
 
-store::Ids await_deliveries(Service& service, const store::Tombstones& tombstones,
-                            Duration deadline) {
+store::Ids await_deliveries(Run& run, const store::Tombstones& tombstones, Duration deadline) {
   if (tombstones.empty()) return {};
-  const config::Config& config = service.database.config;
-  targets::Dispatcher& dispatcher = service.dispatcher();
-  cascade::RunControl& run_control = service.run_control();
+  const config::Config& config = run.database.config;
+  targets::Dispatcher& dispatcher = run.dispatcher();
+  cascade::RunControl& run_control = run.run_control();
   std::map<std::int64_t, store::Backlogs> backlogged;
   const auto is_failing = [&](const auto& deletion) {
     return std::ranges::all_of(deletion.second, [&](const auto& each) {
@@ -222,19 +221,19 @@ store::Ids await_deliveries(Service& service, const store::Tombstones& tombstone
   };
   while (!run_control.halted()) {
     const bool has_more = dispatcher.deliver_some();
-    service.database.read(
-        [&](auto& tx) { backlogged = store::read_backlogs(tx, service.store(), tombstones); });
-    if (backlogged.empty() || dispatcher.manner == Manner::sparing) break;
+    run.database.read(
+        [&](auto& tx) { backlogged = store::read_backlogs(tx, run.store(), tombstones); });
+    if (backlogged.empty() || dispatcher.mode == Mode::sparing) break;
     if (has_more) continue;
     const bool is_in_vain =
         run_control.now() >= deadline || std::ranges::all_of(backlogged, is_failing);
-    if (is_in_vain && dispatcher.manner != Manner::persistent) break;
+    if (is_in_vain && dispatcher.mode != Mode::persistent) break;
     run_control.wait(poll_interval,
                      "waiting for " + targets::describe(config, backlogged.begin()->second));
   }
   for (const Tombstone& tombstone : tombstones) {
     if (!backlogged.contains(tombstone.id)) continue;
-    service.notes.waiting.push_back(
+    run.summary.waiting.push_back(
         {tombstone.name(), targets::describe(config, backlogged.at(tombstone.id))});
   }
   if (const auto why = run_control.halted()) throw cascade::Halted(*why);
@@ -243,25 +242,25 @@ store::Ids await_deliveries(Service& service, const store::Tombstones& tombstone
   return ids;
 }
 
-void deliver(Service& service) {
-  const config::Config& config = service.database.config;
+void deliver(Run& run) {
+  const config::Config& config = run.database.config;
   if (config::targets_of(config).empty()) return;
-  service.dispatcher().deliver();
+  run.dispatcher().deliver();
   store::Backlogs failing;
-  service.database.read([&](auto& tx) { failing = store::read_backlog(tx, service.store()); });
+  run.database.read([&](auto& tx) { failing = store::read_backlog(tx, run.store()); });
   std::erase_if(failing, [&](const auto& each) {
     return targets::cause_of(config, each.first, each.second).empty();
   });
   const std::string name = "the queue of deliveries";
-  std::erase_if(service.notes.waiting,
+  std::erase_if(run.summary.waiting,
                 [&](const UnfinishedDeletion& each) { return each.name == name; });
   if (failing.empty()) return;
   const std::string cause = targets::describe(config, failing);
   // The agent logs a warning when it changes, and keeps none.
-  if (service.dispatcher().manner == Manner::sparing) {
-    service.notes.warnings.push_back(name + " is held up: " + cause);
+  if (run.dispatcher().mode == Mode::sparing) {
+    run.summary.warnings.push_back(name + " is held up: " + cause);
   } else {
-    service.notes.waiting.push_back({name, cause});
+    run.summary.waiting.push_back({name, cause});
   }
 }
 

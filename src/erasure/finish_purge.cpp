@@ -32,28 +32,28 @@ constexpr std::int64_t claims_expired_at_once = 10'000;
 // Takes one group of deletions through the steps of `finish_purges`.
 class PurgeFinisher {
  public:
-  PurgeFinisher(Service& service, Duration deadline)
-      : service_(service),
-        store_(service.store()),
+  PurgeFinisher(Run& run, Duration deadline)
+      : run_(run),
+        store_(run.store()),
         open_transactions_(store_.open_transactions()),
         deadline_(deadline) {}
 
   void run(store::Ids ids) {
     for (int rounds = 0; !ids.empty() && rounds < most_rounds; ++rounds) {
-      service_.database.read([&](sql::Transaction& tx) {
+      run_.database.read([&](sql::Transaction& tx) {
         tombstones_ = store::read_tombstones(tx, store_, ids, sql::Lock::none);
       });
       std::erase_if(tombstones_, [](const Tombstone& tombstone) {
         return tombstone.status != Status::confirmed || tombstone.stage != store::Stage::deleted;
       });
-      if (service_.database.config.guards && !tombstones_.empty()) wait_for_open_writers();
+      if (run_.database.config.guards && !tombstones_.empty()) wait_for_open_writers();
       if (tombstones_.empty()) return;
       ids = delete_late_rows();
       close();
     }
     std::map<std::int64_t, std::string> stalled;
     for (const std::int64_t id : ids) stalled[id] = "each sweep still finds rows that refer to it";
-    note_blocked(service_, stalled);
+    note_blocked(run_, stalled);
   }
 
  private:
@@ -62,15 +62,14 @@ class PurgeFinisher {
     if (std::ranges::any_of(tombstones_,
                             [](const Tombstone& tombstone) { return !tombstone.awaited; })) {
       sql::OpenWriters now;
-      service_.database.write(
-          [&](sql::Transaction& tx) { now = open_transactions_.open_writers(tx); });
+      run_.database.write([&](sql::Transaction& tx) { now = open_transactions_.open_writers(tx); });
       for (Tombstone& tombstone : tombstones_) tombstone.awaited = tombstone.awaited.value_or(now);
     }
     const auto is_waiting = [](const Tombstone& tombstone) { return !tombstone.awaited->empty(); };
     for (Duration wait = writer_backoff.first; std::ranges::any_of(tombstones_, is_waiting);
          wait = writer_backoff.after(wait)) {
       look_at_open_writers();
-      cascade::RunControl& run_control = service_.run_control();
+      cascade::RunControl& run_control = run_.run_control();
       const auto waiting = std::ranges::find_if(tombstones_, is_waiting);
       if (waiting == tombstones_.end() || run_control.now() >= deadline_ || run_control.halted())
         break;
@@ -85,7 +84,7 @@ class PurgeFinisher {
 
   void look_at_open_writers() {
     std::map<sql::OpenWriters, sql::OpenWriters> left;
-    service_.database.write([&](sql::Transaction& tx) {
+    run_.database.write([&](sql::Transaction& tx) {
       left.clear();
       for (const Tombstone& tombstone : tombstones_) {
         if (tombstone.awaited->empty() || left.contains(*tombstone.awaited)) continue;
@@ -97,7 +96,7 @@ class PurgeFinisher {
 
   std::string describe(const sql::OpenWriters& open_writers) {
     std::string text;
-    service_.database.read(
+    run_.database.read(
         [&](sql::Transaction& tx) { text = open_transactions_.describe(tx, open_writers); });
     return text;
   }
@@ -120,9 +119,9 @@ class PurgeFinisher {
     for (const Tombstone& tombstone : waiting) {
       std::string& note = notes[*tombstone.awaited];
       if (note.empty()) note = "the end of " + describe(*tombstone.awaited);
-      service_.notes.waiting.push_back({tombstone.name(), note});
+      run_.summary.waiting.push_back({tombstone.name(), note});
     }
-    service_.urgent([&](sql::Transaction& tx) {
+    run_.urgent([&](sql::Transaction& tx) {
       update(tx, waiting, [&](Tombstone& locked, const Tombstone& ours) {
         locked.awaited = ours.awaited;
         locked.note = notes.at(*ours.awaited);
@@ -134,19 +133,19 @@ class PurgeFinisher {
   // Whether a row with this key can only be the entity, put back by a late writer. Where a row can
   // take the key with no guard's knowledge, it may be someone else's.
   bool is_revival(const store::Claim& claim) const {
-    return claim.is_root && !service_.model().point(claim.target)->entity->key_changes_unseen;
+    return claim.is_root && !run_.model().point(claim.target)->entity->key_changes_unseen;
   }
 
   // Deletes the rows that late writers have added, and returns the deletions that had any. Those,
   // and any that stall, are taken out of `tombstones_`.
   store::Ids delete_late_rows() {
-    service_.run_control().set_activity("sweeping");
+    run_.run_control().set_activity("sweeping");
     std::set<std::int64_t> with_late_rows;
     std::map<std::int64_t, std::string> stalled;
-    cascade::PagedReader paged_reader(*service_.database.db, service_.run_control());
+    cascade::PagedReader paged_reader(*run_.database.db, run_.run_control());
     with_survivors_.clear();
     for_each_page(paged_reader, store_, store::ids_of(tombstones_), [&](const store::Claims& page) {
-      const RemainingRows found = find_remaining_rows(paged_reader, service_.model(), page);
+      const RemainingRows found = find_remaining_rows(paged_reader, run_.model(), page);
       std::map<std::int64_t, store::Claims> hits;
       for (const store::Claim& claim : found.referred) hits[claim.deletion].push_back(claim);
       for (const store::Claim& claim : found.alive) {
@@ -164,7 +163,7 @@ class PurgeFinisher {
     std::erase_if(tombstones_, [&](const Tombstone& tombstone) {
       return with_late_rows.contains(tombstone.id);
     });
-    note_blocked(service_, stalled);
+    note_blocked(run_, stalled);
     std::erase_if(with_late_rows, [&](std::int64_t id) { return stalled.contains(id); });
     return {with_late_rows.begin(), with_late_rows.end()};
   }
@@ -173,7 +172,7 @@ class PurgeFinisher {
   // and so its dependents, from appearing in the middle of a transaction.
   std::optional<cascade::Cause> delete_late_rows_of(std::int64_t deletion,
                                                     const store::Claims& claims) {
-    const Model& model = service_.model();
+    const Model& model = run_.model();
     cascade::ChunkedPurge chunked_purge{deletion};
     for (const store::Claim& claim : claims) {
       const ClaimPoint& point = *model.point(claim.target);
@@ -198,7 +197,7 @@ class PurgeFinisher {
       }
       return claims_stand;
     };
-    const std::optional<cascade::Cause> cause = purge_in_chunks(service_, chunked_purge);
+    const std::optional<cascade::Cause> cause = purge_in_chunks(run_, chunked_purge);
     return claims_stand ? cause : std::nullopt;
   }
 
@@ -207,21 +206,20 @@ class PurgeFinisher {
     store::Ids ids = store::ids_of(tombstones_);
     std::erase_if(ids, [&](std::int64_t id) { return !with_survivors_.contains(id); });
     if (ids.empty()) return;
-    cascade::PagedReader paged_reader(*service_.database.db, service_.run_control());
+    cascade::PagedReader paged_reader(*run_.database.db, run_.run_control());
     for_each_page(paged_reader, store_, ids, [&](const store::Claims& page) {
-      store::Claims alive = find_remaining_rows(paged_reader, service_.model(), page).alive;
+      store::Claims alive = find_remaining_rows(paged_reader, run_.model(), page).alive;
       std::erase_if(alive, [](const store::Claim& claim) { return claim.is_root; });
       paged_reader.rest();
-      service_.batch(
-          [&](sql::Transaction& tx) { return release(tx, store_, service_.model(), alive); });
+      run_.batch([&](sql::Transaction& tx) { return release(tx, store_, run_.model(), alive); });
     });
-    warn_of_lost_documents(service_, ids);
+    warn_of_lost_documents(run_, ids);
   }
 
   // Leaves in `tombstones_` those that have no delivery queued. Whatever queues another for one of
   // them raises its revision.
   void await_targets() {
-    const store::Ids held = await_deliveries(service_, tombstones_, deadline_);
+    const store::Ids held = await_deliveries(run_, tombstones_, deadline_);
     std::erase_if(tombstones_, [&](const Tombstone& tombstone) {
       return std::ranges::binary_search(held, tombstone.id);
     });
@@ -229,8 +227,8 @@ class PurgeFinisher {
 
   // A reader such as a backup tool may never end, so the deletions do not wait for it.
   void wipe_files() {
-    if (service_.database.db->wipe_deleted()) return;
-    service_.notes.warnings.emplace_back(
+    if (run_.database.db->wipe_deleted()) return;
+    run_.summary.warnings.emplace_back(
         "another connection keeps old copies of the erased rows in the database's files; when its "
         "transaction has ended, run `PRAGMA wal_checkpoint(TRUNCATE)`, as a running agent does");
   }
@@ -238,17 +236,17 @@ class PurgeFinisher {
   void close() {
     if (tombstones_.empty()) return;
     release_survivors();
-    purge_archives(service_, tombstones_);
+    purge_archives(run_, tombstones_);
     await_targets();
     if (tombstones_.empty()) return;
     wipe_files();
     std::int64_t purged = 0;
-    service_.batch([&](sql::Transaction& tx) {
-      store::AuditLog log = service_.database.audit_log(tx);
+    run_.batch([&](sql::Transaction& tx) {
+      store::AuditLog log = run_.database.audit_log(tx);
       std::int64_t now_purged = 0;
       update(tx, tombstones_, [&](Tombstone& tombstone, const Tombstone& /*ours*/) {
         tombstone.set_status(Status::purged, log.now());
-        tombstone.expire_at = log.now() + service_.database.config.tombstone_ttl;
+        tombstone.expire_at = log.now() + run_.database.config.tombstone_ttl;
         tombstone.awaited.reset();
         log.add(store::entry_about("purged", tombstone, store::counts_text(tombstone.counts)));
         ++now_purged;
@@ -257,10 +255,10 @@ class PurgeFinisher {
       purged = std::max(purged, now_purged);
       return Counts();
     });
-    service_.notes.purged += purged;
+    run_.summary.purged += purged;
   }
 
-  Service& service_;
+  Run& run_;
   const store::Store& store_;
   const sql::OpenTransactions& open_transactions_;
   Duration deadline_;
@@ -270,17 +268,16 @@ class PurgeFinisher {
 
 }  // namespace
 
-void finish_purges(Service& service, const store::Ids& deletions, Duration patience) {
-  const Duration deadline = service.run_control().now() + patience;
-  store::in_parts(deletions, deletions_finished_at_once, [&](auto part) {
-    PurgeFinisher(service, deadline).run({part.begin(), part.end()});
-  });
+void finish_purges(Run& run, const store::Ids& deletions, Duration patience) {
+  const Duration deadline = run.run_control().now() + patience;
+  store::in_parts(deletions, deletions_finished_at_once,
+                  [&](auto part) { PurgeFinisher(run, deadline).run({part.begin(), part.end()}); });
 }
 
-void expire_tombstones(Service& service) {
-  const store::Store& store = service.store();
+void expire_tombstones(Run& run) {
+  const store::Store& store = run.store();
   for (bool more = true; more;) {
-    service.batch([&](sql::Transaction& tx) {
+    run.batch([&](sql::Transaction& tx) {
       const Instant now = tx.inspector().now();
       const Tombstones due = store::find_expired(tx, store, now);
       Tombstones tombstones =
@@ -292,7 +289,7 @@ void expire_tombstones(Service& service) {
       store::delete_claims(tx, store, claims);
       if (std::ssize(claims) < claims_expired_at_once)
         store::move_to_history(tx, store, tombstones);
-      const Instant ttl_ago = now - service.database.config.tombstone_ttl;
+      const Instant ttl_ago = now - run.database.config.tombstone_ttl;
       more = store::delete_rejected_requests(tx, store, ttl_ago) || !due.empty();
       return Counts();
     });

@@ -19,10 +19,10 @@ config::Config config_for_holds(Database& database) {
 
 // Without the lock, a concurrent update of the key would not see the hold, and the row would escape
 // it.
-bool lock_row(sql::Transaction& tx, const NamedEntity& subject) {
-  const graph::End& key = subject.entity->key;
+bool lock_row(sql::Transaction& tx, const NamedEntity& named) {
+  const graph::End& key = named.entity->key;
   sql::Rows value;
-  value.add_fingerprinted(subject.key, 1);
+  value.add_fingerprinted(named.key, 1);
   const sql::Match match = sql::match_own(key.relation, key.columns, value);
   return !tx.query(
                 cascade::statements::select(tx.dialect(), match, key.columns, {}, sql::Lock::wait))
@@ -47,20 +47,19 @@ store::Hold add_hold(Database& database, const std::string& entity, const std::s
   store::Hold hold;
   database.write_alone([&](sql::Transaction& tx) {
     store::AuditLog log = database.audit_log(tx);
-    NamedEntity subject = installed.look_up(tx, entity, id);
-    subject.exists = subject.exists && lock_row(tx, subject);
+    NamedEntity named = installed.look_up(tx, entity, id);
+    named.exists = named.exists && lock_row(tx, named);
     const bool is_unfinished =
-        subject.is_requested || (subject.own && subject.own->status != store::Status::purged);
-    const bool is_elsewhere = subject.entity->key.table().is_remote && !subject.is_known();
-    if (!subject.exists && !is_unfinished && !is_elsewhere) {
-      throw Error(
-          ErrorKind::refused,
-          subject.is_known() ? subject.name() + " is purged" : "there is no " + subject.name(),
-          "no hold was placed");
+        named.is_requested || (named.own && named.own->status != store::Status::purged);
+    const bool is_elsewhere = named.entity->key.table().is_remote && !named.is_known();
+    if (!named.exists && !is_unfinished && !is_elsewhere) {
+      throw Error(ErrorKind::refused,
+                  named.is_known() ? named.name() + " is purged" : "there is no " + named.name(),
+                  "no hold was placed");
     }
-    hold = {entity, subject.row_key, subject.id, intent.operator_id, intent.reason, log.now()};
+    hold = {entity, named.row_key, named.id, intent.operator_id, intent.reason, log.now()};
     store::save_holds(tx, database.store, {hold});
-    log.add({"held", entity, subject.id, {}, intent.operator_id, intent.reason});
+    log.add({"held", entity, named.id, {}, intent.operator_id, intent.reason});
     log.save();
   });
   return hold;
@@ -70,10 +69,10 @@ store::Hold find_hold(Database& database, const std::string& entity, const std::
   const Installed installed(database);
   store::Holds holds;
   database.read([&](sql::Transaction& tx) {
-    const NamedEntity subject = installed.look_up(tx, entity, id);
-    holds = store::holds_on(tx, database.store, entity, {subject.row_key});
+    const NamedEntity named = installed.look_up(tx, entity, id);
+    holds = store::holds_on(tx, database.store, entity, {named.row_key});
     if (holds.empty()) {
-      throw Error(ErrorKind::refused, "there is no hold on " + subject.name(),
+      throw Error(ErrorKind::refused, "there is no hold on " + named.name(),
                   "`sexton hold list` shows them");
     }
   });

@@ -4,22 +4,22 @@
 
 namespace sexton::erasure {
 
-void note_locked(Service& service, const store::Ids& deletions) {
+void note_locked(Run& run, const store::Ids& deletions) {
   if (deletions.empty()) return;
   store::Tombstones tombstones;
-  service.batch([&](sql::Transaction& tx) {
-    tombstones = store::read_tombstones(tx, service.store(), deletions, sql::Lock::wait);
+  run.batch([&](sql::Transaction& tx) {
+    tombstones = store::read_tombstones(tx, run.store(), deletions, sql::Lock::wait);
     std::erase_if(tombstones,
                   [](const auto& tombstone) { return tombstone.status != store::Status::pending; });
     for (store::Tombstone& tombstone : tombstones) tombstone.note = store::locked_note;
-    store::save_tombstones(tx, service.store(), tombstones);
+    store::save_tombstones(tx, run.store(), tombstones);
     return Counts();
   });
   for (const store::Tombstone& tombstone : tombstones) {
-    if (std::ranges::count(service.notes.waiting, tombstone.name(), &UnfinishedDeletion::name) == 0)
-      service.notes.waiting.push_back({tombstone.name(), tombstone.note});
+    if (std::ranges::count(run.summary.waiting, tombstone.name(), &UnfinishedDeletion::name) == 0)
+      run.summary.waiting.push_back({tombstone.name(), tombstone.note});
   }
-  service.notes.halt = cascade::Halt::contended;
+  run.summary.halt = cascade::Halt::contended;
 }
 
 }  // namespace sexton::erasure

@@ -31,12 +31,12 @@ constexpr std::int64_t most_rows_at_once = 10'000;
 // run has marked, restored or purged it.
 class Marker {
  public:
-  Marker(Service& service, bool claims_only)
-      : service_(service),
-        model_(service.model()),
-        store_(service.store()),
+  Marker(Run& run, bool claims_only)
+      : run_(run),
+        model_(run.model()),
+        store_(run.store()),
         claims_only_(claims_only),
-        sizer_(cascade::aims_for(service.work().settings, service.max_rate())) {}
+        sizer_(cascade::aims_for(run.work().settings, run.max_rate())) {}
 
   // Returns the deletions that are not marked yet, because some of their rows are locked.
   store::Ids run(const store::Ids& ids) {
@@ -48,11 +48,11 @@ class Marker {
       });
     };
     const auto walk_by = [&](const cascade::Plan& plan) {
-      return cascade::TreeWalk(plan, *service_.database.db, service_.run_control(),
+      return cascade::TreeWalk(plan, *run_.database.db, run_.run_control(),
                                model_.root_keys_of(tombstones_), is_claimed);
     };
     cascade::TreeWalk tree_walk = walk_by(model_.plan);
-    const SharedValues shared(service_, tree_walk);
+    const SharedValues shared(run_, tree_walk);
     if (shared.empty()) {
       claim_all(tree_walk, shared);
     } else {
@@ -73,16 +73,16 @@ class Marker {
       if (page.empty()) break;
       last = page.back().number;
       Duration started{};
-      service_.batch([&](sql::Transaction& tx) {
-        started = service_.run_control().now();
+      run_.batch([&](sql::Transaction& tx) {
+        started = run_.run_control().now();
         return claim(tx, tree_walk, shared, page);
       });
-      sizer_.finished(std::ssize(page), std::ssize(page), service_.run_control().now() - started);
+      sizer_.finished(std::ssize(page), std::ssize(page), run_.run_control().now() - started);
     }
   }
 
   void begin(const store::Ids& ids) {
-    service_.batch([&](sql::Transaction& tx) {
+    run_.batch([&](sql::Transaction& tx) {
       tombstones_ = store::read_tombstones(tx, store_, ids, sql::Lock::wait);
       std::erase_if(tombstones_,
                     [](const store::Tombstone& tombstone) { return !tombstone.is_pending(); });
@@ -182,12 +182,12 @@ class Marker {
       const Sql is_unseen = store::is_stale_claim(entry.first);
       for (std::optional<store::Claim> last;;) {
         Claims page;
-        service_.batch([&](sql::Transaction& tx) {
+        run_.batch([&](sql::Transaction& tx) {
           page = store::claims_of(tx, store_, store::ids_of(lock(tx, entry.second)), last,
                                   most_rows_at_once, is_unseen);
           return release(tx, store_, model_, page);
         });
-        if (!page.empty()) warn_of_lost_documents(service_, entry.second);
+        if (!page.empty()) warn_of_lost_documents(run_, entry.second);
         if (std::ssize(page) < most_rows_at_once) break;
         last = page.back();
       }
@@ -195,7 +195,7 @@ class Marker {
   }
 
   void end() {
-    service_.batch([&](sql::Transaction& tx) {
+    run_.batch([&](sql::Transaction& tx) {
       const Tombstones tombstones = lock(tx, store::ids_of(tombstones_));
       enqueue_marked_absent(tx, store_, model_, tombstones);
       if (claims_only_) return Counts();
@@ -206,7 +206,7 @@ class Marker {
     });
   }
 
-  Service& service_;
+  Run& run_;
   const Model& model_;
   const store::Store& store_;
   bool claims_only_;
@@ -217,63 +217,62 @@ class Marker {
 
 // A constraint or a trigger may refuse one deletion's marks. That must not hold up the others, and
 // its own rows are still claimed, guarded and purged.
-void mark_some(Service& service, std::span<const std::int64_t> ids, bool claims_only) {
+void mark_some(Run& run, std::span<const std::int64_t> ids, bool claims_only) {
   try {
-    store::Ids locked = Marker(service, claims_only).run({ids.begin(), ids.end()});
-    service.run_control().retry_while_locked(
-        [&] { return !locked.empty(); },
-        [&] { locked = Marker(service, claims_only).run(locked); });
-    note_locked(service, locked);
+    store::Ids locked = Marker(run, claims_only).run({ids.begin(), ids.end()});
+    run.run_control().retry_while_locked([&] { return !locked.empty(); },
+                                         [&] { locked = Marker(run, claims_only).run(locked); });
+    note_locked(run, locked);
   } catch (const sql::Failure& failure) {
     if (!failure.is_refusal() || claims_only) throw;
     if (ids.size() > 1) {
-      mark_some(service, ids.first(ids.size() / 2), false);
-      mark_some(service, ids.subspan(ids.size() / 2), false);
+      mark_some(run, ids.first(ids.size() / 2), false);
+      mark_some(run, ids.subspan(ids.size() / 2), false);
       return;
     }
-    mark_some(service, ids, true);
+    mark_some(run, ids, true);
     const std::string why = fmt::format("the database refused a mark: {}", failure.what());
-    service.batch([&](sql::Transaction& tx) {
-      store::set_marks_refused(tx, service.store(), ids[0], why);
+    run.batch([&](sql::Transaction& tx) {
+      store::set_marks_refused(tx, run.store(), ids[0], why);
       return Counts();
     });
-    service.notes.warnings.push_back(why);
+    run.summary.warnings.push_back(why);
   }
 }
 
 }  // namespace
 
-void mark(Service& service, const store::Ids& deletions, bool claims_only) {
-  service.run_control().set_activity("marking");
+void mark(Run& run, const store::Ids& deletions, bool claims_only) {
+  run.run_control().set_activity("marking");
   store::in_parts(deletions, deletions_at_once,
-                  [&](auto part) { mark_some(service, part, claims_only); });
+                  [&](auto part) { mark_some(run, part, claims_only); });
 }
 
-void mark_unmarked(Service& service, bool locked_too) {
+void mark_unmarked(Run& run, bool locked_too) {
   for (std::int64_t last = 0;;) {
     store::Ids ids;
-    service.database.read([&](sql::Transaction& tx) {
-      ids = store::find_unmarked(tx, service.store(), last, deletions_at_once, locked_too);
+    run.database.read([&](sql::Transaction& tx) {
+      ids = store::find_unmarked(tx, run.store(), last, deletions_at_once, locked_too);
     });
     if (ids.empty()) return;
-    mark(service, ids);
+    mark(run, ids);
     last = ids.back();
   }
 }
 
-Counts count_marks(Service& service, const std::vector<cascade::RootKeys>& root_keys) {
-  const Model& model = service.model();
+Counts count_marks(Run& run, const std::vector<cascade::RootKeys>& root_keys) {
+  const Model& model = run.model();
   Counts counts;
   if (std::ranges::none_of(model.points,
                            [](const ClaimPoint& point) { return point.mark.has_value(); }))
     return counts;
   cascade::TreeWalk tree_walk(
-      model.plan, *service.database.db, service.run_control(), root_keys, [&](std::size_t family) {
+      model.plan, *run.database.db, run.run_control(), root_keys, [&](std::size_t family) {
         return std::ranges::any_of(model.points_at_nodes, [&](const ClaimPointAtNode& each) {
           return each.step.family == family && each.point->mark;
         });
       });
-  cascade::PagedReader paged_reader(*service.database.db, service.run_control());
+  cascade::PagedReader paged_reader(*run.database.db, run.run_control());
   for (const ClaimPointAtNode& each : model.points_at_nodes) {
     const ClaimPoint& point = *each.point;
     if (!point.mark) continue;

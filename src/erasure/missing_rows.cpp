@@ -14,9 +14,9 @@ using store::Tombstone;
 using store::Tombstones;
 
 // Returns the root claims of those of `tombstones` whose entity has no row.
-store::Claims claims_without_rows(sql::Transaction& tx, const Service& service,
+store::Claims claims_without_rows(sql::Transaction& tx, const Run& run,
                                   const Tombstones& tombstones, sql::Lock lock) {
-  const Model& model = service.model();
+  const Model& model = run.model();
   store::Ids absent;
   for (const cascade::RootKeys& root_keys : model.root_keys_of(tombstones)) {
     if (root_keys.step->far().table().is_remote) continue;
@@ -29,7 +29,7 @@ store::Claims claims_without_rows(sql::Transaction& tx, const Service& service,
   }
   store::Claims claims;
   store::in_parts(absent, store::list_size, [&](auto part) {
-    std::ranges::copy(store::claims_of(tx, service.store(), {part.begin(), part.end()}, {},
+    std::ranges::copy(store::claims_of(tx, run.store(), {part.begin(), part.end()}, {},
                                        std::ssize(part), store::is_root_claim()),
                       std::back_inserter(claims));
   });
@@ -57,27 +57,25 @@ bool can_be_lost(const Model& model, const Tombstone& tombstone) {
 
 }  // namespace
 
-Tombstones without_rows(sql::Transaction& tx, const Service& service,
-                        const Tombstones& tombstones) {
+Tombstones without_rows(sql::Transaction& tx, const Run& run, const Tombstones& tombstones) {
   Tombstones gone;
-  for (const store::Claim& claim : claims_without_rows(tx, service, tombstones, sql::Lock::none)) {
+  for (const store::Claim& claim : claims_without_rows(tx, run, tombstones, sql::Lock::none)) {
     if (claim.mark != store::Claim::never_had_row)
       gone.push_back(*std::ranges::find(tombstones, claim.deletion, &Tombstone::id));
   }
   return gone;
 }
 
-std::map<std::int64_t, std::string> find_lost_rows(sql::Transaction& tx, const Service& service,
+std::map<std::int64_t, std::string> find_lost_rows(sql::Transaction& tx, const Run& run,
                                                    Tombstones tombstones, sql::Lock lock) {
-  std::erase_if(tombstones,
-                [&](const Tombstone& each) { return !can_be_lost(service.model(), each); });
+  std::erase_if(tombstones, [&](const Tombstone& each) { return !can_be_lost(run.model(), each); });
   std::map<std::int64_t, std::string> causes;
-  for (const store::Claim& claim : claims_without_rows(tx, service, tombstones, lock)) {
-    if (claim.mark.value_or(0) < 0 || went_with_another(tx, service.store(), claim)) continue;
+  for (const store::Claim& claim : claims_without_rows(tx, run, tombstones, lock)) {
+    if (claim.mark.value_or(0) < 0 || went_with_another(tx, run.store(), claim)) continue;
     causes[claim.deletion] = fmt::format(
         "its row is missing from {}, where a key can change unseen: if it has a new key, erase "
         "that; then, or if it was deleted, erase this ID again with --missing-ok",
-        service.model().point(claim.target)->end().table().label);
+        run.model().point(claim.target)->end().table().label);
   }
   return causes;
 }

@@ -68,11 +68,12 @@ sql::Value value_of(Type type, const std::string& id) {
 }
 
 // An ID takes the spelling of its row, which may differ under the column's collation.
-void find_rows(sql::Transaction& tx, const graph::Entity& entity, std::span<NamedEntity> subjects) {
+void find_rows(sql::Transaction& tx, const graph::Entity& entity,
+               std::span<NamedEntity> named_entities) {
   const sql::Dialect& dialect = tx.dialect();
   const sql::Column& column = entity.column();
   sql::Rows keys;
-  for (const NamedEntity& subject : subjects) keys.add_fingerprinted(subject.key, 1);
+  for (const NamedEntity& named : named_entities) keys.add_fingerprinted(named.key, 1);
   const sql::Column* source = column.type_class == Type::dynamic ? &plain_text : &column;
   const sql::Rows rows =
       tx.query(Sql("SELECT sexton_n, {}, {}, {} FROM {}", dialect.read(column),
@@ -80,26 +81,26 @@ void find_rows(sql::Transaction& tx, const graph::Entity& entity, std::span<Name
                    graph::key_text(dialect, entity.key, entity.key),
                    dialect.join({entity.key.relation, {{&column, source, false}}, &keys})));
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    NamedEntity& subject = subjects[rows.at(row, 0).integer()];
-    subject.has_duplicates = subject.exists;
-    subject.exists = true;
-    subject.key = rows.fingerprint(row, 1, 1);
-    subject.id = rows.at(row, 2).bytes;
-    subject.row_key = rows.at(row, 3).bytes;
+    NamedEntity& named = named_entities[rows.at(row, 0).integer()];
+    named.has_duplicates = named.exists;
+    named.exists = true;
+    named.key = rows.fingerprint(row, 1, 1);
+    named.id = rows.at(row, 2).bytes;
+    named.row_key = rows.at(row, 3).bytes;
   }
 }
 
 void compute_row_keys(sql::Transaction& tx, const graph::Entity& entity,
-                      std::span<NamedEntity> subjects) {
+                      std::span<NamedEntity> named_entities) {
   std::vector<NamedEntity*> missing;
-  for (NamedEntity& subject : subjects) {
-    if (!subject.exists) missing.push_back(&subject);
+  for (NamedEntity& named : named_entities) {
+    if (!named.exists) missing.push_back(&named);
   }
   store::in_parts(missing, values_per_select, [&](auto part) {
     std::vector<Sql> texts;
-    for (const NamedEntity* subject : part) {
+    for (const NamedEntity* named : part) {
       texts.push_back(tx.dialect().state_dialect().key_text(
-          {{sql::Value::text(subject->id), &plain_text, &entity.column()}}));
+          {{sql::Value::text(named->id), &plain_text, &entity.column()}}));
     }
     const sql::Rows row = tx.query(Sql("SELECT {}", sql::join(texts)));
     for (std::size_t i = 0; i < part.size(); ++i) part[i]->row_key = row.at(0, i).bytes;
@@ -107,9 +108,9 @@ void compute_row_keys(sql::Transaction& tx, const graph::Entity& entity,
 }
 
 void find_deletions(sql::Transaction& tx, const store::Store& store, const graph::Entity& entity,
-                    std::span<NamedEntity> subjects) {
+                    std::span<NamedEntity> named_entities) {
   std::vector<std::string> keys;
-  for (const NamedEntity& subject : subjects) keys.push_back(subject.row_key);
+  for (const NamedEntity& named : named_entities) keys.push_back(named.row_key);
   std::multimap<std::string, store::Claim> claims;
   store::Ids ids;
   for (const store::Claim& claim : store::claims_on(tx, store, graph::point_id(entity.key), keys)) {
@@ -117,24 +118,23 @@ void find_deletions(sql::Transaction& tx, const store::Store& store, const graph
     ids.push_back(claim.deletion);
   }
   const store::Tombstones tombstones = store::read_tombstones(tx, store, ids, sql::Lock::none);
-  for (NamedEntity& subject : subjects) {
-    for (auto [each, end] = claims.equal_range(subject.row_key); each != end; ++each) {
+  for (NamedEntity& named : named_entities) {
+    for (auto [each, end] = claims.equal_range(named.row_key); each != end; ++each) {
       const store::Claim& claim = each->second;
       const auto tombstone =
           std::ranges::lower_bound(tombstones, claim.deletion, {}, &store::Tombstone::id);
       if (tombstone == tombstones.end() || tombstone->id != claim.deletion) continue;
-      if (!claim.is_root) subject.causes.push_back(*tombstone);
-      if (claim.is_root && (!subject.own || subject.own->id < tombstone->id))
-        subject.own = *tombstone;
+      if (!claim.is_root) named.causes.push_back(*tombstone);
+      if (claim.is_root && (!named.own || named.own->id < tombstone->id)) named.own = *tombstone;
     }
   }
 }
 
 void find_traces(sql::Transaction& tx, const store::Store& store, const graph::Entity& entity,
-                 std::span<NamedEntity> subjects) {
+                 std::span<NamedEntity> named_entities) {
   std::vector<std::string> ids;
-  for (const NamedEntity& subject : subjects) {
-    if (!subject.own) ids.push_back(subject.id);
+  for (const NamedEntity& named : named_entities) {
+    if (!named.own) ids.push_back(named.id);
   }
   std::map<std::string, store::Tombstone> last;
   for (const store::Tombstone& tombstone : store::find_by_entities(tx, store, entity.name(), ids)) {
@@ -142,9 +142,9 @@ void find_traces(sql::Transaction& tx, const store::Store& store, const graph::E
   }
   const store::Names requested_ids = store::named_by_unread_requests(tx, store, entity.name(), ids);
   const std::set<std::string> requested(requested_ids.begin(), requested_ids.end());
-  for (NamedEntity& subject : subjects) {
-    subject.is_requested = requested.contains(subject.id);
-    if (!subject.own && last.contains(subject.id)) subject.past = last[subject.id];
+  for (NamedEntity& named : named_entities) {
+    named.is_requested = requested.contains(named.id);
+    if (!named.own && last.contains(named.id)) named.past = last[named.id];
   }
 }
 
@@ -201,33 +201,34 @@ bool is_same_id(const graph::Entity& entity, const std::string& canonical_id,
 std::vector<NamedEntity> look_up(sql::Transaction& tx, const store::Store* store,
                                  const graph::Entity& entity, const std::vector<std::string>& ids) {
   const Type type = entity.column().type_class;
-  std::vector<NamedEntity> subjects;
+  std::vector<NamedEntity> named_entities;
   for (const std::string& given : ids) {
     if (const auto fault = fault_in(entity, given)) {
       throw Error(ErrorKind::usage,
                   fmt::format("the ID {} {}", config::quote_input(given), *fault));
     }
-    NamedEntity& subject = subjects.emplace_back(NamedEntity{&entity, *canonical(type, given)});
+    NamedEntity& named = named_entities.emplace_back(NamedEntity{&entity, *canonical(type, given)});
     sql::Rows key;
-    key.add(value_of(type, subject.id).cell());
-    subject.key = key.fingerprint(0, 0, 1);
+    key.add(value_of(type, named.id).cell());
+    named.key = key.fingerprint(0, 0, 1);
   }
-  for (std::size_t first = 0; first < subjects.size(); first += store::list_size) {
+  for (std::size_t first = 0; first < named_entities.size(); first += store::list_size) {
     const auto part =
-        std::span(subjects).subspan(first, std::min(store::list_size, subjects.size() - first));
+        std::span(named_entities)
+            .subspan(first, std::min(store::list_size, named_entities.size() - first));
     if (!entity.key.table().is_remote) find_rows(tx, entity, part);
     compute_row_keys(tx, entity, part);
     if (store == nullptr) continue;
     find_deletions(tx, *store, entity, part);
     find_traces(tx, *store, entity, part);
   }
-  return subjects;
+  return named_entities;
 }
 
-void drop_repeats(std::vector<NamedEntity>& subjects) {
+void drop_repeats(std::vector<NamedEntity>& named_entities) {
   std::set<std::string> seen;
-  std::erase_if(subjects,
-                [&](const NamedEntity& subject) { return !seen.insert(subject.row_key).second; });
+  std::erase_if(named_entities,
+                [&](const NamedEntity& named) { return !seen.insert(named.row_key).second; });
 }
 
 }  // namespace sexton::erasure

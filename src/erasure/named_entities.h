@@ -57,6 +57,6 @@ std::vector<NamedEntity> look_up(sql::Transaction& tx, const store::Store* store
                                  const graph::Entity& entity, const std::vector<std::string>& ids);
 
 // Removes all but the first mention of each entity.
-void drop_repeats(std::vector<NamedEntity>& subjects);
+void drop_repeats(std::vector<NamedEntity>& named_entities);
 
 }  // namespace sexton::erasure

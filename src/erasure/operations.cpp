@@ -24,8 +24,8 @@ namespace {
 constexpr std::size_t ids_named = 5;
 constexpr std::int64_t due_at_once = 10'000;
 
-void check_size(const Service& service, const Counts& counts) {
-  const std::optional<std::int64_t> most = service.limits.max_rows;
+void check_size(const Run& run, const Counts& counts) {
+  const std::optional<std::int64_t> most = run.limits.max_rows;
   if (!most || total(counts) <= *most) return;
   throw Error(
       ErrorKind::refused,
@@ -34,12 +34,12 @@ void check_size(const Service& service, const Counts& counts) {
 }
 
 // Calls `take` with the deletions that are due, a page at a time.
-void for_each_due(Service& service, bool unagreed_too,
+void for_each_due(Run& run, bool unagreed_too,
                   const std::function<void(const store::Tombstones&)>& take) {
   for (std::int64_t last = 0;;) {
     store::Tombstones due;
-    service.database.read([&](sql::Transaction& tx) {
-      due = store::find_due(tx, service.store(), last, due_at_once, unagreed_too);
+    run.database.read([&](sql::Transaction& tx) {
+      due = store::find_due(tx, run.store(), last, due_at_once, unagreed_too);
     });
     if (due.empty()) return;
     last = due.back().id;
@@ -49,43 +49,43 @@ void for_each_due(Service& service, bool unagreed_too,
 
 }  // namespace
 
-Erasure::Erasure(Service& service, EraseCommand command)
-    : service_(service),
+Erasure::Erasure(Run& run, EraseCommand command)
+    : run_(run),
       command_(std::move(command)),
-      entity_(entity_named(service.entities(), command_.entity)),
+      entity_(entity_named(run.entities(), command_.entity)),
       request_id_(command_.request_id.empty() ? random_uuid() : command_.request_id) {
-  if (!entity_.is_owned() && !service.notes.dry_run) {
+  if (!entity_.is_owned() && !run.summary.dry_run) {
     throw Error(ErrorKind::refused, fmt::format("another service owns entity {}", entity_.name()),
                 "erase it there, and this service will hear of it");
   }
-  expect_on_erase(service.database, service.model(), entity_.name());
+  expect_on_erase(run.database, run.model(), entity_.name());
   command_.missing_ok |= entity_.key.table().is_remote;
-  Database& database = service.database;
+  Database& database = run.database;
   database.read([&](sql::Transaction& tx) {
-    subjects_ =
+    named_entities_ =
         look_up(tx, database.is_installed() ? &database.store : nullptr, entity_, command_.ids);
   });
-  drop_repeats(subjects_);
+  drop_repeats(named_entities_);
   check_ids();
   check_rows();
   check_trees();
 }
 
 void Erasure::check_ids() const {
-  const std::int64_t cap = service_.database.config.max_entities;
-  if (std::ssize(subjects_) > cap) {
-    throw Error(
-        ErrorKind::refused,
-        fmt::format("that is {} entities, and one command may erase {}", subjects_.size(), cap),
-        "check the list; then split it, or raise erase.max_entities in the config");
+  const std::int64_t cap = run_.database.config.max_entities;
+  if (std::ssize(named_entities_) > cap) {
+    throw Error(ErrorKind::refused,
+                fmt::format("that is {} entities, and one command may erase {}",
+                            named_entities_.size(), cap),
+                "check the list; then split it, or raise erase.max_entities in the config");
   }
   std::vector<std::string> unknown;
-  for (const NamedEntity& subject : subjects_) {
-    if (subject.own && subject.own->status == store::Status::restoring) {
-      throw Error(ErrorKind::refused, subject.name() + " is half restored",
+  for (const NamedEntity& named : named_entities_) {
+    if (named.own && named.own->status == store::Status::restoring) {
+      throw Error(ErrorKind::refused, named.name() + " is half restored",
                   "run `sexton restore` again first");
     }
-    if (!subject.is_known()) unknown.push_back(subject.id);
+    if (!named.is_known()) unknown.push_back(named.id);
   }
   if (unknown.empty() || command_.missing_ok) return;
   const std::size_t more = unknown.size() - std::min(unknown.size(), ids_named);
@@ -100,12 +100,12 @@ void Erasure::check_ids() const {
 void Erasure::check_rows() const {
   if (!command_.purge || command_.missing_ok) return;
   store::Tombstones tombstones;
-  for (const NamedEntity& subject : subjects_) {
-    if (subject.own && !subject.exists) tombstones.push_back(*subject.own);
+  for (const NamedEntity& named : named_entities_) {
+    if (named.own && !named.exists) tombstones.push_back(*named.own);
   }
   if (tombstones.empty()) return;
-  service_.database.read([&](sql::Transaction& tx) {
-    const auto lost = find_lost_rows(tx, service_, tombstones, sql::Lock::none);
+  run_.database.read([&](sql::Transaction& tx) {
+    const auto lost = find_lost_rows(tx, run_, tombstones, sql::Lock::none);
     for (const store::Tombstone& tombstone : tombstones) {
       if (!lost.contains(tombstone.id)) continue;
       throw Error(ErrorKind::refused,
@@ -116,122 +116,122 @@ void Erasure::check_rows() const {
 }
 
 void Erasure::check_trees() {
-  const Model& model = service_.model();
-  const bool needs_counts = service_.notes.dry_run || service_.limits.max_rows;
+  const Model& model = run_.model();
+  const bool needs_counts = run_.summary.dry_run || run_.limits.max_rows;
   if (!needs_counts && !cascade::can_be_blocked(model.plan)) return;
   store::Tombstones tombstones;
-  for (const NamedEntity& subject : subjects_) {
+  for (const NamedEntity& named : named_entities_) {
     // `restrict` cannot block the deletion of a row that has gone already.
-    const bool has_gone = !subject.exists && subject.is_known();
+    const bool has_gone = !named.exists && named.is_known();
     tombstones.push_back({.entity_type = entity_.name(),
-                          .entity_id = subject.id,
+                          .entity_id = named.id,
                           .source = has_gone ? store::Source::capture : store::Source::command,
-                          .key = subject.key});
+                          .key = named.key});
   }
-  service_.run_control().set_activity("checking");
+  run_.run_control().set_activity("checking");
   const std::vector<cascade::RootKeys> root_keys = model.root_keys_of(tombstones);
-  cascade::TreeWalk tree_walk(model.plan, *service_.database.db, service_.run_control(), root_keys);
+  cascade::TreeWalk tree_walk(model.plan, *run_.database.db, run_.run_control(), root_keys);
   if (const auto& obstacles = tree_walk.obstacles(); !obstacles.empty()) {
-    service_.notes.blocked.clear();
+    run_.summary.blocked.clear();
     for (const auto& [owner, cause] : obstacles)
-      service_.notes.blocked.push_back({tombstones[owner].name(), cause});
-    const UnfinishedDeletion& first = service_.notes.blocked.front();
+      run_.summary.blocked.push_back({tombstones[owner].name(), cause});
+    const UnfinishedDeletion& first = run_.summary.blocked.front();
     throw Error(ErrorKind::refused, fmt::format("{} cannot be erased: {}", first.name, first.cause),
                 obstacles.size() == 1
                     ? "nothing was changed"
                     : fmt::format("nor can {} more; nothing was changed", obstacles.size() - 1));
   }
-  check_size(service_, tree_walk.counts());
-  if (!service_.notes.dry_run) return;
-  service_.notes.tables = tree_walk.counts();
-  if (!command_.purge) add(service_.notes.tables, count_marks(service_, root_keys));
+  check_size(run_, tree_walk.counts());
+  if (!run_.summary.dry_run) return;
+  run_.summary.tables = tree_walk.counts();
+  if (!command_.purge) add(run_.summary.tables, count_marks(run_, root_keys));
 }
 
 void Erasure::record() {
   std::vector<std::string> names;
-  for (const NamedEntity& subject : subjects_) names.push_back(subject.id);
+  for (const NamedEntity& named : named_entities_) names.push_back(named.id);
   store::Ids& ids = deletions_;
   std::int64_t recorded = 0;
-  service_.urgent([&](sql::Transaction& tx) {
-    TombstoneWriter writer(service_, tx);
+  run_.urgent([&](sql::Transaction& tx) {
+    TombstoneWriter writer(run_, tx);
     ids.clear();
     if (!command_.request_id.empty() &&
-        !store::find_by_request(tx, service_.store(), request_id_, 1).empty()) {
+        !store::find_by_request(tx, run_.store(), request_id_, 1).empty()) {
       return Counts();
     }
     const TombstoneWriter::Options options{command_.source, request_id_,        command_.intent, {},
                                            command_.purge,  command_.missing_ok};
-    for (const NamedEntity& subject : look_up(tx, &service_.store(), entity_, names)) {
-      if (const auto id = writer.add(subject, options)) ids.push_back(*id);
+    for (const NamedEntity& named : look_up(tx, &run_.store(), entity_, names)) {
+      if (const auto id = writer.add(named, options)) ids.push_back(*id);
     }
     recorded = std::max(recorded, writer.save());
     return Counts();
   });
-  service_.notes.requested += recorded;
+  run_.summary.requested += recorded;
   std::ranges::sort(ids);
 }
 
 void Erasure::run() {
   record();
-  if (command_.purge) revisit_archives(service_, subjects_);
+  if (command_.purge) revisit_archives(run_, named_entities_);
   continue_purge();
-  if (!command_.purge || service_.notes.purged < std::ssize(deletions_)) mark(service_, deletions_);
-  service_.dispatcher().deliver_some();
+  if (!command_.purge || run_.summary.purged < std::ssize(deletions_)) mark(run_, deletions_);
+  run_.dispatcher().deliver_some();
 }
 
 // `finish_purges` has already waited for the deletions whose purge has started.
 void Erasure::await_targets() {
-  if (config::targets_of(service_.database.config).empty()) return;
+  if (config::targets_of(run_.database.config).empty()) return;
   store::Tombstones tombstones;
-  service_.database.read([&](sql::Transaction& tx) {
-    tombstones = store::read_tombstones(tx, service_.store(), deletions_, sql::Lock::none);
+  run_.database.read([&](sql::Transaction& tx) {
+    tombstones = store::read_tombstones(tx, run_.store(), deletions_, sql::Lock::none);
   });
   std::erase_if(tombstones,
                 [](const store::Tombstone& tombstone) { return !tombstone.is_pending(); });
-  await_deliveries(service_, tombstones, service_.run_control().now() + command_.patience);
+  await_deliveries(run_, tombstones, run_.run_control().now() + command_.patience);
 }
 
 void Erasure::continue_purge() {
   if (!command_.purge) return;
-  purge(service_, deletions_);
-  finish_purges(service_, deletions_, command_.patience);
+  purge(run_, deletions_);
+  finish_purges(run_, deletions_, command_.patience);
 }
 
-std::int64_t preview_purge(Service& service) {
+std::int64_t preview_purge(Run& run) {
   std::int64_t deletions = 0;
   Counts counts;
-  for_each_due(service, true, [&](const store::Tombstones& due) {
+  for_each_due(run, true, [&](const store::Tombstones& due) {
     deletions += std::ssize(due);
     std::set<std::string> types;
     for (const store::Tombstone& tombstone : due) types.insert(tombstone.entity_type);
-    for (const std::string& type : types) expect_on_erase(service.database, service.model(), type);
-    if (!service.notes.dry_run && !service.limits.max_rows) return;
-    const std::map<std::int64_t, std::string> obstacles = find_obstacles(service, due, &counts);
+    for (const std::string& type : types) expect_on_erase(run.database, run.model(), type);
+    if (!run.summary.dry_run && !run.limits.max_rows) return;
+    const std::map<std::int64_t, std::string> obstacles = find_obstacles(run, due, &counts);
     for (const store::Tombstone& tombstone : due) {
-      if (!service.notes.dry_run || !obstacles.contains(tombstone.id)) continue;
-      service.notes.blocked.push_back({tombstone.name(), obstacles.at(tombstone.id)});
+      if (!run.summary.dry_run || !obstacles.contains(tombstone.id)) continue;
+      run.summary.blocked.push_back({tombstone.name(), obstacles.at(tombstone.id)});
     }
   });
-  check_size(service, counts);
-  if (service.notes.dry_run) service.notes.tables = counts;
+  check_size(run, counts);
+  if (run.summary.dry_run) run.summary.tables = counts;
   return deletions;
 }
 
-void do_ready_work(Service& service, Duration patience, bool retry) {
+void do_ready_work(Run& run, Duration patience, bool retry) {
   // Requests have a tombstone only now, and the stream may have made others due.
-  const bool has_news = service.notes.requested > 0 || service.database.config.stream;
-  if (service.limits.max_rows && has_news) preview_purge(service);
-  if (retry) service.attempt([&] { finish_restores(service); });
-  for_each_due(service, false, [&](store::Tombstones due) {
+  const bool has_news = run.summary.requested > 0 || run.database.config.stream;
+  if (run.limits.max_rows && has_news) preview_purge(run);
+  if (retry) run.attempt([&] { finish_restores(run); });
+  for_each_due(run, false, [&](store::Tombstones due) {
     std::erase_if(due, [&](const store::Tombstone& tombstone) {
       return !retry &&
              (tombstone.status != store::Status::pending || tombstone.note == store::locked_note);
     });
-    service.attempt([&] { purge(service, store::ids_of(due)); });
-    service.attempt([&] { finish_purges(service, store::ids_of(due), patience); });
+    run.attempt([&] { purge(run, store::ids_of(due)); });
+    run.attempt([&] { finish_purges(run, store::ids_of(due), patience); });
   });
-  service.attempt([&] { mark_unmarked(service, retry); });
-  deliver(service);
+  run.attempt([&] { mark_unmarked(run, retry); });
+  deliver(run);
 }
 
 }  // namespace sexton::erasure

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "erasure/named_entities.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 // The entry points of erasure for the commands and the agent. A deletion is recorded (requests.h),
 // marked (marking.h), and then either restored (restore.h) or purged (purge.h, finish_purge.h).
@@ -27,10 +27,10 @@ struct EraseCommand {
 class Erasure {
  public:
   // Writes nothing. Throws a refusal for an unknown ID, too many IDs or rows, a hold or a
-  // `restrict`. In a dry run, it puts the counts in the service's report.
-  Erasure(Service& service, EraseCommand command);
+  // `restrict`. In a dry run, it puts the counts in the run's report.
+  Erasure(Run& run, EraseCommand command);
 
-  const std::vector<NamedEntity>& subjects() const { return subjects_; }
+  const std::vector<NamedEntity>& named_entities() const { return named_entities_; }
   const std::string& request_id() const { return request_id_; }
 
   void run();
@@ -51,20 +51,20 @@ class Erasure {
   void check_rows() const;
   void check_trees();
 
-  Service& service_;
+  Run& run_;
   EraseCommand command_;
   const graph::Entity& entity_;
   std::string request_id_;
-  std::vector<NamedEntity> subjects_;
+  std::vector<NamedEntity> named_entities_;
   store::Ids deletions_;
 };
 
 // Writes nothing. Returns how many deletions are due, and in a dry run puts their counts and what
-// blocks them in the service's report. Throws a refusal if they are over --max-rows.
-std::int64_t preview_purge(Service& service);
+// blocks them in the run's report. Throws a refusal if they are over --max-rows.
+std::int64_t preview_purge(Run& run);
 
 // Finishes restores, purges what is due, marks the rest and sends deliveries. Call it after
 // `read_requests`. Blocked and half-done deletions are tried only with `retry`.
-void do_ready_work(Service& service, Duration patience, bool retry);
+void do_ready_work(Run& run, Duration patience, bool retry);
 
 }  // namespace sexton::erasure

@@ -27,19 +27,18 @@ constexpr std::int64_t most_rows_whole = 200'000;
 constexpr int most_levels_whole = 1000;
 
 // A purge waits until the stream is read to its end, where a restore or a new subscriber may be.
-bool may_start(const Service& service, const Tombstone& tombstone, Instant now, bool is_caught_up) {
+bool may_start(const Run& run, const Tombstone& tombstone, Instant now, bool is_caught_up) {
   if (!tombstone.is_pending() || tombstone.purge_at > now) return false;
   const store::ProtocolState& protocol_state = tombstone.protocol_state;
-  if (protocol_state.phase == store::Phase::local) return !service.database.config.stream;
-  if (protocol_state.heard == store::OwnerCommand::ordered) return true;
+  if (protocol_state.phase == store::Phase::local) return !run.database.config.stream;
+  if (protocol_state.received == store::OwnerCommand::ordered) return true;
   return protocol_state.phase == store::Phase::cleared && !protocol_state.review_at && is_caught_up;
 }
 
 // `tombstones` has a tombstone for each owner, or one for all.
-void claim_deleted(sql::Transaction& tx, const Service& service,
-                   std::span<const Tombstone> tombstones, const cascade::BatchRows& batch_rows,
-                   const std::vector<std::uint32_t>& owners) {
-  const Model& model = service.model();
+void claim_deleted(sql::Transaction& tx, const Run& run, std::span<const Tombstone> tombstones,
+                   const cascade::BatchRows& batch_rows, const std::vector<std::uint32_t>& owners) {
+  const Model& model = run.model();
   store::Claims claims;
   for (const ClaimPointAtNode& each : model.points_at_nodes) {
     if (!each.point->is_guarded() && !each.point->is_kept) continue;
@@ -56,29 +55,28 @@ void claim_deleted(sql::Transaction& tx, const Service& service,
     }
   }
   drop_shared_values(tx, model, claims);
-  store::save_claims(tx, service.store(), claims, {});
-  enqueue_purged(tx, service.store(), model, tombstones, batch_rows, owners);
+  store::save_claims(tx, run.store(), claims, {});
+  enqueue_purged(tx, run.store(), model, tombstones, batch_rows, owners);
 }
 
 // Checks, confirms and deletes whole trees in one transaction, so that a restore comes wholly
 // before it or is refused.
 class WholeTrees final : public cascade::BatchTask {
  public:
-  explicit WholeTrees(Service& service) : service_(service) {}
+  explicit WholeTrees(Run& run) : run_(run) {}
 
   cascade::Outcome run(const cascade::Batch& given, const sql::Rows& candidates) override {
     store::Ids ids;
     for (std::size_t row = 0; row < candidates.size(); ++row)
       ids.push_back(candidates.at(row, 0).integer());
     const Instant now = given.tx.inspector().now();
-    Tombstones tombstones =
-        store::read_tombstones(given.tx, service_.store(), ids, sql::Lock::wait);
-    const bool is_caught_up = service_.is_caught_up(given.tx);
+    Tombstones tombstones = store::read_tombstones(given.tx, run_.store(), ids, sql::Lock::wait);
+    const bool is_caught_up = run_.is_caught_up(given.tx);
     std::erase_if(tombstones, [&](const Tombstone& tombstone) {
-      return !may_start(service_, tombstone, now, is_caught_up);
+      return !may_start(run_, tombstone, now, is_caught_up);
     });
 
-    const auto lost = find_lost_rows(given.tx, service_, tombstones, sql::Lock::wait);
+    const auto lost = find_lost_rows(given.tx, run_, tombstones, sql::Lock::wait);
     std::erase_if(tombstones,
                   [&](const Tombstone& tombstone) { return lost.contains(tombstone.id); });
 
@@ -88,13 +86,13 @@ class WholeTrees final : public cascade::BatchTask {
     batch.shares = true;
     batch.on_deleted = [&](const cascade::BatchRows& batch_rows,
                            const std::vector<std::uint32_t>& owners) {
-      claim_deleted(batch.tx, service_, tombstones, batch_rows, owners);
+      claim_deleted(batch.tx, run_, tombstones, batch_rows, owners);
     };
     batch.on_updating = [&](const cascade::Changing& changing) {
-      enqueue_redacted(batch.tx, service_.store(), service_.model(), tombstones, changing);
+      enqueue_redacted(batch.tx, run_.store(), run_.model(), tombstones, changing);
     };
     cascade::Outcome outcome =
-        cascade::delete_trees(batch, service_.model().root_keys_of(tombstones), tombstones.size());
+        cascade::delete_trees(batch, run_.model().root_keys_of(tombstones), tombstones.size());
 
     std::vector<bool> stays(tombstones.size());
     for (cascade::KeptRoots& each : outcome.staying) {
@@ -112,14 +110,14 @@ class WholeTrees final : public cascade::BatchTask {
       ++tombstone.revision;
       add(tombstone.counts, outcome.shares[owner]);
     }
-    store::save_tombstones(batch.tx, service_.store(), gone);
+    store::save_tombstones(batch.tx, run_.store(), gone);
     outcome.witnesses = as_candidates(store::ids_of(gone));
     return outcome;
   }
 
   bool took_effect(sql::Transaction& tx, const cascade::Outcome& outcome) override {
     const Tombstones tombstones = store::read_tombstones(
-        tx, service_.store(), {outcome.witnesses.at(0, 0).integer()}, sql::Lock::wait);
+        tx, run_.store(), {outcome.witnesses.at(0, 0).integer()}, sql::Lock::wait);
     return tombstones.empty() || tombstones[0].stage == Stage::deleted;
   }
 
@@ -136,22 +134,20 @@ class WholeTrees final : public cascade::BatchTask {
   std::map<std::int64_t, Cause> left;
 
  private:
-  Service& service_;
+  Run& run_;
 };
 
 // Purges deletions as whole trees first, and then in chunks those that prove too large.
 class Purger {
  public:
-  explicit Purger(Service& service)
-      : service_(service),
-        batch_task_(service),
-        worker_pool_(service.work(), *service.database.db, {}, 1) {}
+  explicit Purger(Run& run)
+      : run_(run), batch_task_(run), worker_pool_(run.work(), *run.database.db, {}, 1) {}
 
   void run(const store::Ids& deletions) {
     store::Ids pending;
     Tombstones tombstones;
-    service_.database.read([&](sql::Transaction& tx) {
-      tombstones = store::read_tombstones(tx, service_.store(), deletions, sql::Lock::none);
+    run_.database.read([&](sql::Transaction& tx) {
+      tombstones = store::read_tombstones(tx, run_.store(), deletions, sql::Lock::none);
     });
     for (const Tombstone& tombstone : tombstones) {
       if (tombstone.is_pending() && tombstone.protocol_state.phase != store::Phase::agreeing)
@@ -162,7 +158,7 @@ class Purger {
     // One deletion may remove the rows that restrict another.
     for (std::size_t before = pending.size() + 1; pending.size() < before;) {
       before = pending.size();
-      take(pending, service_.work().settings.size);
+      take(pending, run_.work().settings.size);
       pending = ids_left([](const Cause& cause) { return cause.may_lift; });
     }
     if (pending.size() > 1) take(pending, std::ssize(pending));
@@ -171,8 +167,8 @@ class Purger {
     for (const auto& [id, cause] : batch_task_.left) {
       if (!cause.locked) blocked[id] = cause.text;
     }
-    note_blocked(service_, blocked);
-    note_locked(service_, ids_left([](const Cause& cause) { return cause.locked; }));
+    note_blocked(run_, blocked);
+    note_locked(run_, ids_left([](const Cause& cause) { return cause.locked; }));
   }
 
  private:
@@ -187,8 +183,8 @@ class Purger {
   void take(const store::Ids& ids, std::optional<std::int64_t> batch_size) {
     take_whole(ids, batch_size);
     const auto locked = [&] { return ids_left([](const Cause& cause) { return cause.locked; }); };
-    service_.run_control().retry_while_locked([&] { return !locked().empty(); },
-                                              [&] { take_whole(locked(), batch_size); });
+    run_.run_control().retry_while_locked([&] { return !locked().empty(); },
+                                          [&] { take_whole(locked(), batch_size); });
     for (const std::int64_t id : ids_left([](const Cause& cause) { return cause.too_large; })) {
       batch_task_.left.erase(id);
       take_large(id);
@@ -197,37 +193,37 @@ class Purger {
 
   void take_whole(const store::Ids& ids, std::optional<std::int64_t> batch_size) {
     for (const std::int64_t id : ids) batch_task_.left.erase(id);
-    config::Batch settings = service_.work().settings;
+    config::Batch settings = run_.work().settings;
     settings.max_tree = std::min(settings.max_tree, most_rows_whole);
     settings.size = batch_size;
-    cascade::BatchSizer sizer(cascade::aims_for(settings, service_.max_rate()));
-    service_.run_control().set_activity("purging");
+    cascade::BatchSizer sizer(cascade::aims_for(settings, run_.max_rate()));
+    run_.run_control().set_activity("purging");
     worker_pool_.run(batch_task_, WholeTrees::as_candidates(ids), sizer);
-    if (const auto why = service_.run_control().halted()) throw cascade::Halted(*why);
+    if (const auto why = run_.run_control().halted()) throw cascade::Halted(*why);
   }
 
   // Its rows are claimed first, so that confirming it freezes them all at once.
   void take_large(std::int64_t id) {
     Tombstones tombstones;
-    service_.database.read([&](sql::Transaction& tx) {
-      tombstones = store::read_tombstones(tx, service_.store(), {id}, sql::Lock::none);
+    run_.database.read([&](sql::Transaction& tx) {
+      tombstones = store::read_tombstones(tx, run_.store(), {id}, sql::Lock::none);
     });
     if (tombstones.empty()) return;
-    if (tombstones[0].stage == Stage::recorded) mark(service_, {id}, true);
-    if (const auto obstacle = cascade::check_large_tree(
-            service_.work(), *service_.database.db, service_.model().root_keys_of(tombstones))) {
+    if (tombstones[0].stage == Stage::recorded) mark(run_, {id}, true);
+    if (const auto obstacle = cascade::check_large_tree(run_.work(), *run_.database.db,
+                                                        run_.model().root_keys_of(tombstones))) {
       batch_task_.left[id] = {.text = obstacle->text,
-                              .may_lift = service_.model().plan.blocks_can_lift};
+                              .may_lift = run_.model().plan.blocks_can_lift};
       return;
     }
-    service_.batch([&](sql::Transaction& tx) {
-      tombstones = store::read_tombstones(tx, service_.store(), {id}, sql::Lock::wait);
+    run_.batch([&](sql::Transaction& tx) {
+      tombstones = store::read_tombstones(tx, run_.store(), {id}, sql::Lock::wait);
       const Instant now = tx.inspector().now();
-      if (tombstones.empty() || !may_start(service_, tombstones[0], now, service_.is_caught_up(tx)))
+      if (tombstones.empty() || !may_start(run_, tombstones[0], now, run_.is_caught_up(tx)))
         return Counts();
       tombstones[0].set_status(Status::confirmed, now);
       ++tombstones[0].revision;
-      store::save_tombstones(tx, service_.store(), tombstones);
+      store::save_tombstones(tx, run_.store(), tombstones);
       return Counts();
     });
     if (!tombstones.empty() && tombstones[0].status == Status::confirmed)
@@ -235,53 +231,52 @@ class Purger {
   }
 
   void purge_confirmed(const Tombstone& tombstone) {
-    service_.run_control().set_activity("purging " + tombstone.name());
-    cascade::ChunkedPurge chunked_purge{tombstone.id, service_.model().root_keys_of({tombstone})};
+    run_.run_control().set_activity("purging " + tombstone.name());
+    cascade::ChunkedPurge chunked_purge{tombstone.id, run_.model().root_keys_of({tombstone})};
     std::map<std::int64_t, std::string> lost;
     chunked_purge.still_holds = [&](sql::Transaction& tx) {
-      lost = find_lost_rows(tx, service_, {tombstone}, sql::Lock::wait);
+      lost = find_lost_rows(tx, run_, {tombstone}, sql::Lock::wait);
       return lost.empty();
     };
-    if (const auto cause = purge_in_chunks(service_, chunked_purge)) {
+    if (const auto cause = purge_in_chunks(run_, chunked_purge)) {
       batch_task_.left[tombstone.id] = {.text = lost.empty() ? cause->text : lost.at(tombstone.id),
                                         .locked = cause->locked};
     }
   }
 
-  Service& service_;
+  Run& run_;
   WholeTrees batch_task_;
   cascade::WorkerPool worker_pool_;
 };
 
 }  // namespace
 
-void purge(Service& service, const store::Ids& deletions) {
-  Purger(service).run(with_on_erase(service, deletions));
+void purge(Run& run, const store::Ids& deletions) {
+  Purger(run).run(with_on_erase(run, deletions));
 }
 
-std::optional<Cause> purge_in_chunks(Service& service, cascade::ChunkedPurge chunked_purge) {
+std::optional<Cause> purge_in_chunks(Run& run, cascade::ChunkedPurge chunked_purge) {
   chunked_purge.on_deleted = [&](sql::Transaction& tx, const Tombstone& tombstone,
                                  const cascade::BatchRows& batch_rows,
                                  const std::vector<std::uint32_t>& owners) {
-    claim_deleted(tx, service, {&tombstone, 1}, batch_rows, owners);
+    claim_deleted(tx, run, {&tombstone, 1}, batch_rows, owners);
   };
   chunked_purge.on_updating = [&](sql::Transaction& tx, const Tombstone& tombstone,
                                   const cascade::Changing& changing) {
-    enqueue_redacted(tx, service.store(), service.model(), {&tombstone, 1}, changing);
+    enqueue_redacted(tx, run.store(), run.model(), {&tombstone, 1}, changing);
   };
-  return cascade::delete_in_chunks(service.work(), *service.database.db, chunked_purge,
-                                   service.max_rate());
+  return cascade::delete_in_chunks(run.work(), *run.database.db, chunked_purge, run.max_rate());
 }
 
 // The cause stays out of the audit log, since the database's own message may quote a row.
-void note_blocked(Service& service, const std::map<std::int64_t, std::string>& causes) {
+void note_blocked(Run& run, const std::map<std::int64_t, std::string>& causes) {
   if (causes.empty()) return;
   store::Ids ids;
   for (const auto& [id, cause] : causes) ids.push_back(id);
   Tombstones tombstones;
-  service.batch([&](sql::Transaction& tx) {
-    store::AuditLog log = service.database.audit_log(tx);
-    tombstones = store::read_tombstones(tx, service.store(), ids, sql::Lock::wait);
+  run.batch([&](sql::Transaction& tx) {
+    store::AuditLog log = run.database.audit_log(tx);
+    tombstones = store::read_tombstones(tx, run.store(), ids, sql::Lock::wait);
     std::erase_if(tombstones, [](const Tombstone& tombstone) {
       return !tombstone.is_pending() && tombstone.status != Status::confirmed;
     });
@@ -294,23 +289,23 @@ void note_blocked(Service& service, const std::map<std::int64_t, std::string>& c
           tombstone.is_pending() ? Status::blocked : tombstone.status, log.now(),
           causes.at(tombstone.id));
     }
-    store::save_tombstones(tx, service.store(), changed);
+    store::save_tombstones(tx, run.store(), changed);
     log.save();
     return Counts();
   });
   for (const Tombstone& tombstone : tombstones)
-    service.notes.blocked.push_back({tombstone.name(), causes.at(tombstone.id)});
+    run.summary.blocked.push_back({tombstone.name(), causes.at(tombstone.id)});
 }
 
-std::map<std::int64_t, std::string> find_obstacles(Service& service, Tombstones tombstones,
+std::map<std::int64_t, std::string> find_obstacles(Run& run, Tombstones tombstones,
                                                    Counts* counts) {
   std::map<std::int64_t, std::string> obstacles;
-  service.database.read([&](sql::Transaction& tx) {
-    obstacles = find_lost_rows(tx, service, tombstones, sql::Lock::none);
+  run.database.read([&](sql::Transaction& tx) {
+    obstacles = find_lost_rows(tx, run, tombstones, sql::Lock::none);
   });
   while (true) {
-    cascade::TreeWalk tree_walk(service.model().plan, *service.database.db, service.run_control(),
-                                service.model().root_keys_of(tombstones));
+    cascade::TreeWalk tree_walk(run.model().plan, *run.database.db, run.run_control(),
+                                run.model().root_keys_of(tombstones));
     for (const auto& [owner, cause] : tree_walk.obstacles())
       obstacles[tombstones[owner].id] = cause;
     // A deletion that is blocked removes no row that restricts another.

@@ -4,26 +4,25 @@
 #include <vector>
 
 #include "cascade/delete/chunked_purge.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 namespace sexton::erasure {
 
 // Deletes the trees of those deletions whose grace period is over, and reports the ones that are
 // blocked. Small trees share a transaction, and large ones are deleted in chunks. The deletions are
 // then confirmed, and wait for `finish_purges`.
-void purge(Service& service, const store::Ids& deletions);
+void purge(Run& run, const store::Ids& deletions);
 
 // Deletes rows of one confirmed deletion in chunks, and claims them. Returns the cause if it
 // stalls.
-std::optional<cascade::Cause> purge_in_chunks(Service& service,
-                                              cascade::ChunkedPurge chunked_purge);
+std::optional<cascade::Cause> purge_in_chunks(Run& run, cascade::ChunkedPurge chunked_purge);
 
 // Records why each deletion cannot go on, in its tombstone and in the report.
-void note_blocked(Service& service, const std::map<std::int64_t, std::string>& causes);
+void note_blocked(Run& run, const std::map<std::int64_t, std::string>& causes);
 
 // Returns, by deletion, why it cannot be purged. Adds the rows that the other deletions would
 // change to `counts`. Only reads.
-std::map<std::int64_t, std::string> find_obstacles(Service& service, store::Tombstones tombstones,
+std::map<std::int64_t, std::string> find_obstacles(Run& run, store::Tombstones tombstones,
                                                    Counts* counts = nullptr);
 
 }  // namespace sexton::erasure

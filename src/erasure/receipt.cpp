@@ -50,9 +50,8 @@ void note_targets(Receipt& receipt) {
   }
 }
 
-void search_archives(Service& service, const std::set<const sql::Table*>& removed,
-                     Receipt& receipt) {
-  ArchiveSearch search(service, removed);
+void search_archives(Run& run, const std::set<const sql::Table*>& removed, Receipt& receipt) {
+  ArchiveSearch search(run, removed);
   std::list<archive::FileLock> locks;
   for (const archive::Destination& folder : search.folders()) {
     locks.emplace_back(archive::archive_of(folder.dir), archive::FileLock::Mode::shared);
@@ -80,9 +79,9 @@ void search_archives(Service& service, const std::set<const sql::Table*>& remove
 }
 
 // Retention may have archived its rows long before, with their own roots or with others.
-void note_archives(Service& service, const ClaimPoint& entity, Receipt& receipt) {
+void note_archives(Run& run, const ClaimPoint& entity, Receipt& receipt) {
   std::set<const sql::Table*> removed;
-  for (const ArchivedTable& table : archives_reached(service.database, service.model(), entity)) {
+  for (const ArchivedTable& table : archives_reached(run.database, run.model(), entity)) {
     if (table.is_removed()) removed.insert(table.family);
     for (const archive::Destination& to : table.destinations) {
       receipt.archives.push_back({to.describe(), table.family->label, table.on_erase});
@@ -93,27 +92,27 @@ void note_archives(Service& service, const ClaimPoint& entity, Receipt& receipt)
   }
   if (removed.empty()) return;
   for (const archive::WeakLink& weak : archive::find_weak_links(
-           service.database.config, service.database.catalog, *service.model().plan.graph)) {
+           run.database.config, run.database.catalog, *run.model().plan.graph)) {
     if (!removed.contains(weak.archived)) continue;
     receipt.unchecked.push_back(fmt::format(
         "archived rows of {} whose parent had changed {} or gone with no copy before the purge",
         weak.archived->label, graph::describe(weak.link->to)));
   }
-  receipt.archive_failure = archive_failure([&] { search_archives(service, removed, receipt); });
+  receipt.archive_failure = archive_failure([&] { search_archives(run, removed, receipt); });
   if (receipt.archive_failure)
     receipt.unchecked.push_back("its archives: " + *receipt.archive_failure);
 }
 
 // Returns whether the deletion still has its claims.
-bool look_at_tables(Service& service, const ClaimPoint& entity, Receipt& receipt) {
+bool look_at_tables(Run& run, const ClaimPoint& entity, Receipt& receipt) {
   const store::Tombstone& tombstone = *receipt.entity_status.deletion;
-  cascade::PagedReader paged_reader(*service.database.db, service.run_control());
+  cascade::PagedReader paged_reader(*run.database.db, run.run_control());
   paged_reader.look([&](sql::Transaction& tx) {
     receipt.looked_at = tx.inspector().now();
-    receipt.targets = store::read_delivered(tx, service.store(), tombstone.id);
+    receipt.targets = store::read_delivered(tx, run.store(), tombstone.id);
   });
   const auto look_at = [&](const store::Claims& claims) {
-    const RemainingRows found = find_remaining_rows(paged_reader, service.model(), claims, true);
+    const RemainingRows found = find_remaining_rows(paged_reader, run.model(), claims, true);
     for (const auto& [table, rows] : found.referrers) receipt.left[table] += rows;
     for (const auto& [table, rows] : found.kept) receipt.kept[table] += rows;
     // Any other key may have been given to a new row.
@@ -122,7 +121,7 @@ bool look_at_tables(Service& service, const ClaimPoint& entity, Receipt& receipt
     }
   };
   bool has_root = false;
-  for_each_page(paged_reader, service.store(), {tombstone.id}, [&](const store::Claims& claims) {
+  for_each_page(paged_reader, run.store(), {tombstone.id}, [&](const store::Claims& claims) {
     has_root |= std::ranges::any_of(claims, &store::Claim::is_root);
     look_at(claims);
   });
@@ -146,8 +145,8 @@ std::optional<std::string> Receipt::unreached() const {
   return std::nullopt;
 }
 
-Receipt make_receipt(Service& service, const std::string& entity, const std::string& id) {
-  Receipt receipt{.entity_status = status_of(service.database, entity, id)};
+Receipt make_receipt(Run& run, const std::string& entity, const std::string& id) {
+  Receipt receipt{.entity_status = status_of(run.database, entity, id)};
   const EntityStatus& entity_status = receipt.entity_status;
   if (entity_status.state != "purged") {
     throw Error(ErrorKind::refused,
@@ -162,16 +161,16 @@ Receipt make_receipt(Service& service, const std::string& entity, const std::str
                             entity_status.entity_id),
                 "it is waiting for " + entity_status.wait->what);
   }
-  const Model& model = service.model();
+  const Model& model = run.model();
   const ClaimPoint* point = model.point_of(tombstone.entity_type);
   if (point == nullptr)
     throw Error(ErrorKind::usage, "the config has no entity " + tombstone.entity_type);
 
   receipt.table = graph::describe(point->end());
-  note_links(model, *point, look_at_tables(service, *point, receipt), receipt);
-  note_archives(service, *point, receipt);
+  note_links(model, *point, look_at_tables(run, *point, receipt), receipt);
+  note_archives(run, *point, receipt);
   note_targets(receipt);
-  if (!service.database.config.guards) {
+  if (!run.database.config.guards) {
     receipt.unchecked.emplace_back(
         "writes that are under way or still to come, since the guards are off");
   }

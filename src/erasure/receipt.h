@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "erasure/status.h"
 
 namespace sexton::erasure {
@@ -30,7 +30,7 @@ struct Receipt {
   std::string table;                         // the entity's own
   std::map<std::string, std::int64_t> kept;  // by table: rows that `keep` or `restrict` leaves
   std::map<std::string, std::int64_t> left;  // by table: rows that should not be there
-  std::vector<const graph::Link*> links;     // those that were searched; owned by the service
+  std::vector<const graph::Link*> links;     // those that were searched; owned by the run
   std::vector<ArchiveFinding> archives;
   std::map<std::string, store::Delivered> targets;
   std::set<std::string> target_names;  // every target whose tables the deletion reaches
@@ -53,6 +53,6 @@ struct Receipt {
 };
 
 // Searches afresh, and only reads. Throws a refusal unless the entity is purged in every service.
-Receipt make_receipt(Service& service, const std::string& entity, const std::string& id);
+Receipt make_receipt(Run& run, const std::string& entity, const std::string& id);
 
 }  // namespace sexton::erasure

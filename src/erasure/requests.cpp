@@ -23,9 +23,9 @@ using store::Status;
 constexpr std::int64_t requests_per_batch = 1000;
 
 // The application may delete the row itself in the transaction that asks.
-bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity& subject) {
-  cascade::RootKeys root_keys = model.root_keys_at(*model.point_of(subject.entity->name()));
-  root_keys.keys.add_fingerprinted(subject.key, 1);
+bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity& named) {
+  cascade::RootKeys root_keys = model.root_keys_at(*model.point_of(named.entity->name()));
+  root_keys.keys.add_fingerprinted(named.key, 1);
   return std::ranges::any_of(
       model.plan.nodes[root_keys.node].steps, [&](const cascade::Step& step) {
         if (step.key != root_keys.step->key || step.link->action == graph::Action::restrict)
@@ -40,18 +40,18 @@ bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity&
 // Turns one batch of requests into tombstones.
 class RequestBatch {
  public:
-  RequestBatch(Service& service, sql::Transaction& tx)
-      : service_(service),
+  RequestBatch(Run& run, sql::Transaction& tx)
+      : run_(run),
         tx_(tx),
-        writer_(service, tx),
-        requests(store::lock_unread_requests(tx, service.store(), requests_per_batch)) {}
+        writer_(run, tx),
+        requests(store::lock_unread_requests(tx, run.store(), requests_per_batch)) {}
 
   void run() {
     std::map<const graph::Entity*, std::vector<const Request*>> by_entity;
     store::Ids ids;
     for (const Request& request : requests) {
       ids.push_back(request.id);
-      const ClaimPoint* point = service_.model().point_of(request.entity_type);
+      const ClaimPoint* point = run_.model().point_of(request.entity_type);
       if (point == nullptr) {
         set_aside(request, "the config has no such entity");
       } else if (!point->entity->is_owned()) {
@@ -63,8 +63,8 @@ class RequestBatch {
       }
     }
     for (const auto& [entity, some] : by_entity) record(*entity, some);
-    store::delete_request_claims(tx_, service_.store(), ids);
-    store::delete_requests(tx_, service_.store(), done_);
+    store::delete_request_claims(tx_, run_.store(), ids);
+    store::delete_requests(tx_, run_.store(), done_);
     recorded = writer_.save();
     is_over_cap = writer_.is_over_cap();
   }
@@ -73,31 +73,31 @@ class RequestBatch {
   void record(const graph::Entity& entity, const std::vector<const Request*>& some) {
     std::vector<std::string> ids;
     for (const Request* request : some) ids.push_back(request->entity_id);
-    std::vector<NamedEntity> subjects = look_up(tx_, &service_.store(), entity, ids);
+    std::vector<NamedEntity> named_entities = look_up(tx_, &run_.store(), entity, ids);
     for (std::size_t i = 0; i < some.size(); ++i) {
-      NamedEntity& subject = subjects[i];
-      subject.is_requested = false;
+      NamedEntity& named = named_entities[i];
+      named.is_requested = false;
       const bool is_captured = some[i]->source == Source::capture;
-      if (subject.has_duplicates) {
+      if (named.has_duplicates) {
         set_aside(*some[i], "several rows have that ID");
         continue;
       }
       // A tombstone for a mistyped ID would refuse the row that is given it one day.
-      if (!is_captured && !subject.is_known() && !is_referred_to(tx_, service_.model(), subject)) {
+      if (!is_captured && !named.is_known() && !is_referred_to(tx_, run_.model(), named)) {
         set_aside(*some[i], "there is no such row, and nothing refers to it");
         continue;
       }
-      writer_.add(subject, {some[i]->source, random_uuid(), some[i]->intent, some[i]->created_at});
+      writer_.add(named, {some[i]->source, random_uuid(), some[i]->intent, some[i]->created_at});
       done_.push_back(some[i]->id);
     }
   }
 
   void set_aside(const Request& request, const std::string& why) {
-    store::reject_request(tx_, service_.store(), request.id, why);
+    store::reject_request(tx_, run_.store(), request.id, why);
     warnings.push_back(fmt::format("request {} is set aside: {}", request.id, why));
   }
 
-  Service& service_;
+  Run& run_;
   sql::Transaction& tx_;
   TombstoneWriter writer_;
   store::Ids done_;
@@ -111,51 +111,49 @@ class RequestBatch {
 
 }  // namespace
 
-TombstoneWriter::TombstoneWriter(Service& service, sql::Transaction& tx)
-    : service_(service), tx_(tx), log_(service.database.audit_log(tx)) {}
+TombstoneWriter::TombstoneWriter(Run& run, sql::Transaction& tx)
+    : run_(run), tx_(tx), log_(run.database.audit_log(tx)) {}
 
-std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& subject,
-                                                 const Options& options) {
-  const graph::Entity& entity = *subject.entity;
+std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const Options& options) {
+  const graph::Entity& entity = *named.entity;
   const std::int64_t target = graph::point_id(entity.key);
-  if (subject.own && subject.own->status == Status::restoring) {
-    throw sql::Failure(sql::Cause::contended, subject.name() + " is being restored");
+  if (named.own && named.own->status == Status::restoring) {
+    throw sql::Failure(sql::Cause::contended, named.name() + " is being restored");
   }
-  if (subject.own && subject.own->status != Status::purged) {
-    if ((options.missing_ok || options.source != Source::command) && !subject.exists) {
-      for (store::Claim& claim :
-           store::claims_on(tx_, service_.store(), target, {subject.row_key})) {
-        if (claim.deletion != subject.own->id || claim.mark.value_or(0) < 0) continue;
+  if (named.own && named.own->status != Status::purged) {
+    if ((options.missing_ok || options.source != Source::command) && !named.exists) {
+      for (store::Claim& claim : store::claims_on(tx_, run_.store(), target, {named.row_key})) {
+        if (claim.deletion != named.own->id || claim.mark.value_or(0) < 0) continue;
         claim.mark = store::Claim::row_was_deleted;
         known_deleted_.push_back(std::move(claim));
       }
     }
     if (options.waives_grace || options.source == Source::capture)
-      repeated_[subject.own->id] = options;
-    return subject.own->id;
+      repeated_[named.own->id] = options;
+    return named.own->id;
   }
   const auto is_over = [](const store::Tombstone& cause) { return !cause.is_pending(); };
-  const bool was_erased = subject.own || std::ranges::any_of(subject.causes, is_over) ||
-                          (subject.past && subject.past->status == Status::purged);
+  const bool was_erased = named.own || std::ranges::any_of(named.causes, is_over) ||
+                          (named.past && named.past->status == Status::purged);
   // With no guards, or after the TTL, a purged ID can have a row or dependents again.
-  if (was_erased && !subject.exists && options.source != Source::capture &&
-      !is_referred_to(tx_, service_.model(), subject)) {
+  if (was_erased && !named.exists && options.source != Source::capture &&
+      !is_referred_to(tx_, run_.model(), named)) {
     return std::nullopt;
   }
-  if (subject.own) retired_.push_back({subject.own->id, target, subject.row_key});
+  if (named.own) retired_.push_back({named.own->id, target, named.row_key});
 
-  const auto [entry, is_new] = recorded_.try_emplace({entity.name(), subject.row_key}, new_.size());
+  const auto [entry, is_new] = recorded_.try_emplace({entity.name(), named.row_key}, new_.size());
   if (!is_new) {
     if (options.source == Source::capture) new_[entry->second].source = Source::capture;
     return new_[entry->second].id;
   }
   // Until its purge, such an ID keeps the table from taking new rows.
-  const bool is_in_the_way = !subject.exists && entity.key.table().reuses_ids;
+  const bool is_in_the_way = !named.exists && entity.key.table().reuses_ids;
   const bool has_grace =
       !options.waives_grace && (!is_in_the_way || options.source == Source::command);
   const store::NewDeletion deletion{.entity_type = entity.name(),
-                                    .entity_id = subject.id,
-                                    .key = subject.key,
+                                    .entity_id = named.id,
+                                    .key = named.key,
                                     .source = options.source,
                                     .intent = options.intent,
                                     .request_id = options.request_id,
@@ -163,25 +161,25 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& subject,
                                     .grace = has_grace ? entity.config->grace : Duration()};
   const store::Tombstone& tombstone = new_.emplace_back(
       store::create_tombstone(log_, deletion, "by " + store::name_of(options.source)));
-  claims_.push_back(store::root_claim(tombstone, target, subject.row_key));
-  if (!subject.exists) {
-    const bool is_unknown = options.source == Source::command && !subject.is_known();
+  claims_.push_back(store::root_claim(tombstone, target, named.row_key));
+  if (!named.exists) {
+    const bool is_unknown = options.source == Source::command && !named.is_known();
     claims_.back().mark = is_unknown ? store::Claim::never_had_row : store::Claim::row_was_deleted;
   }
   return tombstone.id;
 }
 
 void TombstoneWriter::announce() {
-  const Model& model = service_.model();
-  const store::Subscribers subscribers = store::read_subscribers(tx_, service_.store());
-  store::Outbox outbox = service_.database.outbox(tx_, log_.now());
+  const Model& model = run_.model();
+  const store::Subscribers subscribers = store::read_subscribers(tx_, run_.store());
+  store::Outbox outbox = run_.database.outbox(tx_, log_.now());
   for (store::Tombstone& tombstone : new_) {
     const ClaimPoint& point = *model.point_of(tombstone.entity_type);
     if (!point.needs_marking) tombstone.stage = store::Stage::marked;
     tombstone.protocol_state = {
         .phase = store::Phase::agreeing,
         .review_at = log_.now(),
-        .told = store::OwnerCommand::deleted,
+        .published = store::OwnerCommand::deleted,
         .waiting_for =
             store::audience_of(subscribers, tombstone.entity_type, point.entity->config->require)};
     outbox.add(store::command_event(tombstone, store::OwnerCommand::deleted));
@@ -192,15 +190,15 @@ void TombstoneWriter::announce() {
       tombstone.protocol_state.review_at = tombstone.purge_at;
     } else if (!tombstone.is_irrevocable() && !cascade::can_be_blocked(model.plan)) {
       tombstone.protocol_state.review_at.reset();
-      tombstone.protocol_state.told = store::OwnerCommand::proposed;
-      outbox.add(store::command_event(tombstone, tombstone.protocol_state.told));
+      tombstone.protocol_state.published = store::OwnerCommand::proposed;
+      outbox.add(store::command_event(tombstone, tombstone.protocol_state.published));
     }
   }
   outbox.save();
 }
 
 std::int64_t TombstoneWriter::save() {
-  const store::Store& store = service_.store();
+  const store::Store& store = run_.store();
   store::Ids ids;
   for (const auto& [id, options] : repeated_) ids.push_back(id);
   store::Tombstones tombstones = store::read_tombstones(tx_, store, ids, sql::Lock::wait);
@@ -214,9 +212,9 @@ std::int64_t TombstoneWriter::save() {
     log_.add({"grace waived", tombstone.entity_type, tombstone.entity_id, tombstone.event_id,
               options.intent.operator_id, options.intent.reason});
   }
-  if (service_.database.config.stream && !new_.empty()) announce();
+  if (run_.database.config.stream && !new_.empty()) announce();
   is_over_cap_ = pause_if_over_limit(
-      service_.database, tx_, log_,
+      run_.database, tx_, log_,
       std::ssize(new_) - std::ranges::count(new_, Source::command, &store::Tombstone::source));
   tombstones.insert(tombstones.end(), new_.begin(), new_.end());
   store::save_tombstones(tx_, store, tombstones);
@@ -227,16 +225,16 @@ std::int64_t TombstoneWriter::save() {
   return std::ssize(new_);
 }
 
-void read_requests(Service& service) {
+void read_requests(Run& run) {
   bool more = false;
-  service.database.read(
-      [&](sql::Transaction& tx) { more = store::has_unread_requests(tx, service.store()); });
+  run.database.read(
+      [&](sql::Transaction& tx) { more = store::has_unread_requests(tx, run.store()); });
   while (more) {
     std::int64_t recorded = 0;
     bool is_over_cap = false;
     std::vector<std::string> warnings;
-    service.urgent([&](sql::Transaction& tx) {
-      RequestBatch batch(service, tx);
+    run.urgent([&](sql::Transaction& tx) {
+      RequestBatch batch(run, tx);
       batch.run();
       more = std::ssize(batch.requests) == requests_per_batch;
       recorded = batch.recorded;
@@ -244,9 +242,9 @@ void read_requests(Service& service) {
       warnings = batch.warnings;
       return Counts();
     });
-    service.notes.requested += recorded;
-    service.notes.set_aside += std::ssize(warnings);
-    for (const std::string& each : warnings) service.run_control().notice(each);
+    run.summary.requested += recorded;
+    run.summary.set_aside += std::ssize(warnings);
+    for (const std::string& each : warnings) run.run_control().notice(each);
     if (is_over_cap) throw cascade::Halted(cascade::Halt::paused);
   }
 }

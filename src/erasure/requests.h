@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "erasure/named_entities.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 namespace sexton::erasure {
 
@@ -15,7 +15,7 @@ class TombstoneWriter {
  public:
   // Locks the audit log. Look entities up only afterwards, so that no other run records them in
   // between.
-  TombstoneWriter(Service& service, sql::Transaction& tx);
+  TombstoneWriter(Run& run, sql::Transaction& tx);
 
   struct Options {
     store::Source source = store::Source::command;
@@ -27,7 +27,7 @@ class TombstoneWriter {
   };
 
   // Returns the entity's unfinished deletion, new or old, or nothing if it is erased already.
-  std::optional<std::int64_t> add(const NamedEntity& subject, const Options& options);
+  std::optional<std::int64_t> add(const NamedEntity& named, const Options& options);
 
   // Returns how many tombstones are new.
   std::int64_t save();
@@ -38,7 +38,7 @@ class TombstoneWriter {
  private:
   void announce();
 
-  Service& service_;
+  Run& run_;
   sql::Transaction& tx_;
   store::AuditLog log_;
   store::Tombstones new_;
@@ -51,6 +51,6 @@ class TombstoneWriter {
 };
 
 // Turns the rows of sexton_request into tombstones, and rejects invalid ones with a reason.
-void read_requests(Service& service);
+void read_requests(Run& run);
 
 }  // namespace sexton::erasure

@@ -47,19 +47,19 @@ Error row_has_gone(const std::string& name) {
 }
 
 // A restore that has started is finished all the same, since its other rows are half released.
-void check_rows_remain(sql::Transaction& tx, const Service& service, Tombstones tombstones) {
+void check_rows_remain(sql::Transaction& tx, const Run& run, Tombstones tombstones) {
   std::erase_if(tombstones, [](const Tombstone& tombstone) { return !tombstone.is_pending(); });
-  const Tombstones gone = without_rows(tx, service, tombstones);
+  const Tombstones gone = without_rows(tx, run, tombstones);
   if (!gone.empty()) throw row_has_gone(gone[0].name());
 }
 
-void check_causes(const NamedEntity& subject) {
-  for (const Tombstone& cause : subject.causes) {
+void check_causes(const NamedEntity& named) {
+  for (const Tombstone& cause : named.causes) {
     if (cause.status == Status::confirmed || cause.status == Status::purged) {
-      throw refusal(subject.name(), "it was purged with " + cause.name());
+      throw refusal(named.name(), "it was purged with " + cause.name());
     }
-    if (subject.own) continue;
-    throw refusal(subject.name(), "it went with " + cause.name(),
+    if (named.own) continue;
+    throw refusal(named.name(), "it went with " + cause.name(),
                   fmt::format("restore {}", cause.name()));
   }
 }
@@ -67,15 +67,14 @@ void check_causes(const NamedEntity& subject) {
 // Restores a group of deletions, either in one transaction or in batches.
 class Restorer {
  public:
-  Restorer(Service& service, store::Ids ids)
-      : service_(service), store_(service.store()), ids_(std::move(ids)) {
+  Restorer(Run& run, store::Ids ids) : run_(run), store_(run.store()), ids_(std::move(ids)) {
     std::ranges::sort(ids_);
   }
 
   bool fits_one_transaction() {
-    std::int64_t room = service_.database.config.batch.max_tree;
-    service_.database.read([&](sql::Transaction& tx) {
-      room = service_.database.config.batch.max_tree;
+    std::int64_t room = run_.database.config.batch.max_tree;
+    run_.database.read([&](sql::Transaction& tx) {
+      room = run_.database.config.batch.max_tree;
       store::in_parts(ids_, store::list_size, [&](auto part) {
         room -= store::count_claims(tx, store_, part, std::max<std::int64_t>(room, 0) + 1);
       });
@@ -84,8 +83,8 @@ class Restorer {
   }
 
   void at_once(const store::Intent& intent) {
-    service_.urgent([&](sql::Transaction& tx) {
-      store::AuditLog log = service_.database.audit_log(tx);
+    run_.urgent([&](sql::Transaction& tx) {
+      store::AuditLog log = run_.database.audit_log(tx);
       Tombstones tombstones = begin(tx, log, intent);
       Counts counts;
       for_each_page([&](const Page& page) { add(counts, page(tx)); }, {});
@@ -98,7 +97,7 @@ class Restorer {
     for_each_page(
         [&](const Page& page) {
           try {
-            service_.urgent([&](sql::Transaction& tx) -> Counts {
+            run_.urgent([&](sql::Transaction& tx) -> Counts {
               page(tx);
               throw Rehearsed();
             });
@@ -110,8 +109,8 @@ class Restorer {
   }
 
   void start(const store::Intent& intent) {
-    service_.urgent([&](sql::Transaction& tx) {
-      store::AuditLog log = service_.database.audit_log(tx);
+    run_.urgent([&](sql::Transaction& tx) {
+      store::AuditLog log = run_.database.audit_log(tx);
       store::save_tombstones(tx, store_, begin(tx, log, intent));
       log.save();
       return Counts();
@@ -120,15 +119,15 @@ class Restorer {
 
   // The entities themselves come last, so that they stay guarded while rows of theirs are hidden.
   void finish() {
-    for_each_page([&](const Page& page) { service_.urgent(page); }, store::is_dependent_claim());
-    service_.urgent([&](sql::Transaction& tx) {
-      store::AuditLog log = service_.database.audit_log(tx);
+    for_each_page([&](const Page& page) { run_.urgent(page); }, store::is_dependent_claim());
+    run_.urgent([&](sql::Transaction& tx) {
+      store::AuditLog log = run_.database.audit_log(tx);
       Tombstones tombstones = store::read_tombstones(tx, store_, ids_, sql::Lock::wait);
       std::erase_if(tombstones, [](const Tombstone& tombstone) {
         return tombstone.status != Status::restoring;
       });
       Counts counts;
-      Restorer(service_, store::ids_of(tombstones))
+      Restorer(run_, store::ids_of(tombstones))
           .for_each_page([&](const Page& page) { add(counts, page(tx)); }, {});
       end(tx, log, std::move(tombstones));
       return counts;
@@ -143,14 +142,14 @@ class Restorer {
     Tombstones tombstones = store::read_tombstones(tx, store_, ids_, sql::Lock::wait);
     std::erase_if(tombstones,
                   [](const Tombstone& tombstone) { return tombstone.status == Status::restored; });
-    check_rows_remain(tx, service_, tombstones);
-    store::Outbox outbox = service_.database.outbox(tx, log.now());
+    check_rows_remain(tx, run_, tombstones);
+    store::Outbox outbox = run_.database.outbox(tx, log.now());
     for (Tombstone& tombstone : tombstones) {
       check(tombstone);
       if (tombstone.status == Status::restoring) continue;
       if (tombstone.protocol_state.is_open() && !tombstone.is_received()) {
-        tombstone.protocol_state.told = store::OwnerCommand::withdrawn;
-        outbox.add(store::command_event(tombstone, tombstone.protocol_state.told));
+        tombstone.protocol_state.published = store::OwnerCommand::withdrawn;
+        outbox.add(store::command_event(tombstone, tombstone.protocol_state.published));
       }
       tombstone.set_status(Status::restoring, log.now());
       ++tombstone.revision;
@@ -164,7 +163,7 @@ class Restorer {
   void end(sql::Transaction& tx, store::AuditLog& log, Tombstones tombstones) const {
     for (Tombstone& tombstone : tombstones) {
       tombstone.set_status(Status::restored, log.now());
-      tombstone.expire_at = log.now() + service_.database.config.tombstone_ttl;
+      tombstone.expire_at = log.now() + run_.database.config.tombstone_ttl;
     }
     store::save_tombstones(tx, store_, tombstones);
     log.save();
@@ -178,7 +177,7 @@ class Restorer {
         run([&](sql::Transaction& tx) {
           claims = store::claims_of(tx, store_, {part.begin(), part.end()}, last,
                                     claims_restored_at_once, condition);
-          return release(tx, store_, service_.model(), claims);
+          return release(tx, store_, run_.model(), claims);
         });
         if (std::ssize(claims) < claims_restored_at_once) return;
         last = claims.back();
@@ -186,67 +185,65 @@ class Restorer {
     });
   }
 
-  Service& service_;
+  Run& run_;
   const store::Store& store_;
   store::Ids ids_;
 };
 
-void note_refusal(Service& service, const Tombstone& tombstone, const std::string& cause) {
-  service.notes.blocked.push_back({tombstone.name(), cause});
+void note_refusal(Run& run, const Tombstone& tombstone, const std::string& cause) {
+  run.summary.blocked.push_back({tombstone.name(), cause});
   if (tombstone.note == cause) return;
-  service.urgent([&](sql::Transaction& tx) {
-    store::set_restore_refused(tx, service.store(), tombstone.id, cause);
+  run.urgent([&](sql::Transaction& tx) {
+    store::set_restore_refused(tx, run.store(), tombstone.id, cause);
     return Counts();
   });
 }
 
-void finish_some(Service& service, std::span<const Tombstone> tombstones) {
+void finish_some(Run& run, std::span<const Tombstone> tombstones) {
   try {
-    Restorer(service, store::ids_of({tombstones.begin(), tombstones.end()})).finish();
-    service.notes.restored += std::ssize(tombstones);
-    warn_of_lost_documents(service, store::ids_of({tombstones.begin(), tombstones.end()}));
+    Restorer(run, store::ids_of({tombstones.begin(), tombstones.end()})).finish();
+    run.summary.restored += std::ssize(tombstones);
+    warn_of_lost_documents(run, store::ids_of({tombstones.begin(), tombstones.end()}));
   } catch (const sql::Failure& failure) {
     if (!failure.is_refusal()) throw;
     if (tombstones.size() == 1) {
-      return note_refusal(service, tombstones[0],
+      return note_refusal(run, tombstones[0],
                           fmt::format("its restore is refused: {}", failure.what()));
     }
-    finish_some(service, tombstones.first(tombstones.size() / 2));
-    finish_some(service, tombstones.subspan(tombstones.size() / 2));
+    finish_some(run, tombstones.first(tombstones.size() / 2));
+    finish_some(run, tombstones.subspan(tombstones.size() / 2));
   }
 }
 
 }  // namespace
 
-Tombstones restorable(Service& service, const std::string& entity,
-                      const std::vector<std::string>& ids) {
-  std::vector<NamedEntity> subjects;
-  service.database.read([&](sql::Transaction& tx) {
-    subjects = look_up(tx, &service.store(), entity_named(service.entities(), entity), ids);
+Tombstones restorable(Run& run, const std::string& entity, const std::vector<std::string>& ids) {
+  std::vector<NamedEntity> named_entities;
+  run.database.read([&](sql::Transaction& tx) {
+    named_entities = look_up(tx, &run.store(), entity_named(run.entities(), entity), ids);
   });
-  drop_repeats(subjects);
+  drop_repeats(named_entities);
   Tombstones tombstones;
-  for (const NamedEntity& subject : subjects) {
-    if (subject.own) check(tombstones.emplace_back(*subject.own));
-    check_causes(subject);
-    if (subject.own && !subject.causes.empty()) {
-      service.notes.warnings.push_back(
-          fmt::format("{} still goes with {}", subject.name(), subject.causes[0].name()));
+  for (const NamedEntity& named : named_entities) {
+    if (named.own) check(tombstones.emplace_back(*named.own));
+    check_causes(named);
+    if (named.own && !named.causes.empty()) {
+      run.summary.warnings.push_back(
+          fmt::format("{} still goes with {}", named.name(), named.causes[0].name()));
     }
-    if (subject.own) continue;
-    if (!subject.past) throw refusal(subject.name(), "it is not deleted");
-    check(*subject.past);
-    if (!subject.exists && !subject.entity->key.table().is_remote)
-      throw row_has_gone(subject.name());
+    if (named.own) continue;
+    if (!named.past) throw refusal(named.name(), "it is not deleted");
+    check(*named.past);
+    if (!named.exists && !named.entity->key.table().is_remote) throw row_has_gone(named.name());
   }
-  service.database.read([&](sql::Transaction& tx) { check_rows_remain(tx, service, tombstones); });
+  run.database.read([&](sql::Transaction& tx) { check_rows_remain(tx, run, tombstones); });
   return tombstones;
 }
 
-Tombstones restorable(Service& service, const std::string& request_id) {
+Tombstones restorable(Run& run, const std::string& request_id) {
   Tombstones tombstones;
-  service.database.read([&](sql::Transaction& tx) {
-    tombstones = store::find_by_request(tx, service.store(), request_id, config::most_entities);
+  run.database.read([&](sql::Transaction& tx) {
+    tombstones = store::find_by_request(tx, run.store(), request_id, config::most_entities);
   });
   if (tombstones.empty()) {
     throw Error(ErrorKind::refused,
@@ -260,12 +257,12 @@ Tombstones restorable(Service& service, const std::string& request_id) {
     check(tombstone);
     ids[tombstone.entity_type].push_back(tombstone.entity_id);
   }
-  for (const auto& [entity, some] : ids) restorable(service, entity, some);
+  for (const auto& [entity, some] : ids) restorable(run, entity, some);
   return tombstones;
 }
 
-void restore(Service& service, const store::Ids& deletions, const store::Intent& intent) {
-  Restorer restorer(service, deletions);
+void restore(Run& run, const store::Ids& deletions, const store::Intent& intent) {
+  Restorer restorer(run, deletions);
   const bool is_small = restorer.fits_one_transaction();
   try {
     is_small ? restorer.at_once(intent) : restorer.rehearse();
@@ -279,19 +276,18 @@ void restore(Service& service, const store::Ids& deletions, const store::Intent&
     restorer.start(intent);
     restorer.finish();
   }
-  service.notes.restored += std::ssize(deletions);
-  warn_of_lost_documents(service, deletions);
+  run.summary.restored += std::ssize(deletions);
+  warn_of_lost_documents(run, deletions);
 }
 
-void finish_restores(Service& service) {
+void finish_restores(Run& run) {
   for (std::int64_t last = 0;;) {
     Tombstones tombstones;
-    service.database.read([&](sql::Transaction& tx) {
-      tombstones = store::find_restoring(tx, service.store(), last);
-    });
+    run.database.read(
+        [&](sql::Transaction& tx) { tombstones = store::find_restoring(tx, run.store(), last); });
     if (tombstones.empty()) return;
     last = tombstones.back().id;
-    finish_some(service, tombstones);
+    finish_some(run, tombstones);
   }
 }
 

@@ -3,22 +3,22 @@
 #include <string>
 #include <vector>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 namespace sexton::erasure {
 
 // Return the deletions of these entities, or all that one request started, without those that are
 // restored already. Both throw a refusal if any of them cannot be restored.
-store::Tombstones restorable(Service& service, const std::string& entity,
+store::Tombstones restorable(Run& run, const std::string& entity,
                              const std::vector<std::string>& ids);
-store::Tombstones restorable(Service& service, const std::string& request_id);
+store::Tombstones restorable(Run& run, const std::string& request_id);
 
 // Restores all of the deletions, or throws a refusal and restores none. Up to `batch.max_tree`
 // claims are released in one transaction. A larger restore is rehearsed first and then done in
 // batches, which the next run finishes if this one stops.
-void restore(Service& service, const store::Ids& deletions, const store::Intent& intent);
+void restore(Run& run, const store::Ids& deletions, const store::Intent& intent);
 
 // Finishes the restores that a run has left half done.
-void finish_restores(Service& service);
+void finish_restores(Run& run);
 
 }  // namespace sexton::erasure

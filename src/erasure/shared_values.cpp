@@ -30,8 +30,8 @@ std::vector<std::int64_t> count_owners(sql::Transaction& tx, const Model& model,
 
 }  // namespace
 
-SharedValues::SharedValues(Service& service, cascade::TreeWalk& tree_walk)
-    : model_(service.model()), dialect_(service.store().dialect()) {
+SharedValues::SharedValues(Run& run, cascade::TreeWalk& tree_walk)
+    : model_(run.model()), dialect_(run.store().dialect()) {
   for (const ClaimPointAtNode& each : model_.points_at_nodes) {
     if (!can_be_shared(model_, *each.point)) continue;
     const sql::Sql wanted("kind = 0 AND node = {}", sql::Sql::number(each.node));
@@ -49,7 +49,7 @@ SharedValues::SharedValues(Service& service, cascade::TreeWalk& tree_walk)
         walked[claim->row_key].insert(spilled[row].name);
       }
       std::vector<std::int64_t> owners;
-      service.database.read(
+      run.database.read(
           [&](sql::Transaction& tx) { owners = count_owners(tx, model_, *each.point, claims); });
       for (std::size_t i = 0; i < claims.size(); ++i) {
         if (owners[i] <= std::ssize(walked[claims[i].row_key])) continue;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "cascade/walk/tree_walk.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 // A link may refer to a value that several rows have, such as a name that a newcomer has taken. A
 // deletion must not claim such a value, nor mark what refers to it. See
@@ -15,7 +15,7 @@ namespace sexton::erasure {
 // The values that rows of a walked tree share with rows outside it.
 class SharedValues {
  public:
-  SharedValues(Service& service, cascade::TreeWalk& tree_walk);
+  SharedValues(Run& run, cascade::TreeWalk& tree_walk);
 
   bool empty() const { return names_.empty(); }
   bool contains(const store::Claim& claim) const {

@@ -36,7 +36,7 @@ std::optional<Wait> wait_of(const Tombstone& tombstone, const store::Control& co
                 tombstone.purge_at > now ? tombstone.deleted_at : tombstone.purge_at};
   }
   if (tombstone.status == Status::pending && tombstone.is_managed() &&
-      tombstone.protocol_state.heard != store::OwnerCommand::ordered) {
+      tombstone.protocol_state.received != store::OwnerCommand::ordered) {
     return Wait{
         fmt::format("{} to order its purge, or restore it", tombstone.protocol_state.origin),
         tombstone.deleted_at};
@@ -69,16 +69,16 @@ std::optional<Wait> wait_with_targets(sql::Transaction& tx, const Database& data
 }
 
 // Returns the most advanced of the deletions that claim an entity.
-const Tombstone* leading(const NamedEntity& subject) {
+const Tombstone* leading(const NamedEntity& named) {
   const auto progress = [](const Tombstone& tombstone) {
     return tombstone.status == Status::purged ? 2 : tombstone.status == Status::confirmed ? 1 : 0;
   };
-  const Tombstone* best = subject.own ? &*subject.own : nullptr;
-  for (const Tombstone& cause : subject.causes) {
+  const Tombstone* best = named.own ? &*named.own : nullptr;
+  for (const Tombstone& cause : named.causes) {
     if (best == nullptr || progress(cause) > progress(*best)) best = &cause;
   }
   // A row with a purged ID is a new one.
-  return best != nullptr && best->status == Status::purged && subject.exists ? nullptr : best;
+  return best != nullptr && best->status == Status::purged && named.exists ? nullptr : best;
 }
 
 // Until the review that orders other services to purge, every service that agreed is still awaited.
@@ -86,7 +86,7 @@ void add_unordered(sql::Transaction& tx, const store::Store& store, Tombstone& t
   const bool has_started =
       tombstone.status == Status::confirmed || tombstone.status == Status::purged;
   if (!has_started || !tombstone.protocol_state.is_open() ||
-      tombstone.protocol_state.told == store::OwnerCommand::ordered)
+      tombstone.protocol_state.published == store::OwnerCommand::ordered)
     return;
   const store::Names agreed = store::services_that_answered(tx, store, tombstone.event_id);
   if (!agreed.empty()) tombstone.protocol_state.waiting_for = agreed;
@@ -114,20 +114,20 @@ EntityStatus status_of(Database& database, const std::string& entity, const std:
   const Installed installed(database);
   EntityStatus entity_status;
   database.read([&](sql::Transaction& tx) {
-    const NamedEntity subject = installed.look_up(tx, entity, id);
-    entity_status = {entity, subject.id, "active", subject.exists};
-    const store::Holds holds = store::holds_on(tx, database.store, entity, {subject.row_key});
+    const NamedEntity named = installed.look_up(tx, entity, id);
+    entity_status = {entity, named.id, "active", named.exists};
+    const store::Holds holds = store::holds_on(tx, database.store, entity, {named.row_key});
     if (!holds.empty()) entity_status.hold = holds.front();
-    if (const Tombstone* tombstone = leading(subject)) {
+    if (const Tombstone* tombstone = leading(named)) {
       entity_status.deletion = *tombstone;
-      entity_status.is_dependent = !subject.own || subject.own->id != tombstone->id;
-    } else if (subject.is_requested) {
-      const auto since = store::first_requested_at(tx, database.store, entity, subject.id);
+      entity_status.is_dependent = !named.own || named.own->id != tombstone->id;
+    } else if (named.is_requested) {
+      const auto since = store::first_requested_at(tx, database.store, entity, named.id);
       entity_status.state = "pending";
       entity_status.wait = {"the agent, or `sexton purge`, to read its request",
                             since.value_or(tx.inspector().now())};
-    } else if (subject.past && (subject.past->status == Status::restored || !subject.exists)) {
-      entity_status.deletion = subject.past;
+    } else if (named.past && (named.past->status == Status::restored || !named.exists)) {
+      entity_status.deletion = named.past;
     }
     if (!entity_status.deletion) return;
     add_unordered(tx, database.store, *entity_status.deletion);

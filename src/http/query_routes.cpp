@@ -29,13 +29,13 @@ void show_caller(Call& call) {
 }
 
 // A row that exists although its ID was purged is a new row, and is not deleted.
-bool is_deleted(const erasure::NamedEntity& subject) {
+bool is_deleted(const erasure::NamedEntity& named) {
   const auto counts = [&](const store::Tombstone& tombstone) {
-    return tombstone.status == store::Status::purged ? !subject.exists
+    return tombstone.status == store::Status::purged ? !named.exists
                                                      : tombstone.status != store::Status::restored;
   };
-  return subject.is_requested || (subject.own && counts(*subject.own)) ||
-         std::ranges::any_of(subject.causes, counts) || (subject.past && counts(*subject.past));
+  return named.is_requested || (named.own && counts(*named.own)) ||
+         std::ranges::any_of(named.causes, counts) || (named.past && counts(*named.past));
 }
 
 // The IDs are returned as the caller spelt them, so that the caller can find them again.
@@ -43,11 +43,11 @@ void find_deleted(Call& call) {
   const std::vector<std::string>& ids = call.input.list("ids");
   call.pool.read([&](const Pool::Transaction& pooled) {
     const graph::Entity& entity = erasure::entity_named(pooled.entities, call.input.text("entity"));
-    const std::vector<erasure::NamedEntity> subjects =
+    const std::vector<erasure::NamedEntity> named_entities =
         erasure::look_up(pooled.tx, &pooled.store, entity, ids);
     std::vector<std::string> deleted;
     for (std::size_t i = 0; i < ids.size(); ++i) {
-      if (is_deleted(subjects[i])) deleted.push_back(ids[i]);
+      if (is_deleted(named_entities[i])) deleted.push_back(ids[i]);
     }
     call.result = {{"deleted", deleted}};
   });

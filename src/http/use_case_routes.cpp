@@ -63,11 +63,11 @@ void preview_deletion(Call& call) {
   erasure::EraseCommand order = order_of(call);
   order.patience = app::usual_patience;
   erasure::Database database = call.open_for_reading();
-  erasure::Service service(database, {}, true);
+  erasure::Run run(database, {}, true);
   // An unknown entity is reported without the counts that plan_erasure adds to an error.
-  erasure::entity_named(service.entities(), order.entity);
-  call.result = app::plan_json(service, *app::plan_erasure(service, order));
-  const erasure::Report report = service.report();
+  erasure::entity_named(run.entities(), order.entity);
+  call.result = app::plan_json(run, *app::plan_erasure(run, order));
+  const erasure::Report report = run.report();
   call.result.update(app::report_json(report));
   call.log.warn(report.warnings);
 }
@@ -78,12 +78,12 @@ void request_deletion(Call& call) {
   order.source = store::Source::request;
   order.request_id = call.request_id;
   erasure::Database database = call.open_for_writing();
-  erasure::Service service(database, {}, false);
-  erasure::Erasure erasure(service, order);
+  erasure::Run run(database, {}, false);
+  erasure::Erasure erasure(run, order);
   erasure.record();
   call.result = {{"request_id", erasure.request_id()},
-                 {"entities", erasure.subjects().size()},
-                 {"requested", service.notes.requested}};
+                 {"entities", erasure.named_entities().size()},
+                 {"requested", run.summary.requested}};
 }
 
 app::RestoreSelection selection_of(const Input& input) {
@@ -133,8 +133,8 @@ void replay_dead_letters(Call& call) {
   const store::Ids ids = app::parse_ids("ID", call.input.list("ids"));
   const store::Intent intent = intent_of(call);
   erasure::Database database = call.open_for_writing();
-  erasure::Service service(database, {}, false);
-  const sync::Replayed replayed = sync::replay(service, ids, intent);
+  erasure::Run run(database, {}, false);
+  const sync::Replayed replayed = sync::replay(run, ids, intent);
   call.result = app::replayed_json(replayed);
   app::expect_all_replayed(replayed);
 }

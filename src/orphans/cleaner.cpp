@@ -45,13 +45,12 @@ graph::Graph protected_graph(const Links& links, const ScannedLink& scanned_link
 
 class Cleaner::State {
  public:
-  State(erasure::Service& service, const Links& links, const ScannedLink& scanned_link,
-        Cleaned& cleaned)
-      : database_(service.database),
+  State(erasure::Run& run, const Links& links, const ScannedLink& scanned_link, Cleaned& cleaned)
+      : database_(run.database),
         scanned_link_(scanned_link),
         cleaned_(cleaned),
-        dry_run_(service.notes.dry_run),
-        max_rate_(service.max_rate()),
+        dry_run_(run.summary.dry_run),
+        max_rate_(run.max_rate()),
         id_source_(open_fresh_id_source(scanned_link, database_)),
         protection_(*database_.db, database_.config, database_.catalog,
                     protected_graph(links, scanned_link),
@@ -64,9 +63,9 @@ class Cleaner::State {
         own_{.from = scanned_link.from(), .to = scanned_link.from()},
         plan_(make_plan(links)),
         counted_rows_(plan_, dry_run_),
-        work_{plan_,           service.run_control(),
+        work_{plan_,           run.run_control(),
               counted_rows_,   totals_,
-              archiver_.get(), service.work().settings,
+              archiver_.get(), run.work().settings,
               dry_run_,        dry_run_ ? nullptr : &protection_.fence()},
         worker_pool_(work_, *database_.db, database_.env.connect, 1),
         sizer_(cascade::aims_for(work_.settings, max_rate_)) {}
@@ -86,7 +85,7 @@ class Cleaner::State {
         deletes() && erasure::LargeTreePurge::can_take(scanned_link_.from().table());
     why_.clear();
     try {
-      if (batch_task.sets_aside && !dry_run_ && !has_resumed_) take_oversized(batch_task);
+      if (batch_task.sets_aside && !dry_run_ && !has_resumed_) delete_large_trees(batch_task);
       store::in_parts(findings, parents_at_once,
                       [&](auto part) { clean_some(batch_task, {part.begin(), part.end()}); });
     } catch (...) {
@@ -169,12 +168,12 @@ class Cleaner::State {
     if (const auto halt = work_.run_control.halted()) throw cascade::Halted(*halt);
     if (totals_.locked)
       block(cascade::locked_by_others().text, std::ssize(*std::exchange(totals_.locked, {})));
-    if (!batch_task.oversized.empty()) take_oversized(batch_task);
+    if (!batch_task.oversized.empty()) delete_large_trees(batch_task);
   }
 
   // Each large tree's tombstone gets its counts as they commit. The task gets them after the last
   // chunk.
-  void take_oversized(CleanUpTask& batch_task) {
+  void delete_large_trees(CleanUpTask& batch_task) {
     erasure::LargeTreePurge large_trees(work_, *database_.db, {plan_.roots[0], batch_task.reason()},
                                         *installation_->purge_state, max_rate_);
     if (!dry_run_ && !std::exchange(has_resumed_, true)) {
@@ -235,9 +234,9 @@ std::int64_t Cleaned::blocked_rows() const {
   return all;
 }
 
-Cleaner::Cleaner(erasure::Service& service, const Links& links, const ScannedLink& scanned_link,
+Cleaner::Cleaner(erasure::Run& run, const Links& links, const ScannedLink& scanned_link,
                  Cleaned& cleaned)
-    : state_(std::make_unique<State>(service, links, scanned_link, cleaned)) {}
+    : state_(std::make_unique<State>(run, links, scanned_link, cleaned)) {}
 
 Cleaner::~Cleaner() = default;
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "orphans/id_sources.h"
 
 namespace sexton::orphans {
@@ -24,8 +24,7 @@ struct Cleaned {
 class Cleaner {
  public:
   // Writes nothing. Throws a usage error if a table within reach cannot be changed.
-  Cleaner(erasure::Service& service, const Links& links, const ScannedLink& scanned_link,
-          Cleaned& cleaned);
+  Cleaner(erasure::Run& run, const Links& links, const ScannedLink& scanned_link, Cleaned& cleaned);
   ~Cleaner();
   Cleaner(const Cleaner&) = delete;
   Cleaner& operator=(const Cleaner&) = delete;

@@ -60,13 +60,13 @@ std::vector<bool> are_held(sql::Transaction& tx, const erasure::Model& model,
   return held;
 }
 
-protocol::Event answer(sql::Transaction& tx, erasure::Service& service,
-                       const erasure::ClaimPoint& point, const protocol::Event& question) {
+protocol::Event answer(sql::Transaction& tx, erasure::Run& run, const erasure::ClaimPoint& point,
+                       const protocol::Event& question) {
   const graph::Entity& entity = *point.entity;
   std::vector<ParentState> parent_states =
-      look_for_ids(tx, &service.store(), parent_at(service.database, entity.key), question.ids);
+      look_for_ids(tx, &run.store(), parent_at(run.database, entity.key), question.ids);
   // A captured DELETE may be waiting for a hold to end.
-  ClaimCheck claimed(tx, &service.store(), point.id);
+  ClaimCheck claimed(tx, &run.store(), point.id);
   for (std::size_t i = 0; i < parent_states.size(); ++i) {
     if (parent_states[i] == ParentState::missing) claimed.ask(question.ids[i], parent_states[i]);
   }
@@ -79,7 +79,7 @@ protocol::Event answer(sql::Transaction& tx, erasure::Service& service,
     if (!store::is_gone(parent_states[i])) continue;
     (parent_states[i] == ParentState::soft_deleted ? marked : event.ids).push_back(question.ids[i]);
   }
-  const std::vector<bool> held = are_held(tx, service.model(), point, marked);
+  const std::vector<bool> held = are_held(tx, run.model(), point, marked);
   for (std::size_t i = 0; i < marked.size(); ++i) {
     if (!held[i]) event.soft_deleted.push_back(marked[i]);
   }
@@ -192,23 +192,23 @@ void ExistenceQuery::conclude(Findings findings) {
   }
 }
 
-void answer_questions(erasure::Service& service) {
-  erasure::Database& database = service.database;
+void answer_questions(erasure::Run& run) {
+  erasure::Database& database = run.database;
   while (database.config.stream) {
     std::vector<protocol::Event> questions;
     database.read(
         [&](sql::Transaction& tx) { questions = store::received_questions(tx, database.store); });
     if (questions.empty()) return;
     for (const protocol::Event& question : questions) {
-      const erasure::ClaimPoint* point = service.model().point_of(question.entity_type);
-      service.batch([&](sql::Transaction& tx) {
+      const erasure::ClaimPoint* point = run.model().point_of(question.entity_type);
+      run.batch([&](sql::Transaction& tx) {
         const Instant now = tx.inspector().now();
         // If two databases share this service's name, the asker would take one's answer for both.
         if (point != nullptr && point->entity->is_owned() &&
             question.occurred_at + life_of_question > now &&
             !store::has_name_clash(tx, database.store)) {
           store::Outbox outbox = database.outbox(tx, now);
-          outbox.add(answer(tx, service, *point, question));
+          outbox.add(answer(tx, run, *point, question));
           outbox.save();
         }
         store::delete_received_question(tx, database.store, question.id);

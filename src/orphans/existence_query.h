@@ -1,6 +1,6 @@
 #pragma once
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "orphans/links.h"
 
 // Asking an entity's owners over the stream which IDs exist, and answering.
@@ -42,6 +42,6 @@ class ExistenceQuery {
 };
 
 // Answers what other services have asked about this one's entities.
-void answer_questions(erasure::Service& service);
+void answer_questions(erasure::Run& run);
 
 }  // namespace sexton::orphans

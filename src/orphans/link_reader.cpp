@@ -52,16 +52,16 @@ cascade::BatchSizer sizer_for(const config::Batch& settings, std::optional<doubl
 }  // namespace
 
 // Along an index on the link, each parent is met once, and in its own order.
-LinkReader::LinkReader(erasure::Service& service, const ScannedLink& scanned_link)
-    : service_(service),
+LinkReader::LinkReader(erasure::Run& run, const ScannedLink& scanned_link)
+    : run_(run),
       scanned_link_(scanned_link),
-      dialect_(service.database.db->dialect()),
-      store_(service.database.is_installed() ? &service.store() : nullptr),
-      id_source_(open_id_source(scanned_link, service.database.config)),
+      dialect_(run.database.db->dialect()),
+      store_(run.database.is_installed() ? &run.store() : nullptr),
+      id_source_(open_id_source(scanned_link, run.database.config)),
       order_{scanned_link.from().columns.front()},
-      sizer_(sizer_for(service.work().settings, service.limits.max_rate)),
-      may_prefetch_(!dialect_.traits().single_writer && !service.limits.max_rate &&
-                    !service.database.config.throttle.rest) {
+      sizer_(sizer_for(run.work().settings, run.limits.max_rate)),
+      may_prefetch_(!dialect_.traits().single_writer && !run.limits.max_rate &&
+                    !run.database.config.throttle.rest) {
   if (graph::can_walk({scanned_link.from().relation, order_})) return;
   const sql::Table& table = scanned_link.from().table();
   const cascade::Family family = cascade::identify(table.family());
@@ -71,11 +71,11 @@ LinkReader::LinkReader(erasure::Service& service, const ScannedLink& scanned_lin
 }
 
 LinkReader::Segment LinkReader::read(const std::string& cursor) {
-  const Duration end = service_.run_control().now() + longest_segment;
+  const Duration end = run_.run_control().now() + longest_segment;
   Segment segment = read_window(cursor);
   for (int windows = 1; windows < windows_in_segment && sizer_.size() >= most_rows; ++windows) {
     const bool is_full = std::ssize(segment.findings) >= store::findings_at_once / 2;
-    if (segment.cursor.empty() || is_full || service_.run_control().now() >= end) break;
+    if (segment.cursor.empty() || is_full || run_.run_control().now() >= end) break;
     Segment more = read_window(segment.cursor);
     std::ranges::move(more.findings, std::back_inserter(segment.findings));
     segment.cursor = std::move(more.cursor);
@@ -91,12 +91,12 @@ LinkReader::Segment LinkReader::read_window(const std::string& cursor) {
     throw Error(ErrorKind::failed, "the table's indexes changed during the scan", "scan again");
   }
   const std::string place = cursor.empty() ? "" : cursor.substr(kind.size());
-  cascade::RunControl& run_control = service_.run_control();
+  cascade::RunControl& run_control = run_.run_control();
   Segment segment;
   Duration started{};
   run_control.insist([&] {
     started = run_control.now();
-    sql::Transaction tx(*service_.database.db, {.read_only = true});
+    sql::Transaction tx(*run_.database.db, {.read_only = true});
     const Window window = by_page_ ? page_window(tx, place) : next_window(tx, place);
     const sql::Rows rows = tx.query(query(window));
     segment = {examine(tx, store_, scanned_link_, rows, 1, sql::Lock::none),
@@ -104,11 +104,11 @@ LinkReader::Segment LinkReader::read_window(const std::string& cursor) {
     for (std::size_t row = 0; row < rows.size(); ++row)
       segment.findings[row].rows = rows.at(row, 0).integer();
   });
-  if (service_.limits.max_rate) run_control.finished(started, sizer_.size(), 0);
+  if (run_.limits.max_rate) run_control.finished(started, sizer_.size(), 0);
   sizer_.finished(sizer_.size(), sizer_.size(), run_control.now() - started);
   if (id_source_) {
     id_source_->judge(segment.findings);
-    service_.database.read([&](sql::Transaction& tx) {
+    run_.database.read([&](sql::Transaction& tx) {
       consult_tombstones(tx, store_, scanned_link_, segment.findings);
     });
   }
@@ -138,7 +138,7 @@ LinkReader::Window LinkReader::next_window(sql::Transaction& tx, const std::stri
 std::optional<LinkReader::Window> LinkReader::prefetch(const std::string& cursor,
                                                        std::int64_t size) {
   try {
-    if (!prefetch_db_) prefetch_db_ = service_.database.env.connect();
+    if (!prefetch_db_) prefetch_db_ = run_.database.env.connect();
     sql::Transaction tx(*prefetch_db_, {.read_only = true});
     return key_window(tx, cursor, size);
   } catch (const sql::Failure&) {

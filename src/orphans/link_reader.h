@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cascade/delete/batch_sizer.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "orphans/id_sources.h"
 
 namespace sexton::orphans {
@@ -18,7 +18,7 @@ class LinkReader {
     std::string cursor;        // where the next starts; empty after the last
   };
 
-  LinkReader(erasure::Service& service, const ScannedLink& scanned_link);
+  LinkReader(erasure::Run& run, const ScannedLink& scanned_link);
 
   // Reads the next few windows. An empty cursor is the start. Throws Halted when the run must end.
   Segment read(const std::string& cursor);
@@ -43,7 +43,7 @@ class LinkReader {
   sql::Sql lacks_parent(const Window& window) const;
   sql::Sql query(const Window& window) const;
 
-  erasure::Service& service_;
+  erasure::Run& run_;
   const ScannedLink& scanned_link_;
   const sql::Dialect& dialect_;
   const store::Store* store_;

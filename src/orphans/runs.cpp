@@ -17,11 +17,10 @@ constexpr Duration between_polls = std::chrono::milliseconds(20);
 // If the agent dies in a pass, the next one goes on after this long.
 constexpr Duration after_failure = std::chrono::minutes(1);
 
-void count_link(erasure::Service& service, const ScannedLink& scanned_link,
-                store::OrphanSummary& summary) {
+void count_link(erasure::Run& run, const ScannedLink& scanned_link, store::OrphanSummary& summary) {
   if (!scanned_link.fault.empty()) throw Error(ErrorKind::usage, scanned_link.fault);
-  service.run_control().set_activity("counting " + scanned_link.label);
-  LinkReader reader(service, scanned_link);
+  run.run_control().set_activity("counting " + scanned_link.label);
+  LinkReader reader(run, scanned_link);
   for (LinkReader::Segment segment = reader.read({});; segment = reader.read(segment.cursor)) {
     for (const store::Finding& finding : segment.findings) scanned_link.count(finding, summary);
     if (segment.cursor.empty()) return;
@@ -54,7 +53,7 @@ bool awaits_owner(erasure::Database& database, const Links& links, bool any_owne
 
 }  // namespace
 
-std::vector<Result> count_orphans(erasure::Service& service, const Links& links) {
+std::vector<Result> count_orphans(erasure::Run& run, const Links& links) {
   std::vector<Result> results;
   for (const ScannedLink& scanned_link : links.all) {
     Result& result =
@@ -65,14 +64,14 @@ std::vector<Result> count_orphans(erasure::Service& service, const Links& links)
       continue;
     }
     try {
-      count_link(service, scanned_link, found);
-      service.database.read([&](sql::Transaction& tx) {
+      count_link(run, scanned_link, found);
+      run.database.read([&](sql::Transaction& tx) {
         result.scan.caution =
             excess(tx, scanned_link, found.rows, links.settings.max_share, ShareCheck::caution)
                 .value_or("");
       });
     } catch (const cascade::Halted& halted) {
-      service.notes.halt = halted.why;
+      run.summary.halt = halted.why;
       result.unfinished = "stopped before its end";
     } catch (const Error& error) {
       result.scan.fault = fault_of(error, scanned_link);
@@ -97,15 +96,15 @@ std::vector<Result> results_of(erasure::Database& database, const Links& links) 
   return results;
 }
 
-void count_clean_up(erasure::Service& service, const Links& links, const store::OrphanTasks& tasks,
+void count_clean_up(erasure::Run& run, const Links& links, const store::OrphanTasks& tasks,
                     Cleaned& cleaned) {
   for (const ScannedLink& scanned_link : links.all) {
     if (std::ranges::count(tasks, scanned_link.id, &store::OrphanTask::link) == 0) continue;
-    Cleaner cleaner(service, links, scanned_link, cleaned);
+    Cleaner cleaner(run, links, scanned_link, cleaned);
     for (store::Buckets buckets{0, 0}; buckets.end < store::bucket_count;) {
       store::Findings findings;
-      service.database.read([&, first = buckets.end](sql::Transaction& tx) {
-        const store::FindingStore finding_store(tx, service.store(), scanned_link.id);
+      run.database.read([&, first = buckets.end](sql::Transaction& tx) {
+        const store::FindingStore finding_store(tx, run.store(), scanned_link.id);
         buckets = finding_store.next(first);
         findings = finding_store.read(store::FindingSet::settled, buckets);
       });
@@ -117,32 +116,32 @@ void count_clean_up(erasure::Service& service, const Links& links, const store::
   }
 }
 
-void run_to_end(erasure::Service& service, const Links& links, ScanScheduler& scheduler,
+void run_to_end(erasure::Run& run, const Links& links, ScanScheduler& scheduler,
                 sync::SyncLoop& sync_loop, Duration patience) {
-  cascade::RunControl& run_control = service.run_control();
+  cascade::RunControl& run_control = run.run_control();
   const bool is_endless = patience > patience_of(links.settings);
   // The owner answers the first questions while the next are made.
-  const auto send = [&] { sync_loop.send(service); };
+  const auto send = [&] { sync_loop.send(run); };
   const bool asks = std::ranges::any_of(links.all, &ScannedLink::asks_stream);
   const std::function<void()> after_step = asks ? send : std::function<void()>();
   scheduler.advance(after_step);
-  for (Duration moved = run_control.now(); awaits_owner(service.database, links, true);) {
+  for (Duration moved = run_control.now(); awaits_owner(run.database, links, true);) {
     send();
-    if (sync_loop.listen(service) > 0 || run_control.now() - moved > std::chrono::seconds(1)) {
+    if (sync_loop.listen(run) > 0 || run_control.now() - moved > std::chrono::seconds(1)) {
       if (scheduler.advance(after_step)) {
         moved = run_control.now();
         continue;
       }
     }
-    if (run_control.now() - moved >= patience || !awaits_owner(service.database, links, is_endless))
+    if (run_control.now() - moved >= patience || !awaits_owner(run.database, links, is_endless))
       break;
     run_control.wait(between_polls, "waiting for the owners' answers");
   }
   send();
 }
 
-void do_due_work(erasure::Service& service, ScanScheduler& scheduler) {
-  erasure::Database& database = service.database;
+void do_due_work(erasure::Run& run, ScanScheduler& scheduler) {
+  erasure::Database& database = run.database;
   Instant marker;
   database.write([&](sql::Transaction& tx) {
     marker = tx.inspector().now() + after_failure;
@@ -150,7 +149,7 @@ void do_due_work(erasure::Service& service, ScanScheduler& scheduler) {
   });
   std::optional<Instant> next;
   try {
-    answer_questions(service);
+    answer_questions(run);
     if (database.config.orphans) scheduler.order_due_scans();
     scheduler.advance();
     next = scheduler.next_due();

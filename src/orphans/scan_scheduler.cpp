@@ -27,8 +27,8 @@ std::string fault_of(const Error& error, const ScannedLink& scanned_link) {
   return error.what() + (error.hint().empty() ? "" : "; " + error.hint());
 }
 
-ScanScheduler::ScanScheduler(erasure::Service& service, const Links& links, Duties duties)
-    : service_(service), database_(service.database), links_(links), duties_(duties) {}
+ScanScheduler::ScanScheduler(erasure::Run& run, const Links& links, Duties duties)
+    : run_(run), database_(run.database), links_(links), duties_(duties) {}
 
 void ScanScheduler::order_scans() {
   bool is_half_done = false;
@@ -65,7 +65,7 @@ void ScanScheduler::order(const std::function<bool(const LinkScanState&, Instant
            (entry.second.is_due || !is_wanted(entry.second, now));
   });
   if (scan_states.empty()) return;
-  service_.batch([&](sql::Transaction& tx) {
+  run_.batch([&](sql::Transaction& tx) {
     for (auto [link, scan_state] : scan_states) {
       if (!store::lock_scan_state(tx, database_.store, scan_state)) continue;
       scan_state.is_due = true;
@@ -105,7 +105,7 @@ bool ScanScheduler::step(const ScannedLink& scanned_link) {
   if (task != scan_state.approved || is_stale) return begin(scanned_link, scan_state, task);
   if (!scan_state.is_due && task == 0) return false;
   if (task == 0 && scan_state.step <= Step::walking && until_window() > Duration()) return false;
-  service_.run_control().set_activity((task == 0 ? "scanning " : "cleaning ") + scanned_link.label);
+  run_.run_control().set_activity((task == 0 ? "scanning " : "cleaning ") + scanned_link.label);
   try {
     if (!scanned_link.fault.empty()) throw Error(ErrorKind::usage, scanned_link.fault);
     switch (scan_state.step) {
@@ -130,7 +130,7 @@ bool ScanScheduler::step(const ScannedLink& scanned_link) {
 // and the caller reads it again.
 bool ScanScheduler::commit(const LinkScanState& scan_state, const Change& change) {
   bool has_moved = true;
-  service_.batch([&](sql::Transaction& tx) {
+  run_.batch([&](sql::Transaction& tx) {
     has_moved = true;
     if (!store::lock_scan_state(tx, database_.store, scan_state)) return Counts();
     LinkScanState next = scan_state;
@@ -169,7 +169,7 @@ bool ScanScheduler::begin(const ScannedLink& scanned_link, const LinkScanState& 
 }
 
 bool ScanScheduler::walk(const ScannedLink& scanned_link, const LinkScanState& scan_state) {
-  if (!reader_) reader_.emplace(service_, scanned_link);
+  if (!reader_) reader_.emplace(run_, scanned_link);
   const LinkReader::Segment segment = reader_->read(scan_state.cursor);
   return commit(scan_state, [&](sql::Transaction& tx, LinkScanState& next) {
     store::FindingStore(tx, database_.store, scan_state.link)
@@ -210,7 +210,7 @@ bool ScanScheduler::finish_scan(const ScannedLink& scanned_link, const LinkScanS
 }
 
 bool ScanScheduler::clean(const ScannedLink& scanned_link, const LinkScanState& scan_state) {
-  if (!cleaner_) cleaner_.emplace(service_, links_, scanned_link, cleaned);
+  if (!cleaner_) cleaner_.emplace(run_, links_, scanned_link, cleaned);
   store::Buckets buckets;
   store::Findings findings;
   database_.read([&](sql::Transaction& tx) {

@@ -23,7 +23,7 @@ class ScanScheduler {
     bool keeps_hours = false;  // reads tables for a scan only in the config's window
   };
 
-  ScanScheduler(erasure::Service& service, const Links& links, Duties duties);
+  ScanScheduler(erasure::Run& run, const Links& links, Duties duties);
 
   // Schedules a scan of every link, unless a scan is unfinished. Forgets links that have gone.
   void order_scans();
@@ -59,7 +59,7 @@ class ScanScheduler {
   bool commit(const store::LinkScanState& scan_state, const Change& change);
   Duration until_window() const;
 
-  erasure::Service& service_;
+  erasure::Run& run_;
   erasure::Database& database_;
   const Links& links_;
   Duties duties_;

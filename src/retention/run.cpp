@@ -141,7 +141,7 @@ void Run::take_roots(const Task& task, bool backwards, Left& left) {
   run_control_.retry_while_locked([&] { return totals_.locked.has_value(); },
                                   [&] { retry_locked(batch_task, sizer); });
   if (totals_.locked) left.locked += std::ssize(*std::exchange(totals_.locked, {}));
-  if (large_trees && !must_end()) take_oversized(*large_trees, batch_task, left);
+  if (large_trees && !must_end()) delete_large_trees(*large_trees, batch_task, left);
   left.finished = scan.done() && !run_control_.halted();
   if (const auto warning = scan.warning()) left.warnings.push_back(*warning);
   left.blocked = std::exchange(totals_.blocked, {});
@@ -161,8 +161,8 @@ bool Run::can_go_in_chunks(const Task& task) const {
          erasure::LargeTreePurge::can_take(task.policy->table());
 }
 
-void Run::take_oversized(erasure::LargeTreePurge& large_trees, const DeleteRootsTask& batch_task,
-                         Left& left) {
+void Run::delete_large_trees(erasure::LargeTreePurge& large_trees,
+                             const DeleteRootsTask& batch_task, Left& left) {
   unless_halted([&] {
     for (const cascade::KeptRoots& root : batch_task.oversized) {
       if (const auto cause = large_trees.take(root.roots)) totals_.add({*cause, root.roots});

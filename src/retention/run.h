@@ -62,8 +62,8 @@ class Run {
   void pass(const Task& task, bool backwards, Left& left);
   void retry_locked(DeleteRootsTask& batch_task, cascade::BatchSizer& sizer);
   bool can_go_in_chunks(const Task& task) const;
-  void take_oversized(erasure::LargeTreePurge& large_trees, const DeleteRootsTask& batch_task,
-                      Left& left);
+  void delete_large_trees(erasure::LargeTreePurge& large_trees, const DeleteRootsTask& batch_task,
+                          Left& left);
   std::int64_t wave_size(const Task& task, const cascade::BatchSizer& sizer) const;
   std::vector<std::string> describe(const Task& task, const sql::Rows& references);
   bool must_end() const;

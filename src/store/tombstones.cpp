@@ -55,7 +55,7 @@ Tombstone read_tombstone(const sql::Rows& rows, std::size_t row) {
       tombstone.deleted_at >> protocol_state.origin >> protocol_state.root_event_id >> status >>
       tombstone.stage >> tombstone.revision >> tombstone.purge_at >> tombstone.changed_at >>
       tombstone.expire_at >> tombstone.note >> awaited >> counts >> protocol_state.phase >>
-      protocol_state.review_at >> protocol_state.heard >> protocol_state.told >>
+      protocol_state.review_at >> protocol_state.received >> protocol_state.published >>
       protocol_state.stamp >> protocol_state.reply >> protocol_state.reply_number >> waiting_for >>
       protocol_state.services;
   protocol_state.waiting_for = names_in(waiting_for);
@@ -79,7 +79,7 @@ Values values_of(const Tombstones& tombstones) {
            << tombstone.purge_at << tombstone.changed_at << tombstone.expire_at << tombstone.note
            << (tombstone.awaited ? json(*tombstone.awaited).dump() : "")
            << counts_text(tombstone.counts) << protocol_state.phase << protocol_state.review_at
-           << protocol_state.heard << protocol_state.told << protocol_state.stamp
+           << protocol_state.received << protocol_state.published << protocol_state.stamp
            << protocol_state.reply << protocol_state.reply_number
            << lines_of(protocol_state.waiting_for) << protocol_state.services;
   }

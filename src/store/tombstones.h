@@ -58,8 +58,9 @@ struct ProtocolState {
   std::optional<Instant> review_at;  // when its next events and steps must be worked out
   std::string origin;                // the service that published it, if another
   std::string root_event_id;         // set if it was published as a dependent of another deletion
-  OwnerCommand heard = OwnerCommand::none;  // the last received; none if only EntityDeleted is sent
-  OwnerCommand told = OwnerCommand::none;
+  OwnerCommand received =
+      OwnerCommand::none;  // the last received; none if only EntityDeleted is sent
+  OwnerCommand published = OwnerCommand::none;
   std::int64_t stamp = 0;  // of the last comparison of its claims with its notices
   Reply reply = Reply::none;
   std::int64_t reply_number = 0;
@@ -108,12 +109,12 @@ struct Tombstone {
   bool is_received() const { return source == Source::stream || source == Source::imposed; }
 
   // Whether another service says when to purge or restore it.
-  bool is_managed() const { return is_received() && protocol_state.heard != OwnerCommand::none; }
+  bool is_managed() const { return is_received() && protocol_state.received != OwnerCommand::none; }
 
   // Whether it is too late to refuse: the entity's own row has gone, or its owner has decided.
   bool is_irrevocable() const {
     return source == Source::capture || source == Source::expiry || source == Source::imposed ||
-           protocol_state.heard == OwnerCommand::ordered;
+           protocol_state.received == OwnerCommand::ordered;
   }
 
   void ask_for_review(Instant now);

@@ -23,16 +23,16 @@ const std::string& root_of(const store::Tombstone& tombstone) {
 // Compares claims with notices, for deletions that share one stamp and so one command.
 class CascadeAnnouncer {
  public:
-  CascadeAnnouncer(erasure::Service& service, std::vector<const ReviewedDeletion*> deletions)
-      : service_(service),
-        store_(service.store()),
+  CascadeAnnouncer(erasure::Run& run, std::vector<const ReviewedDeletion*> deletions)
+      : run_(run),
+        store_(run.store()),
         deletions_(std::move(deletions)),
         command_(deletions_[0]->command),
         stamp_(deletions_[0]->stamp()) {}
 
   void run() {
     store::Names types;
-    for (const graph::Entity& entity : service_.entities()) {
+    for (const graph::Entity& entity : run_.entities()) {
       if (entity.is_owned()) types.push_back(entity.name());
     }
 
@@ -56,15 +56,15 @@ class CascadeAnnouncer {
   void batch(const std::function<void(sql::Transaction&, const Unchanged&)>& work) {
     store::Ids ids;
     for (const ReviewedDeletion* each : deletions_) ids.push_back(each->tombstone.id);
-    service_.batch([&](sql::Transaction& tx) {
-      now_ = service_.database.audit_log(tx).now();
+    run_.batch([&](sql::Transaction& tx) {
+      now_ = run_.database.audit_log(tx).now();
       Unchanged unchanged;
       for (const store::Tombstone& locked :
            store::read_tombstones(tx, store_, ids, sql::Lock::wait)) {
         if (reviewed_of(locked.id).is_unchanged_in(locked))
           unchanged[locked.event_id] = &reviewed_of(locked.id);
       }
-      outbox_.emplace(service_.database.outbox(tx, now_));
+      outbox_.emplace(run_.database.outbox(tx, now_));
       changed_.clear();
       work(tx, unchanged);
       store::save_notices(tx, store_, changed_);
@@ -103,7 +103,7 @@ class CascadeAnnouncer {
     std::map<std::string, Notice> known;
     for (const Notice& each : store::read_notices(tx, store_, ids)) known[each.event_id] = each;
     std::set<std::string> seen = ids_of_roots(tx);
-    const SubscriberVotes votes(service_, tx);
+    const SubscriberVotes votes(run_, tx);
     for (std::size_t i = 0; i < claims.size(); ++i) {
       const store::Tombstone& cause = reviewed_of(claims[i].deletion).tombstone;
       Notice notice = known.contains(ids[i]) ? known[ids[i]]
@@ -155,7 +155,7 @@ class CascadeAnnouncer {
     changed_.push_back(std::move(notice));
   }
 
-  erasure::Service& service_;
+  erasure::Run& run_;
   const store::Store& store_;
   std::vector<const ReviewedDeletion*> deletions_;  // by rising id
   OwnerCommand command_;
@@ -172,7 +172,7 @@ class CascadeAnnouncer {
 bool ReviewedDeletion::can_compare() const {
   if (tombstone.is_pending())
     return tombstone.stage == store::Stage::marked &&
-           tombstone.protocol_state.heard != OwnerCommand::ordered;
+           tombstone.protocol_state.received != OwnerCommand::ordered;
   return tombstone.status != store::Status::confirmed;
 }
 
@@ -182,21 +182,21 @@ bool ReviewedDeletion::is_unchanged_in(const store::Tombstone& locked) const {
     const bool is_purging = each.status == store::Status::confirmed;
     return std::tuple(each.status, is_purging ? 0 : each.revision,
                       is_purging ? store::Stage() : each.stage, each.source, each.purge_at,
-                      each.protocol_state.heard, each.protocol_state.told,
+                      each.protocol_state.received, each.protocol_state.published,
                       each.protocol_state.stamp);
   };
   return facts(locked) == facts(tombstone);
 }
 
-void announce_cascaded(erasure::Service& service, const std::vector<ReviewedDeletion>& deletions) {
+void announce_cascaded(erasure::Run& run, const std::vector<ReviewedDeletion>& deletions) {
   std::map<std::int64_t, std::vector<const ReviewedDeletion*>> by_stamp;
   for (const ReviewedDeletion& each : deletions) {
-    const erasure::ClaimPoint* point = service.model().point_of(each.tombstone.entity_type);
+    const erasure::ClaimPoint* point = run.model().point_of(each.tombstone.entity_type);
     if (point != nullptr && !point->takes_entities) continue;
     if (each.can_compare() && each.tombstone.protocol_state.stamp != each.stamp())
       by_stamp[each.stamp()].push_back(&each);
   }
-  for (auto& [stamp, some] : by_stamp) CascadeAnnouncer(service, std::move(some)).run();
+  for (auto& [stamp, some] : by_stamp) CascadeAnnouncer(run, std::move(some)).run();
 }
 
 }  // namespace sexton::sync

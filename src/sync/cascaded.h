@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 namespace sexton::sync {
 
@@ -25,6 +25,6 @@ struct ReviewedDeletion {
 // Publishes each deletion's command for the entities that it cascades to, and withdraws the
 // commands for entities that it no longer covers. It skips a deletion that changes meanwhile.
 // `deletions` must be in order of id.
-void announce_cascaded(erasure::Service& service, const std::vector<ReviewedDeletion>& deletions);
+void announce_cascaded(erasure::Run& run, const std::vector<ReviewedDeletion>& deletions);
 
 }  // namespace sexton::sync

@@ -24,13 +24,13 @@ struct Overtaken : std::exception {};
 // Commits one page, in smaller parts if the database refuses it.
 class PageCommit {
  public:
-  PageCommit(erasure::Service& service, Positions& positions, transport::Page page)
-      : service_(service), positions_(positions), page_(std::move(page)) {
+  PageCommit(erasure::Run& run, Positions& positions, transport::Page page)
+      : run_(run), positions_(positions), page_(std::move(page)) {
     for (transport::Record& record : page_.records) {
-      events_.push_back(parse_event(
-          service, {.place = fmt::format("{}@{}", record.partition.name(), record.offset),
-                    .sender = record.sender,
-                    .payload = std::move(record.payload)}));
+      events_.push_back(
+          parse_event(run, {.place = fmt::format("{}@{}", record.partition.name(), record.offset),
+                            .sender = record.sender,
+                            .payload = std::move(record.payload)}));
     }
   }
 
@@ -45,7 +45,7 @@ class PageCommit {
         // A lost connection or a missing grant is no event's fault.
         if (failure.kind() != ErrorKind::failed || first == end || tries > most_tries) throw;
         if (end - first > 1) break;
-        service_.run_control().wait(between_tries, "");
+        run_.run_control().wait(between_tries, "");
         if (tries < most_tries) continue;
         events_[first].event.reset();
         events_[first].raw.cause =
@@ -72,24 +72,24 @@ class PageCommit {
   void commit(std::size_t first, std::size_t end) {
     const Positions next = after(first, end);
     HandledEvents handled;
-    service_.urgent([&](sql::Transaction& tx) {
-      store::AuditLog log = service_.database.audit_log(tx);
-      if (store::read_positions(tx, service_.store()) != positions_) throw Overtaken();
-      handled = handle_events(service_, tx, log, std::span(events_).subspan(first, end - first));
-      store::save_positions(tx, service_.store(), next);
+    run_.urgent([&](sql::Transaction& tx) {
+      store::AuditLog log = run_.database.audit_log(tx);
+      if (store::read_positions(tx, run_.store()) != positions_) throw Overtaken();
+      handled = handle_events(run_, tx, log, std::span(events_).subspan(first, end - first));
+      store::save_positions(tx, run_.store(), next);
       return Counts();
     });
     positions_ = next;
-    service_.notes.requested += handled.deletions;
-    service_.notes.set_aside += std::ssize(handled.dead);
+    run_.summary.requested += handled.deletions;
+    run_.summary.set_aside += std::ssize(handled.dead);
     for (const store::DeadLetter& each : handled.dead) {
-      service_.run_control().notice(
+      run_.run_control().notice(
           fmt::format("the event at {} is a dead letter: {}", each.place, each.cause));
     }
     if (handled.is_over_cap) throw cascade::Halted(cascade::Halt::paused);
   }
 
-  erasure::Service& service_;
+  erasure::Run& run_;
   Positions& positions_;
   transport::Page page_;
   std::vector<InboundEvent> events_;  // one for each record
@@ -98,16 +98,16 @@ class PageCommit {
 }  // namespace
 
 // The positions are read before the extents, since another consumer may be advancing them.
-std::int64_t Consumer::listen(erasure::Service& service) {
+std::int64_t Consumer::listen(erasure::Run& run) {
   for (std::int64_t records = 0;;) {
     Positions positions;
-    service.database.read([&](sql::Transaction& tx) {
-      const store::Control control = store::read_control(tx, service.store());
+    run.database.read([&](sql::Transaction& tx) {
+      const store::Control control = store::read_control(tx, run.store());
       if (control.paused_at) throw cascade::Halted(cascade::Halt::paused);
-      positions = store::read_positions(tx, service.store());
+      positions = store::read_positions(tx, run.store());
     });
     const transport::Extents extents = stream_.extents();
-    check(service, positions, extents);
+    check(run, positions, extents);
     transport::Offsets from;
     transport::Offsets until;
     for (const auto& [partition, extent] : extents) {
@@ -120,13 +120,13 @@ std::int64_t Consumer::listen(erasure::Service& service) {
         transport::Page page = stream_.read(from, until, records_at_once);
         from = page.next;
         records += std::ssize(page.records);
-        PageCommit(service, positions, std::move(page)).run();
+        PageCommit(run, positions, std::move(page)).run();
       }
     } catch (const Overtaken&) {
       continue;
     }
     if (records > 0) stream_.mirror(from);
-    service.caught_up_at = store::progress_of(positions);
+    run.caught_up_at = store::progress_of(positions);
     return records;
   }
 }
@@ -167,16 +167,16 @@ std::string Consumer::find_fault(const Positions& positions, const transport::Ex
   return {};
 }
 
-void Consumer::check(erasure::Service& service, const Positions& positions,
+void Consumer::check(erasure::Run& run, const Positions& positions,
                      const transport::Extents& extents) {
   const std::string fault = find_fault(positions, extents);
   if (fault.empty() && std::exchange(is_checked_, true)) return;
   std::string stored;
-  service.database.read(
-      [&](sql::Transaction& tx) { stored = store::read_stream_alert(tx, service.store()); });
+  run.database.read(
+      [&](sql::Transaction& tx) { stored = store::read_stream_alert(tx, run.store()); });
   if (stored != fault) {
-    service.database.write(
-        [&](sql::Transaction& tx) { store::save_stream_alert(tx, service.store(), fault); });
+    run.database.write(
+        [&](sql::Transaction& tx) { store::save_stream_alert(tx, run.store(), fault); });
   }
   if (fault.empty()) return;
   throw transport::Unavailable(

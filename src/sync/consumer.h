@@ -1,6 +1,6 @@
 #pragma once
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "store/positions.h"
 #include "transport/stream.h"
 
@@ -15,13 +15,13 @@ class Consumer {
   // Reads up to the stream's current end, after which the service is caught up. Returns the number
   // of records. Throws Unavailable, also if the stream no longer has the position, and Halted at
   // the hourly limit.
-  std::int64_t listen(erasure::Service& service);
+  std::int64_t listen(erasure::Run& run);
 
   // Makes the next read verify the stream, which may have been replaced while it was unreachable.
   void forget() { is_checked_ = false; }
 
  private:
-  void check(erasure::Service& service, const store::Positions& positions,
+  void check(erasure::Run& run, const store::Positions& positions,
              const transport::Extents& extents);
   std::string find_fault(const store::Positions& positions, const transport::Extents& extents);
 

@@ -34,18 +34,18 @@ void remove(sql::Transaction& tx, const store::Store& store, store::AuditLog& lo
 
 }  // namespace
 
-Replayed replay(erasure::Service& service, store::Ids ids, const protocol::Intent& intent) {
+Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& intent) {
   Replayed replayed;
-  ids = known_ids(service.database, ids);
+  ids = known_ids(run.database, ids);
   for (const std::int64_t id : ids) {
     HandledEvents handled;
     try {
-      service.urgent([&](sql::Transaction& tx) {
-        store::AuditLog log = service.database.audit_log(tx);
-        for (const store::DeadLetter& raw : store::find_dead_letter(tx, service.store(), id)) {
-          const InboundEvent inbound = parse_event(service, raw);
-          handled = handle_events(service, tx, log, {&inbound, 1});
-          if (handled.dead.empty()) remove(tx, service.store(), log, raw, "replayed", intent);
+      run.urgent([&](sql::Transaction& tx) {
+        store::AuditLog log = run.database.audit_log(tx);
+        for (const store::DeadLetter& raw : store::find_dead_letter(tx, run.store(), id)) {
+          const InboundEvent inbound = parse_event(run, raw);
+          handled = handle_events(run, tx, log, {&inbound, 1});
+          if (handled.dead.empty()) remove(tx, run.store(), log, raw, "replayed", intent);
         }
         return Counts();
       });
@@ -53,7 +53,7 @@ Replayed replay(erasure::Service& service, store::Ids ids, const protocol::Inten
       if (failure.kind() != ErrorKind::failed) throw;
       handled = {.dead = {{.id = id, .cause = failure.what()}}};
     }
-    service.notes.requested += handled.deletions;
+    run.summary.requested += handled.deletions;
     replayed.taken += handled.dead.empty() ? 1 : 0;
     for (const store::DeadLetter& each : handled.dead)
       replayed.still_dead.push_back({.id = id, .cause = each.cause});

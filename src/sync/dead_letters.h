@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "store/dead_letters.h"
 
 // What an operator does with dead letters. Both are audited, and throw a refusal for an unknown id
@@ -15,7 +15,7 @@ struct Replayed {
 };
 
 // Handles these dead letters again, under the current config. With no ids, it takes them all.
-Replayed replay(erasure::Service& service, store::Ids ids, const protocol::Intent& intent);
+Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& intent);
 
 void discard(erasure::Database& database, const store::Ids& ids, const protocol::Intent& intent);
 

@@ -29,19 +29,19 @@ bool is_ours(const erasure::Database& database, const Event& event) {
 
 // The owner consumes replies, existence queries and its own commands. Subscribers consume commands
 // and the answers to existence queries.
-bool concerns(const erasure::Service& service, const Event& event) {
-  if (event.is_announcement()) return !is_ours(service.database, event);
-  const bool is_owned = service.model().point_of(event.entity_type)->entity->is_owned();
+bool concerns(const erasure::Run& run, const Event& event) {
+  if (event.is_announcement()) return !is_ours(run.database, event);
+  const bool is_owned = run.model().point_of(event.entity_type)->entity->is_owned();
   if (event.query != ExistenceQuery::none)
     return is_owned == (event.query == ExistenceQuery::question);
   if (!is_owned) {
-    return event.command != OwnerCommand::none && !is_ours(service.database, event);
+    return event.command != OwnerCommand::none && !is_ours(run.database, event);
   }
-  return event.command == OwnerCommand::none || is_ours(service.database, event);
+  return event.command == OwnerCommand::none || is_ours(run.database, event);
 }
 
-bool is_foreign(const erasure::Service& service, const Event& event) {
-  const graph::Entity& entity = *service.model().point_of(event.entity_type)->entity;
+bool is_foreign(const erasure::Run& run, const Event& event) {
+  const graph::Entity& entity = *run.model().point_of(event.entity_type)->entity;
   return !entity.is_owned() && erasure::is_foreign_id(entity, event.entity_id);
 }
 
@@ -49,20 +49,19 @@ bool is_awaited(const Event& event) {
   return event.is_managed || event.command != OwnerCommand::deleted;
 }
 
-std::string fault_in(const erasure::Service& service, const Event& event,
-                     const std::string& sender) {
+std::string fault_in(const erasure::Run& run, const Event& event, const std::string& sender) {
   if (!sender.empty() && event.service != sender) {
     return fmt::format("it is in the topic of \"{}\", and its sourceService is another", sender);
   }
   if (event.command == OwnerCommand::none && event.query != ExistenceQuery::answer) return {};
-  const graph::Entity& entity = *service.model().point_of(event.entity_type)->entity;
+  const graph::Entity& entity = *run.model().point_of(event.entity_type)->entity;
   const std::vector<std::string>& owners = entity.config->owners;
   if (!owners.empty() && std::ranges::count(owners, event.service) == 0) {
     return fmt::format("it is from \"{}\", and entity {} belongs to {}", event.service,
                        entity.name(), fmt::join(owners, ", "));
   }
   if (event.query == ExistenceQuery::answer) return {};
-  if (is_foreign(service, event)) {
+  if (is_foreign(run, event)) {
     return is_awaited(event) ? "" : "entityId is not spelt as a key of " + entity.name();
   }
   const std::optional<std::string> fault = erasure::fault_in(entity, event.entity_id);
@@ -71,12 +70,12 @@ std::string fault_in(const erasure::Service& service, const Event& event,
 
 class EventHandler {
  public:
-  EventHandler(erasure::Service& service, sql::Transaction& tx, store::AuditLog& log)
-      : service_(service),
-        store_(service.store()),
+  EventHandler(erasure::Run& run, sql::Transaction& tx, store::AuditLog& log)
+      : run_(run),
+        store_(run.store()),
         tx_(tx),
         log_(log),
-        outbox_(service.database.outbox(tx, log.now())) {}
+        outbox_(run.database.outbox(tx, log.now())) {}
 
   HandledEvents run(std::span<const InboundEvent> inbound_events) {
     for (const InboundEvent& inbound : inbound_events) sort(inbound);
@@ -84,7 +83,7 @@ class EventHandler {
     apply_commands();
     take_answers();
     handled_.is_over_cap =
-        erasure::pause_if_over_limit(service_.database, tx_, log_, handled_.deletions);
+        erasure::pause_if_over_limit(run_.database, tx_, log_, handled_.deletions);
     store::save_dead_letters(tx_, store_, handled_.dead);
     outbox_.save();
     log_.save();
@@ -99,8 +98,8 @@ class EventHandler {
     if (event.is_announcement()) return take_announcement(inbound);
     if (event.query != ExistenceQuery::none) return take_query(event);
     if (event.reply != protocol::Reply::none) return add_answer(event);
-    if (is_foreign(service_, event)) return answer_for_no_rows(event);
-    const bool is_notice = is_ours(service_.database, event) && !event.root_event_id.empty();
+    if (is_foreign(run_, event)) return answer_for_no_rows(event);
+    const bool is_notice = is_ours(run_.database, event) && !event.root_event_id.empty();
     (is_notice ? notices_ : commands_).push_back(&inbound);
   }
 
@@ -137,10 +136,10 @@ class EventHandler {
 
   void take_announcement(const InboundEvent& inbound) {
     const Event& event = *inbound.event;
-    if (event.service == service_.database.config.service) return take_name_clash(inbound);
+    if (event.service == run_.database.config.service) return take_name_clash(inbound);
     const store::Subscriber before = store::read_subscribers(tx_, store_)[event.service];
     if (event.occurred_at < before.announced_at) return;
-    const bool matters = std::ranges::any_of(service_.entities(), [&](const graph::Entity& each) {
+    const bool matters = std::ranges::any_of(run_.entities(), [&](const graph::Entity& each) {
       return each.is_owned() && std::ranges::count(before.entity_types, each.name()) !=
                                     std::ranges::count(event.entity_types, each.name());
     });
@@ -207,7 +206,7 @@ class EventHandler {
   void apply_commands() {
     std::vector<const Event*> events;
     for (const InboundEvent* inbound : commands_) events.push_back(&*inbound->event);
-    CommandApplier applier(service_, tx_, log_, events);
+    CommandApplier applier(run_, tx_, log_, events);
     for (const InboundEvent* inbound : commands_) {
       if (const auto fault = applier.add(*inbound->event)) set_aside(*inbound, *fault);
     }
@@ -224,7 +223,7 @@ class EventHandler {
     store::review_answered(tx_, store_, {woken.begin(), woken.end()}, log_.now());
   }
 
-  erasure::Service& service_;
+  erasure::Run& run_;
   const store::Store& store_;
   sql::Transaction& tx_;
   store::AuditLog& log_;
@@ -238,15 +237,15 @@ class EventHandler {
 
 }  // namespace
 
-InboundEvent parse_event(const erasure::Service& service, store::DeadLetter raw) {
+InboundEvent parse_event(const erasure::Run& run, store::DeadLetter raw) {
   store::Names wanted;
-  for (const graph::Entity& entity : service.entities()) wanted.push_back(entity.name());
+  for (const graph::Entity& entity : run.entities()) wanted.push_back(entity.name());
   InboundEvent inbound{std::move(raw)};
   inbound.raw.cause.clear();
   try {
     const std::optional<Event> event = protocol::decode(inbound.raw.payload, wanted);
-    if (!event || !concerns(service, *event)) return inbound;
-    inbound.raw.cause = fault_in(service, *event, inbound.raw.sender);
+    if (!event || !concerns(run, *event)) return inbound;
+    inbound.raw.cause = fault_in(run, *event, inbound.raw.sender);
     if (inbound.raw.cause.empty()) inbound.event = event;
   } catch (const protocol::Malformed& malformed) {
     inbound.raw.cause = malformed.what();
@@ -254,9 +253,9 @@ InboundEvent parse_event(const erasure::Service& service, store::DeadLetter raw)
   return inbound;
 }
 
-HandledEvents handle_events(erasure::Service& service, sql::Transaction& tx, store::AuditLog& log,
+HandledEvents handle_events(erasure::Run& run, sql::Transaction& tx, store::AuditLog& log,
                             std::span<const InboundEvent> inbound_events) {
-  return EventHandler(service, tx, log).run(inbound_events);
+  return EventHandler(run, tx, log).run(inbound_events);
 }
 
 }  // namespace sexton::sync

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "store/dead_letters.h"
 
 namespace sexton::sync {
@@ -17,7 +17,7 @@ struct InboundEvent {
   std::optional<protocol::Event> event;  // also empty if it does not concern this service
 };
 
-InboundEvent parse_event(const erasure::Service& service, store::DeadLetter raw);
+InboundEvent parse_event(const erasure::Run& run, store::DeadLetter raw);
 
 struct HandledEvents {
   std::int64_t deletions = 0;  // how many deletions are new
@@ -27,7 +27,7 @@ struct HandledEvents {
 
 // Applies events to the database, and saves the audit log. Events may arrive in any order and any
 // number of times.
-HandledEvents handle_events(erasure::Service& service, sql::Transaction& tx, store::AuditLog& log,
+HandledEvents handle_events(erasure::Run& run, sql::Transaction& tx, store::AuditLog& log,
                             std::span<const InboundEvent> inbound_events);
 
 }  // namespace sexton::sync

@@ -15,12 +15,12 @@
 namespace sexton::sync {
 namespace {
 
-void audited(erasure::Service& service, store::AuditEntry entry, const protocol::Intent& intent,
+void audited(erasure::Run& run, store::AuditEntry entry, const protocol::Intent& intent,
              const std::function<void(sql::Transaction&, Instant now)>& work) {
   entry.operator_id = intent.operator_id;
   entry.reason = intent.reason;
-  service.urgent([&](sql::Transaction& tx) {
-    store::AuditLog log = service.database.audit_log(tx);
+  run.urgent([&](sql::Transaction& tx) {
+    store::AuditLog log = run.database.audit_log(tx);
     work(tx, log.now());
     log.add(entry);
     log.save();
@@ -38,10 +38,10 @@ bool has_new_interest(const store::Names& before, const store::Names& now) {
 
 }  // namespace
 
-void announce(erasure::Service& service) {
+void announce(erasure::Run& run) {
   protocol::Event event;
-  store::Names interests{"service " + service.database.config.service};
-  for (const graph::Entity& entity : service.entities()) {
+  store::Names interests{"service " + run.database.config.service};
+  for (const graph::Entity& entity : run.entities()) {
     (entity.is_owned() ? event.owned_types : event.entity_types).push_back(entity.name());
     interests.push_back(fmt::format("{}{}{}", entity.name(),
                                     entity.is_owned() ? " owned " : referred_to,
@@ -51,34 +51,34 @@ void announce(erasure::Service& service) {
   const std::string text = store::lines_of(interests);
   store::Announcement last;
   Instant now;
-  service.database.read([&](sql::Transaction& tx) {
-    last = store::read_announcement(tx, service.store());
+  run.database.read([&](sql::Transaction& tx) {
+    last = store::read_announcement(tx, run.store());
     now = tx.inspector().now();
   });
   if (last.interests == text && last.at && *last.at + announce_every > now) return;
-  service.urgent([&](sql::Transaction& tx) {
-    now = service.database.audit_log(tx).now();
-    store::Outbox outbox = service.database.outbox(tx, now);
+  run.urgent([&](sql::Transaction& tx) {
+    now = run.database.audit_log(tx).now();
+    store::Outbox outbox = run.database.outbox(tx, now);
     outbox.add(event);
     outbox.save();
     // Earlier events about a newly referenced entity were skipped, so the stream is read again.
     if (has_new_interest(store::names_in(last.interests), interests))
-      store::rewind_unless_alerted(tx, service.store());
-    store::save_announcement(tx, service.store(), text, now, last.interests != text);
+      store::rewind_unless_alerted(tx, run.store());
+    store::save_announcement(tx, run.store(), text, now, last.interests != text);
     return Counts();
   });
 }
 
-void restate(erasure::Service& service) {
-  const store::Store& store = service.store();
+void restate(erasure::Run& run) {
+  const store::Store& store = run.store();
   std::int64_t changes = 0;
-  service.database.read(
+  run.database.read(
       [&](sql::Transaction& tx) { changes = store::count_membership_changes(tx, store); });
   if (changes == 0) return;
   for (std::int64_t last = 0;;) {
     store::Ids ids;
-    service.urgent([&](sql::Transaction& tx) {
-      const Instant now = service.database.audit_log(tx).now();
+    run.urgent([&](sql::Transaction& tx) {
+      const Instant now = run.database.audit_log(tx).now();
       ids = store::republish_open_deletions(tx, store, last, now);
       if (ids.size() < store::list_size) store::clear_membership_changes(tx, store, changes);
       return Counts();
@@ -88,17 +88,17 @@ void restate(erasure::Service& service) {
   }
 }
 
-void retire(erasure::Service& service, const std::string& name, const protocol::Intent& intent) {
-  for (const graph::Entity& entity : service.entities()) {
+void retire(erasure::Run& run, const std::string& name, const protocol::Intent& intent) {
+  for (const graph::Entity& entity : run.entities()) {
     if (std::ranges::count(entity.config->require, name) == 0) continue;
     throw Error(ErrorKind::refused,
                 fmt::format("the config requires {} for entity {}", name, entity.name()),
                 "take it out of `require` first");
   }
-  audited(service, {.action = "retired", .detail = "service " + name}, intent,
+  audited(run, {.action = "retired", .detail = "service " + name}, intent,
           [&](sql::Transaction& tx, Instant now) {
             store::Names known;
-            for (const auto& [each, subscriber] : store::read_subscribers(tx, service.store()))
+            for (const auto& [each, subscriber] : store::read_subscribers(tx, run.store()))
               known.push_back(each);
             if (std::ranges::count(known, name) == 0) {
               throw Error(
@@ -106,21 +106,19 @@ void retire(erasure::Service& service, const std::string& name, const protocol::
                   fmt::format("no service {} has announced itself", config::quote_input(name)),
                   known.empty() ? "" : did_you_mean(name, known));
             }
-            store::save_subscriber(tx, service.store(), name, {{}, now}, true);
-            store::drop_owner(tx, service.store(), name);
+            store::save_subscriber(tx, run.store(), name, {{}, now}, true);
+            store::drop_owner(tx, run.store(), name);
           });
 }
 
-void ask_to_restate(erasure::Service& service, const protocol::Intent& intent) {
-  audited(service, {.action = "resent"}, intent, [&](sql::Transaction& tx, Instant /*now*/) {
-    store::request_resend(tx, service.store());
-  });
+void ask_to_restate(erasure::Run& run, const protocol::Intent& intent) {
+  audited(run, {.action = "resent"}, intent,
+          [&](sql::Transaction& tx, Instant /*now*/) { store::request_resend(tx, run.store()); });
 }
 
-void rewind(erasure::Service& service, const protocol::Intent& intent) {
-  audited(service, {.action = "rewound"}, intent, [&](sql::Transaction& tx, Instant /*now*/) {
-    store::rewind_stream(tx, service.store());
-  });
+void rewind(erasure::Run& run, const protocol::Intent& intent) {
+  audited(run, {.action = "rewound"}, intent,
+          [&](sql::Transaction& tx, Instant /*now*/) { store::rewind_stream(tx, run.store()); });
 }
 
 }  // namespace sexton::sync

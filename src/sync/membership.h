@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 // Which services take part, and for which entities.
 namespace sexton::sync {
@@ -12,19 +12,19 @@ namespace sexton::sync {
 inline constexpr Duration announce_every = std::chrono::hours(6);
 
 // Queues an announcement of this service's entities, if they have changed or the last one is old.
-void announce(erasure::Service& service);
+void announce(erasure::Run& run);
 
 // If the membership has changed, has every open deletion published and reviewed again.
-void restate(erasure::Service& service);
+void restate(erasure::Run& run);
 
 // Stops waiting for a subscriber, until it announces itself again. Throws a refusal for one that
 // is not known, or that the config requires.
-void retire(erasure::Service& service, const std::string& name, const protocol::Intent& intent);
+void retire(erasure::Run& run, const std::string& name, const protocol::Intent& intent);
 
 // Makes the next run publish every open deletion again.
-void ask_to_restate(erasure::Service& service, const protocol::Intent& intent);
+void ask_to_restate(erasure::Run& run, const protocol::Intent& intent);
 
 // Makes the next run read the stream from its earliest event.
-void rewind(erasure::Service& service, const protocol::Intent& intent);
+void rewind(erasure::Run& run, const protocol::Intent& intent);
 
 }  // namespace sexton::sync

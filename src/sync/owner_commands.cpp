@@ -24,10 +24,10 @@ bool is_undone(const Tombstone& tombstone) {
 
 }  // namespace
 
-CommandApplier::CommandApplier(erasure::Service& service, sql::Transaction& tx,
-                               store::AuditLog& log, const std::vector<const Event*>& events)
-    : service_(service), tx_(tx), log_(log) {
-  const store::Store& store = service.store();
+CommandApplier::CommandApplier(erasure::Run& run, sql::Transaction& tx, store::AuditLog& log,
+                               const std::vector<const Event*>& events)
+    : run_(run), tx_(tx), log_(log) {
+  const store::Store& store = run.store();
   store::Names ids;
   for (const Event* event : events) ids.push_back(event->deletion);
   for (Tombstone& tombstone : store::lock_by_events(tx, store, ids)) {
@@ -54,7 +54,7 @@ void CommandApplier::look_up(const std::vector<const Event*>& events) {
     std::ranges::sort(some);
     some.erase(std::unique(some.begin(), some.end()), some.end());
     const std::vector<erasure::NamedEntity> found_entities =
-        erasure::look_up(tx_, nullptr, *service_.model().point_of(type)->entity, some);
+        erasure::look_up(tx_, nullptr, *run_.model().point_of(type)->entity, some);
     for (std::size_t i = 0; i < some.size(); ++i) entities_[{type, some[i]}] = found_entities[i];
   }
 }
@@ -63,7 +63,7 @@ std::optional<std::string> CommandApplier::add(const Event& event) {
   const auto found = entries_.find(event.deletion);
   if (found == entries_.end()) return advance(create(event), event);
   const Tombstone& tombstone = found->second.tombstone;
-  const graph::Entity& entity = *service_.model().point_of(event.entity_type)->entity;
+  const graph::Entity& entity = *run_.model().point_of(event.entity_type)->entity;
   // A producer may reuse an eventId by mistake. The tombstone has the row's own spelling of the ID,
   // which a collation may let differ, so the ID is compared only for an unmanaged EntityDeleted.
   const bool is_first = event.command == OwnerCommand::deleted && !event.is_managed;
@@ -78,7 +78,7 @@ std::optional<std::string> CommandApplier::add(const Event& event) {
 }
 
 CommandApplier::Entry& CommandApplier::create(const Event& event) {
-  const erasure::ClaimPoint& point = *service_.model().point_of(event.entity_type);
+  const erasure::ClaimPoint& point = *run_.model().point_of(event.entity_type);
   const erasure::NamedEntity& named = entities_.at({event.entity_type, event.entity_id});
   const bool is_own = point.entity->is_owned();
   const Instant now = log_.now();
@@ -110,7 +110,7 @@ CommandApplier::Entry& CommandApplier::create(const Event& event) {
 }
 
 void CommandApplier::claim(const Tombstone& tombstone, const erasure::NamedEntity& named) {
-  const std::int64_t target = service_.model().point_of(tombstone.entity_type)->id;
+  const std::int64_t target = run_.model().point_of(tombstone.entity_type)->id;
   claims_.push_back(store::root_claim(tombstone, target, named.row_key));
 }
 
@@ -120,9 +120,9 @@ std::optional<std::string> CommandApplier::advance(Entry& entry, const Event& ev
   const OwnerCommand command = event.command == OwnerCommand::deleted && !event.is_managed
                                    ? OwnerCommand::none
                                    : event.command;
-  if (command < protocol_state.heard) return std::nullopt;
+  if (command < protocol_state.received) return std::nullopt;
   if (command == OwnerCommand::withdrawn) return withdraw(entry);
-  if (command == OwnerCommand::ordered && protocol_state.heard != command) {
+  if (command == OwnerCommand::ordered && protocol_state.received != command) {
     order(entry, event);
     return std::nullopt;
   }
@@ -136,10 +136,11 @@ std::optional<std::string> CommandApplier::advance(Entry& entry, const Event& ev
     touch(entry);
   }
   if (!tombstone.is_received()) {
-    if (protocol_state.told == OwnerCommand::none) protocol_state.told = OwnerCommand::deleted;
+    if (protocol_state.published == OwnerCommand::none)
+      protocol_state.published = OwnerCommand::deleted;
   } else if (command != OwnerCommand::none && !is_undone(tombstone)) {
     // An owner that repeats itself may have missed the answer.
-    if (std::exchange(protocol_state.heard, command) == command)
+    if (std::exchange(protocol_state.received, command) == command)
       protocol_state.reply = protocol::Reply::none;
     reopen(entry);
   }
@@ -153,8 +154,8 @@ std::optional<std::string> CommandApplier::withdraw(Entry& entry) {
     if (!tombstone.is_received()) return std::nullopt;
     return fmt::format("{} cannot be restored: its purge has started here", tombstone.name());
   }
-  (tombstone.is_received() ? tombstone.protocol_state.heard : tombstone.protocol_state.told) =
-      OwnerCommand::withdrawn;
+  (tombstone.is_received() ? tombstone.protocol_state.received
+                           : tombstone.protocol_state.published) = OwnerCommand::withdrawn;
   tombstone.set_status(Status::restoring, log_.now());
   ++tombstone.revision;
   log_.add(store::entry_about("restored", tombstone, "from the stream"));
@@ -168,7 +169,7 @@ void CommandApplier::order(Entry& entry, const Event& event) {
   Tombstone& tombstone = entry.tombstone;
   const bool has_started = !tombstone.is_pending() && !is_undone(tombstone);
   if (has_started && !tombstone.is_received()) return;
-  tombstone.protocol_state.heard = OwnerCommand::ordered;
+  tombstone.protocol_state.received = OwnerCommand::ordered;
   tombstone.protocol_state.reply = protocol::Reply::none;
   reopen(entry);
   if (has_started) return;
@@ -200,7 +201,7 @@ void CommandApplier::touch(Entry& entry) {
 }
 
 std::int64_t CommandApplier::save() {
-  const store::Store& store = service_.store();
+  const store::Store& store = run_.store();
   store::Tombstones changed;
   for (auto& [id, entry] : entries_) {
     if (entry.is_changed) changed.push_back(std::move(entry.tombstone));

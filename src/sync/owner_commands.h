@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "erasure/named_entities.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 namespace sexton::sync {
 
@@ -15,7 +15,7 @@ namespace sexton::sync {
 class CommandApplier {
  public:
   // Locks the tombstones that `events` are about.
-  CommandApplier(erasure::Service& service, sql::Transaction& tx, store::AuditLog& log,
+  CommandApplier(erasure::Run& run, sql::Transaction& tx, store::AuditLog& log,
                  const std::vector<const protocol::Event*>& events);
 
   // Applies one of those events. If it cannot, it changes nothing and returns the reason.
@@ -40,7 +40,7 @@ class CommandApplier {
   void reopen(Entry& entry);
   void touch(Entry& entry);
 
-  erasure::Service& service_;
+  erasure::Run& run_;
   sql::Transaction& tx_;
   store::AuditLog& log_;
   std::map<std::string, Entry> entries_;  // by the deletion's event

@@ -19,15 +19,15 @@ bool Progress::is_settled(bool until_purged) const {
   });
 }
 
-Progress progress_of(erasure::Service& service, const store::Ids& deletions) {
+Progress progress_of(erasure::Run& run, const store::Ids& deletions) {
   Progress progress;
   std::map<std::string, std::map<std::string, Reply>> replies;  // by event, and then by service
-  service.database.read([&](sql::Transaction& tx) {
-    progress.tombstones = store::read_tombstones(tx, service.store(), deletions, sql::Lock::none);
+  run.database.read([&](sql::Transaction& tx) {
+    progress.tombstones = store::read_tombstones(tx, run.store(), deletions, sql::Lock::none);
     store::Names events;
     for (const store::Tombstone& tombstone : progress.tombstones)
       events.push_back(tombstone.event_id);
-    for (const store::Answer& answer : store::read_answers(tx, service.store(), events)) {
+    for (const store::Answer& answer : store::read_answers(tx, run.store(), events)) {
       replies[answer.event_id][answer.service] = answer.reply;
     }
   });

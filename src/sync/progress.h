@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "store/answers.h"
 
 namespace sexton::sync {
@@ -17,7 +17,7 @@ struct Progress {
   bool is_settled(bool until_purged) const;
 };
 
-Progress progress_of(erasure::Service& service, const store::Ids& deletions);
+Progress progress_of(erasure::Run& run, const store::Ids& deletions);
 
 // `waiting`, `refused`, `marked`, `agreed` or `purged`.
 std::string name_of(protocol::Reply reply);

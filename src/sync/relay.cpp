@@ -32,12 +32,12 @@ Batch read_batch(sql::Transaction& tx, const store::Store& store) {
   return batch;
 }
 
-void record_attempt(erasure::Service& service, const Batch& batch, const char* error) {
-  service.urgent([&](sql::Transaction& tx) {
+void record_attempt(erasure::Run& run, const Batch& batch, const char* error) {
+  run.urgent([&](sql::Transaction& tx) {
     if (error == nullptr) {
-      store::record_sent(tx, service.store(), batch.event_ids);
+      store::record_sent(tx, run.store(), batch.event_ids);
     } else {
-      store::record_send_failure(tx, service.store(), batch.event_ids, error,
+      store::record_send_failure(tx, run.store(), batch.event_ids, error,
                                  tx.inspector().now() + relay_backoff.before_retry(batch.tries));
     }
     return Counts();
@@ -46,18 +46,18 @@ void record_attempt(erasure::Service& service, const Batch& batch, const char* e
 
 }  // namespace
 
-void relay(erasure::Service& service, transport::Stream& stream, bool is_eager) {
+void relay(erasure::Run& run, transport::Stream& stream, bool is_eager) {
   while (true) {
     Batch batch;
-    service.database.read([&](sql::Transaction& tx) { batch = read_batch(tx, service.store()); });
+    run.database.read([&](sql::Transaction& tx) { batch = read_batch(tx, run.store()); });
     if (batch.messages.empty() || (!batch.is_due && !is_eager)) return;
     try {
       stream.send(batch.messages);
     } catch (const transport::Unavailable& failure) {
-      record_attempt(service, batch, failure.what());
+      record_attempt(run, batch, failure.what());
       throw;
     }
-    record_attempt(service, batch, nullptr);
+    record_attempt(run, batch, nullptr);
     if (batch.messages.size() < store::list_size) return;
   }
 }

@@ -37,21 +37,22 @@ OwnerCommand command_for(const ReviewedDeletion& each, Instant now) {
     return OwnerCommand::withdrawn;
   if (!tombstone.is_pending()) return OwnerCommand::ordered;
   if (tombstone.is_irrevocable()) return OwnerCommand::deleted;
-  if (tombstone.is_managed()) return tombstone.protocol_state.heard;
+  if (tombstone.is_managed()) return tombstone.protocol_state.received;
   const bool is_due = tombstone.purge_at <= now && each.obstacle.empty();
-  return is_due || tombstone.protocol_state.told == OwnerCommand::proposed ? OwnerCommand::proposed
-                                                                           : OwnerCommand::deleted;
+  return is_due || tombstone.protocol_state.published == OwnerCommand::proposed
+             ? OwnerCommand::proposed
+             : OwnerCommand::deleted;
 }
 
-std::vector<ReviewedDeletion> prepare_reviews(erasure::Service& service, Tombstones tombstones,
+std::vector<ReviewedDeletion> prepare_reviews(erasure::Run& run, Tombstones tombstones,
                                               Instant now) {
   Tombstones asking;
   std::ranges::copy_if(tombstones, std::back_inserter(asking), [&](const Tombstone& tombstone) {
     return asks_for_obstacles(tombstone, now);
   });
   std::map<std::int64_t, std::string> obstacles;
-  if (!asking.empty() && cascade::can_be_blocked(service.model().plan))
-    obstacles = erasure::find_obstacles(service, asking);
+  if (!asking.empty() && cascade::can_be_blocked(run.model().plan))
+    obstacles = erasure::find_obstacles(run, asking);
   std::vector<ReviewedDeletion> deletions;
   for (Tombstone& tombstone : tombstones) {
     ReviewedDeletion& each =
@@ -72,12 +73,12 @@ Reply reply_to(OwnerCommand command) {
 // stored in the middle of it.
 class ReviewDecisions {
  public:
-  ReviewDecisions(erasure::Service& service, sql::Transaction& tx, Instant read_at)
-      : service_(service),
+  ReviewDecisions(erasure::Run& run, sql::Transaction& tx, Instant read_at)
+      : run_(run),
         tx_(tx),
-        log_(service.database.audit_log(tx)),
-        outbox_(service.database.outbox(tx, log_.now())),
-        votes_(service, tx),
+        log_(run.database.audit_log(tx)),
+        outbox_(run.database.outbox(tx, log_.now())),
+        votes_(run, tx),
         read_at_(read_at) {}
 
   void run(const std::vector<ReviewedDeletion>& deletions) {
@@ -88,7 +89,7 @@ class ReviewDecisions {
     };
     store::Ids ids;
     for (const ReviewedDeletion& each : deletions) ids.push_back(each.tombstone.id);
-    Tombstones tombstones = store::read_tombstones(tx_, service_.store(), ids, sql::Lock::wait);
+    Tombstones tombstones = store::read_tombstones(tx_, run_.store(), ids, sql::Lock::wait);
     std::erase_if(tombstones, [&](const Tombstone& tombstone) {
       return !reviewed_of(tombstone).is_unchanged_in(tombstone);
     });
@@ -101,7 +102,7 @@ class ReviewDecisions {
     std::ranges::copy_if(tombstones, std::back_inserter(received), [](const Tombstone& tombstone) {
       return tombstone.is_received() && tombstone.is_pending();
     });
-    undelivered_ = store::read_backlogs(tx_, service_.store(), received);
+    undelivered_ = store::read_backlogs(tx_, run_.store(), received);
 
     Tombstones changed;
     for (std::size_t i = 0; i < tombstones.size(); ++i) {
@@ -117,7 +118,7 @@ class ReviewDecisions {
     }
     finish();
     std::ranges::move(finishing_, std::back_inserter(changed));
-    store::save_tombstones(tx_, service_.store(), changed);
+    store::save_tombstones(tx_, run_.store(), changed);
     outbox_.save();
     log_.save();
   }
@@ -131,7 +132,7 @@ class ReviewDecisions {
     if (each.command == OwnerCommand::withdrawn) {
       protocol_state.waiting_for.clear();
       protocol_state.phase = Phase::finished;
-    } else if (tombstone.is_pending() && protocol_state.heard != OwnerCommand::ordered) {
+    } else if (tombstone.is_pending() && protocol_state.received != OwnerCommand::ordered) {
       decide_phase(tombstone, each, votes);
     }
     const bool is_in_grace =
@@ -140,8 +141,8 @@ class ReviewDecisions {
   }
 
   void publish_command(Tombstone& tombstone, OwnerCommand command) {
-    const OwnerCommand before = std::exchange(tombstone.protocol_state.told,
-                                              std::max(tombstone.protocol_state.told, command));
+    const OwnerCommand before = std::exchange(
+        tombstone.protocol_state.published, std::max(tombstone.protocol_state.published, command));
     if (tombstone.is_received()) return;
     const bool is_restated = tombstone.protocol_state.stamp == store::restate;
     if (command != OwnerCommand::withdrawn && (before == OwnerCommand::none || is_restated))
@@ -208,7 +209,7 @@ class ReviewDecisions {
     outbox_.add(std::move(event));
   }
 
-  erasure::Service& service_;
+  erasure::Run& run_;
   sql::Transaction& tx_;
   store::AuditLog log_;
   store::Outbox outbox_;
@@ -220,24 +221,23 @@ class ReviewDecisions {
 
 // Reviews the deletions that `find` selects, and returns their ids. It reviews none unless the
 // consumer has caught up.
-store::Ids review_page(erasure::Service& service,
+store::Ids review_page(erasure::Run& run,
                        const std::function<store::Ids(sql::Transaction&)>& find) {
   Tombstones tombstones;
   Instant now;
-  service.database.read([&](sql::Transaction& tx) {
+  run.database.read([&](sql::Transaction& tx) {
     now = tx.inspector().now();
-    tombstones = store::read_tombstones(tx, service.store(), find(tx), sql::Lock::none);
-    if (!tombstones.empty() && !service.is_caught_up(tx)) tombstones.clear();
+    tombstones = store::read_tombstones(tx, run.store(), find(tx), sql::Lock::none);
+    if (!tombstones.empty() && !run.is_caught_up(tx)) tombstones.clear();
   });
   store::Ids ids = store::ids_of(tombstones);
   if (ids.empty()) return ids;
-  service.run_control().set_activity("answering");
-  const std::vector<ReviewedDeletion> deletions =
-      prepare_reviews(service, std::move(tombstones), now);
-  announce_cascaded(service, deletions);
-  service.batch([&](sql::Transaction& tx) {
-    ReviewDecisions decisions(service, tx, now);
-    if (service.is_caught_up(tx)) decisions.run(deletions);
+  run.run_control().set_activity("answering");
+  const std::vector<ReviewedDeletion> deletions = prepare_reviews(run, std::move(tombstones), now);
+  announce_cascaded(run, deletions);
+  run.batch([&](sql::Transaction& tx) {
+    ReviewDecisions decisions(run, tx, now);
+    if (run.is_caught_up(tx)) decisions.run(deletions);
     return Counts();
   });
   return ids;
@@ -245,21 +245,21 @@ store::Ids review_page(erasure::Service& service,
 
 }  // namespace
 
-std::int64_t review(erasure::Service& service, bool refusals_too) {
-  if (!service.caught_up_at) return 0;
+std::int64_t review(erasure::Run& run, bool refusals_too) {
+  if (!run.caught_up_at) return 0;
 
   for (store::Ids ids{0}; refusals_too && !ids.empty();) {
-    ids = review_page(service, [&](sql::Transaction& tx) {
-      return store::find_refused_deletions(tx, service.store(), ids.back(), deletions_at_once);
+    ids = review_page(run, [&](sql::Transaction& tx) {
+      return store::find_refused_deletions(tx, run.store(), ids.back(), deletions_at_once);
     });
   }
   Instant began;
-  service.database.read([&](sql::Transaction& tx) { began = tx.inspector().now(); });
+  run.database.read([&](sql::Transaction& tx) { began = tx.inspector().now(); });
   const auto find_due = [&](sql::Transaction& tx) {
-    return store::find_due_reviews(tx, service.store(), began, deletions_at_once);
+    return store::find_due_reviews(tx, run.store(), began, deletions_at_once);
   };
   for (std::int64_t reviewed = 0;;) {
-    const std::int64_t more = std::ssize(review_page(service, find_due));
+    const std::int64_t more = std::ssize(review_page(run, find_due));
     reviewed += more;
     if (more < deletions_at_once) return reviewed;
   }

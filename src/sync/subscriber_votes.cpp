@@ -44,10 +44,10 @@ void tally_notices(sql::Transaction& tx, const store::Store& store, const store:
 
 }  // namespace
 
-SubscriberVotes::SubscriberVotes(const erasure::Service& service, sql::Transaction& tx)
-    : service_(service), tx_(tx) {
-  const store::Subscribers subscribers = store::read_subscribers(tx, service.store());
-  for (const graph::Entity& entity : service.entities()) {
+SubscriberVotes::SubscriberVotes(const erasure::Run& run, sql::Transaction& tx)
+    : run_(run), tx_(tx) {
+  const store::Subscribers subscribers = store::read_subscribers(tx, run.store());
+  for (const graph::Entity& entity : run.entities()) {
     by_type_[entity.name()] =
         store::audience_of(subscribers, entity.name(), entity.config->require);
   }
@@ -62,7 +62,7 @@ const store::Names& SubscriberVotes::of(const std::string& entity_type) const {
 store::Names SubscriberVotes::with_notices(const store::Tombstones& tombstones) const {
   store::Names ids;
   for (const store::Tombstone& tombstone : tombstones) {
-    const erasure::ClaimPoint* point = service_.model().point_of(tombstone.entity_type);
+    const erasure::ClaimPoint* point = run_.model().point_of(tombstone.entity_type);
     if (point == nullptr || point->takes_entities) ids.push_back(tombstone.event_id);
   }
   return ids;
@@ -78,12 +78,12 @@ std::vector<Votes> SubscriberVotes::poll(const store::Tombstones& tombstones,
     roots[tombstone.event_id]->announced = 1;
   }
   for (const store::Answer& answer :
-       store::read_answers(tx_, service_.store(), own_events(tombstones))) {
+       store::read_answers(tx_, run_.store(), own_events(tombstones))) {
     Replies& tally = *roots.at(answer.event_id);
     ++tally.counts[answer.service][answer.reply];
     if (answer.reply == Reply::refused) tally.refusals.emplace(answer.service, answer.detail);
   }
-  tally_notices(tx_, service_.store(), with_notices(tombstones), tallies);
+  tally_notices(tx_, run_.store(), with_notices(tombstones), tallies);
 
   std::vector<Votes> votes(tombstones.size());
   for (std::size_t i = 0; i < tombstones.size(); ++i) {
@@ -104,7 +104,7 @@ std::vector<Votes> SubscriberVotes::poll(const store::Tombstones& tombstones,
 }
 
 std::vector<protocol::ServiceCounts> SubscriberVotes::roll_up(const store::Tombstones& tombstones) {
-  const store::Store& store = service_.store();
+  const store::Store& store = run_.store();
   std::map<std::string, protocol::ServiceCounts> sums;
   const auto add_up = [&](const store::Names& event_ids, const auto& cause_of) {
     for (const store::Answer& answer : store::read_answers(tx_, store, event_ids)) {

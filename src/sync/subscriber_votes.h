@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "store/answers.h"
 
 namespace sexton::sync {
@@ -18,7 +18,7 @@ struct Votes {
 // Counts the replies of the services that subscribe to this service's entities. It only reads.
 class SubscriberVotes {
  public:
-  SubscriberVotes(const erasure::Service& service, sql::Transaction& tx);
+  SubscriberVotes(const erasure::Run& run, sql::Transaction& tx);
 
   bool is_empty(const std::string& entity_type) const { return of(entity_type).empty(); }
 
@@ -33,7 +33,7 @@ class SubscriberVotes {
   const store::Names& of(const std::string& entity_type) const;
   store::Names with_notices(const store::Tombstones& tombstones) const;
 
-  const erasure::Service& service_;
+  const erasure::Run& run_;
   sql::Transaction& tx_;
   std::map<std::string, store::Names> by_type_;
 };

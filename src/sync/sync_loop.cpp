@@ -46,20 +46,20 @@ void SyncLoop::reach(const std::function<void()>& work) {
   }
 }
 
-void SyncLoop::send(erasure::Service& service) {
-  reach([&] { relay(service, *stream_, is_eager_); });
+void SyncLoop::send(erasure::Run& run) {
+  reach([&] { relay(run, *stream_, is_eager_); });
 }
 
-std::int64_t SyncLoop::listen(erasure::Service& service) {
+std::int64_t SyncLoop::listen(erasure::Run& run) {
   std::int64_t records = 0;
-  service.caught_up_at.reset();
+  run.caught_up_at.reset();
   reach([&] {
     if (!is_inspected_) {
-      for (const std::string& each : stream_->cautions(service.database.config.tombstone_ttl))
-        service.notes.warnings.push_back(each);
+      for (const std::string& each : stream_->cautions(run.database.config.tombstone_ttl))
+        run.summary.warnings.push_back(each);
       is_inspected_ = true;
     }
-    records = consumer_->listen(service);
+    records = consumer_->listen(run);
     failure_.reset();
     delay_ = {};
   });
@@ -76,48 +76,47 @@ bool SyncLoop::has_news(std::int64_t progress) {
   return !failure_ && end != progress;
 }
 
-void SyncLoop::round(erasure::Service& service, bool retry, const std::function<void(bool)>& work) {
-  erasure::read_requests(service);
+void SyncLoop::round(erasure::Run& run, bool retry, const std::function<void(bool)>& work) {
+  erasure::read_requests(run);
   if (!stream_) return work(retry);
-  announce(service);
+  announce(run);
   for (int turn = 0; turn < most_turns; ++turn) {
-    send(service);
-    std::int64_t news = listen(service);
-    restate(service);
-    if (news > 0) erasure::finish_restores(service);
-    news += review(service, retry && turn == 0);
-    send(service);
+    send(run);
+    std::int64_t news = listen(run);
+    restate(run);
+    if (news > 0) erasure::finish_restores(run);
+    news += review(run, retry && turn == 0);
+    send(run);
     if (news == 0 && turn > 0) return;
     work(retry && turn == 0);
   }
 }
 
-void note_outstanding(erasure::Service& service, const store::Tombstones& tombstones,
-                      bool unanswered_too) {
+void note_outstanding(erasure::Run& run, const store::Tombstones& tombstones, bool unanswered_too) {
   for (const store::Tombstone& tombstone : tombstones) {
     const store::ProtocolState& protocol_state = tombstone.protocol_state;
     if (protocol_state.phase == store::Phase::agreeing &&
         tombstone.status == store::Status::blocked) {
-      service.notes.blocked.push_back({tombstone.name(), tombstone.note});
+      run.summary.blocked.push_back({tombstone.name(), tombstone.note});
     } else if (unanswered_too && protocol_state.is_open() && !protocol_state.waiting_for.empty()) {
-      service.notes.waiting.push_back(
+      run.summary.waiting.push_back(
           {tombstone.name(),
            fmt::format("an answer from {}", fmt::join(protocol_state.waiting_for, ", "))});
-    } else if (unanswered_too && protocol_state.is_open() && !service.caught_up_at &&
+    } else if (unanswered_too && protocol_state.is_open() && !run.caught_up_at &&
                !tombstone.is_managed()) {
-      service.notes.waiting.push_back({tombstone.name(), "the stream"});
+      run.summary.waiting.push_back({tombstone.name(), "the stream"});
     }
   }
 }
 
-void note_outstanding(erasure::Service& service, bool unanswered_too) {
-  if (!service.database.config.stream) return;
+void note_outstanding(erasure::Run& run, bool unanswered_too) {
+  if (!run.database.config.stream) return;
   store::Tombstones tombstones;
-  service.database.read([&](sql::Transaction& tx) {
-    tombstones = store::find_held_up_deletions(tx, service.store(), tx.inspector().now(),
+  run.database.read([&](sql::Transaction& tx) {
+    tombstones = store::find_held_up_deletions(tx, run.store(), tx.inspector().now(),
                                                unanswered_too, deletions_reported);
   });
-  note_outstanding(service, tombstones, unanswered_too);
+  note_outstanding(run, tombstones, unanswered_too);
 }
 
 }  // namespace sexton::sync

@@ -17,13 +17,13 @@ class SyncLoop {
 
   // Reads requests, and then sends, consumes, reviews and calls `work` until nothing changes. With
   // `retry`, blocked deletions are reviewed again, and the first call of `work` gets true.
-  void round(erasure::Service& service, bool retry, const std::function<void(bool retry)>& work);
+  void round(erasure::Run& run, bool retry, const std::function<void(bool retry)>& work);
 
   // Only sends what is in the outbox.
-  void send(erasure::Service& service);
+  void send(erasure::Run& run);
 
   // Only consumes the stream. Returns how many records it read.
-  std::int64_t listen(erasure::Service& service);
+  std::int64_t listen(erasure::Run& run);
 
   // Whether the stream has more than a database has read, given progress_of its positions.
   bool has_news(std::int64_t progress);
@@ -35,7 +35,7 @@ class SyncLoop {
   bool is_up() const { return stream_ && (!failure_ || clock_.elapsed() >= next_try_); }
 
   // Why the stream was last out of reach, unless it has worked since.
-  const std::optional<transport::Unavailable>& trouble() const { return failure_; }
+  const std::optional<transport::Unavailable>& failure() const { return failure_; }
 
  private:
   void reach(const std::function<void()>& work);
@@ -52,10 +52,9 @@ class SyncLoop {
 
 // Reports those of these deletions that another service has refused, and with `unanswered_too`
 // those that wait for a reply.
-void note_outstanding(erasure::Service& service, const store::Tombstones& tombstones,
-                      bool unanswered_too);
+void note_outstanding(erasure::Run& run, const store::Tombstones& tombstones, bool unanswered_too);
 
 // The same for the first deletions that are due.
-void note_outstanding(erasure::Service& service, bool unanswered_too);
+void note_outstanding(erasure::Run& run, bool unanswered_too);
 
 }  // namespace sexton::sync

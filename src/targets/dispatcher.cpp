@@ -207,7 +207,7 @@ struct Dispatcher::State {
 
 Dispatcher::Dispatcher(const config::Config& config, const cascade::Env& env, sql::Connection& db,
                        const store::Store& store, std::optional<Duration> max_time)
-    : manner(env.lease ? Manner::sparing : Manner::eager),
+    : mode(env.lease ? Mode::sparing : Mode::eager),
       state_(new State{config,
                        db,
                        store,
@@ -226,7 +226,7 @@ Dispatcher::~Dispatcher() = default;
 bool Dispatcher::deliver_some() {
   State& run = *state_;
   if (config::targets_of(run.config).empty()) return false;
-  const bool is_eager = manner != Manner::sparing;
+  const bool is_eager = mode != Mode::sparing;
   for (const Duration end = run.run_control.now() + slice; run.run_control.now() < end;) {
     const std::vector<const config::Target*> due = run.due_targets(is_eager);
     if (due.empty()) return false;
@@ -236,7 +236,7 @@ bool Dispatcher::deliver_some() {
 }
 
 void Dispatcher::deliver() {
-  while (deliver_some() && manner != Manner::sparing) {
+  while (deliver_some() && mode != Mode::sparing) {
   }
 }
 

@@ -15,7 +15,7 @@ namespace sexton::targets {
 // time send to a target. Throttles protect the database, and do not delay sending.
 class Dispatcher {
  public:
-  enum class Manner {
+  enum class Mode {
     sparing,     // for the agent: obeys the back-off, and soon yields to other work
     eager,       // tries everything once, regardless of the back-off
     persistent,  // the same, and its caller waits for a target that is down
@@ -32,10 +32,10 @@ class Dispatcher {
   // end, or there is something to send and Sexton is paused.
   bool deliver_some();
 
-  // Sends until nothing is due. In the sparing manner, it returns after a few seconds.
+  // Sends until nothing is due. In the sparing mode, it returns after a few seconds.
   void deliver();
 
-  Manner manner;
+  Mode mode;
 
  private:
   struct State;

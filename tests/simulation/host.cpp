@@ -66,18 +66,18 @@ bool Host::survives(bool may_crash, const std::function<void()>& work) {
 
 bool Host::run_agent(bool may_crash) {
   if (!agent_) agent_.emplace(config_, env_, std::make_unique<NetworkStream>(network_), true);
-  if (survives(may_crash, [&] { agent_->run_once(); })) return !agent_->trouble();
+  if (survives(may_crash, [&] { agent_->run_once(); })) return !agent_->failure();
   agent_.reset();
   return false;
 }
 
 bool Host::run_command(bool may_crash,
-                       const std::function<void(erasure::Service&, sync::SyncLoop&)>& work) {
+                       const std::function<void(erasure::Run&, sync::SyncLoop&)>& work) {
   erasure::Database database(config_, env_);
-  erasure::Service service(database, {}, false);
+  erasure::Run run(database, {}, false);
   sync::SyncLoop sync_loop(std::make_unique<NetworkStream>(network_), env_.clock, true);
   try {
-    return survives(may_crash, [&] { work(service, sync_loop); });
+    return survives(may_crash, [&] { work(run, sync_loop); });
   } catch (const Error& error) {
     may_crash_ = false;
     if (error.kind() != ErrorKind::refused) throw;

@@ -20,8 +20,7 @@ class Host final : cascade::Observer {
 
   // With `may_crash`, each may crash. Both return whether they ran to completion.
   bool run_agent(bool may_crash);
-  bool run_command(bool may_crash,
-                   const std::function<void(erasure::Service&, sync::SyncLoop&)>& work);
+  bool run_command(bool may_crash, const std::function<void(erasure::Run&, sync::SyncLoop&)>& work);
 
   // Writes as the application would. Returns false if a guard refuses the write.
   bool write(const sql::Sql& statement);

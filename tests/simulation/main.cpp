@@ -149,15 +149,13 @@ class World {
   void erase(int user, bool purge, bool may_crash) {
     if (is_owner_behind_) return;
     const Instant due = system_clock().now() + (purge ? 0s : grace);
-    hosts_[accounts].run_command(
-        may_crash, [&](erasure::Service& service, sync::SyncLoop& sync_loop) {
-          erasure::Erasure erasure(
-              service, {.entity = "user", .ids = {std::to_string(user)}, .purge = purge});
-          erasure.run();
-          if (purge)
-            sync_loop.round(service, false, [&](bool /*retry*/) { erasure.continue_purge(); });
-          sync_loop.send(service);
-        });
+    hosts_[accounts].run_command(may_crash, [&](erasure::Run& run, sync::SyncLoop& sync_loop) {
+      erasure::Erasure erasure(run,
+                               {.entity = "user", .ids = {std::to_string(user)}, .purge = purge});
+      erasure.run();
+      if (purge) sync_loop.round(run, false, [&](bool /*retry*/) { erasure.continue_purge(); });
+      sync_loop.send(run);
+    });
     std::optional<Instant>& expected = model_.at(user).due;
     if (is_erased(user)) expected = std::min(expected.value_or(due), due);
     history.push_back(fmt::format("erase {}{}: {}", user, purge ? " --purge" : "",
@@ -166,11 +164,10 @@ class World {
 
   void restore(int user, bool may_crash) {
     if (is_owner_behind_ || !model_.at(user).due) return;
-    hosts_[accounts].run_command(may_crash, [&](erasure::Service& service,
-                                                sync::SyncLoop& sync_loop) {
-      erasure::restore(
-          service, store::ids_of(erasure::restorable(service, "user", {std::to_string(user)})), {});
-      sync_loop.send(service);
+    hosts_[accounts].run_command(may_crash, [&](erasure::Run& run, sync::SyncLoop& sync_loop) {
+      erasure::restore(run, store::ids_of(erasure::restorable(run, "user", {std::to_string(user)})),
+                       {});
+      sync_loop.send(run);
     });
     if (!is_erased(user)) model_.at(user).due.reset();
     history.push_back(
@@ -216,9 +213,8 @@ class World {
     history.push_back(fmt::format("{} goes back to its backup", tables.at(part).text));
     network_.is_stormy = false;
     if (part == accounts) {
-      hosts_[part].run_command(false, [](erasure::Service& service, sync::SyncLoop& sync_loop) {
-        sync_loop.send(service);
-      });
+      hosts_[part].run_command(
+          false, [](erasure::Run& run, sync::SyncLoop& sync_loop) { sync_loop.send(run); });
       is_owner_behind_ = true;
     }
     network_.deliver_all();

@@ -46,7 +46,7 @@ Agent::Agent(config::Config config, const cascade::Env& env,
              std::unique_ptr<transport::Stream> stream, bool is_once)
     : config_(std::move(config)), env_(env), sync_loop_(std::move(stream), env.clock, is_once) {
   erasure::Database database(config_, env_);
-  const erasure::Service service(database, {}, false);
+  const erasure::Run run(database, {}, false);
   for (const config::Policy& policy : config_.retention) {
     if (policy.every) {
       const retention::Job job(config_, {.policies = {policy.name}}, env_);
@@ -112,19 +112,19 @@ void Agent::run(const std::atomic<bool>& interrupt) {
 
 // One task's failure never holds up another.
 void Agent::attempt(const std::string& task, bool rethrow, const std::function<void()>& work) {
-  Retry& trouble = retries_[task];
-  if (env_.clock.elapsed() < trouble.until || env_.stop) return;
+  Retry& retry = retries_[task];
+  if (env_.clock.elapsed() < retry.until || env_.stop) return;
   try {
     work();
-    if (std::exchange(trouble, {}).delay > 0s) log(task + " works again");
+    if (std::exchange(retry, {}).delay > 0s) log(task + " works again");
   } catch (const cascade::Halted& halted) {
     report_.halt = halted.why;
   } catch (const Error& error) {
     if (rethrow) throw;
     // An unreachable server is retried often, so that the lease is renewed soon after its return.
     const Duration most = error.kind() == ErrorKind::transient ? 2s : longest_delay;
-    trouble.delay = Backoff{config_.agent.poll, most}.after(trouble.delay);
-    trouble.until = env_.clock.elapsed() + trouble.delay;
+    retry.delay = Backoff{config_.agent.poll, most}.after(retry.delay);
+    retry.until = env_.clock.elapsed() + retry.delay;
     log(fmt::format("{} failed, and will be tried again: {}{}", task, error.what(),
                     error.hint().empty() ? "" : "; " + error.hint()));
   }
@@ -176,29 +176,29 @@ bool Agent::has_sync_work(const store::DueWork& found) {
 }
 
 void Agent::log_stream() {
-  const auto& trouble = sync_loop_.trouble();
+  const auto& failure = sync_loop_.failure();
   const std::string text =
-      trouble ? trouble->what() + (trouble->hint().empty() ? "" : "; " + trouble->hint()) : "";
+      failure ? failure->what() + (failure->hint().empty() ? "" : "; " + failure->hint()) : "";
   if (std::exchange(stream_error_, text) == text) return;
-  log(trouble ? "the stream is out of reach, and will be tried again: " + text
+  log(failure ? "the stream is out of reach, and will be tried again: " + text
               : "the stream works again");
 }
 
 void Agent::erase(const store::DueWork& found, bool is_once) {
   const Duration started = env_.clock.elapsed();
   erasure::Database database(config_, leased_env(is_once));
-  erasure::Service service(database, {}, false);
-  if (is_once) service.dispatcher().manner = targets::Dispatcher::Manner::eager;
-  const erasure::Report done = service.finish([&] {
-    sync_loop_.round(service, found.has_stuck_work, [&](bool retry) {
-      erasure::do_ready_work(service, is_once ? once_patience : running_patience, retry);
+  erasure::Run run(database, {}, false);
+  if (is_once) run.dispatcher().mode = targets::Dispatcher::Mode::eager;
+  const erasure::Report done = run.finish([&] {
+    sync_loop_.round(run, found.has_stuck_work, [&](bool retry) {
+      erasure::do_ready_work(run, is_once ? once_patience : running_patience, retry);
     });
-    if (found.has_expired) erasure::expire_tombstones(service);
+    if (found.has_expired) erasure::expire_tombstones(run);
     if (started >= cleanup_due_) {
-      sync::delete_expired(service);
+      sync::delete_expired(run);
       cleanup_due_ = started + cleanup_interval;
     }
-    if (found.has_stuck_work || is_once) sync::note_outstanding(service, is_once);
+    if (found.has_stuck_work || is_once) sync::note_outstanding(run, is_once);
   });
   if (found.has_stuck_work) {
     const Duration now = env_.clock.elapsed();
@@ -231,10 +231,10 @@ void Agent::work_on_orphans(bool is_once) {
   erasure::Database database(config_, leased_env(is_once));
   cascade::Limits limits;
   if (!is_once) limits.max_time = orphans_slice;
-  erasure::Service service(database, limits, false);
+  erasure::Run run(database, limits, false);
   const orphans::Links links(database);
-  orphans::ScanScheduler scheduler(service, links, {.keeps_hours = true});
-  orphans::do_due_work(service, scheduler);
+  orphans::ScanScheduler scheduler(run, links, {.keeps_hours = true});
+  orphans::do_due_work(run, scheduler);
   has_scanned_orphans_ = true;
   add(report_.tables, scheduler.cleaned.tables);
   for (const std::string& line : orphans::log_lines_of(database, scheduler)) log(line);

@@ -9,7 +9,7 @@
 
 #include "app/agent/due_work.h"
 #include "app/agent/lease.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 #include "retention/job.h"
 #include "sync/sync_loop.h"
 
@@ -32,7 +32,7 @@ class Agent {
   void run(const std::atomic<bool>& interrupt);
 
   // Why the stream is unreachable, if it is.
-  const std::optional<transport::Unavailable>& trouble() const { return sync_loop_.trouble(); }
+  const std::optional<transport::Unavailable>& failure() const { return sync_loop_.failure(); }
 
   // The totals of all that the agent has done.
   const erasure::Report& report() const { return report_; }

@@ -30,7 +30,7 @@ void run_once(Context& context) {
   const bool was_active = agent->run_once();
   context.report(Json{{"active", was_active}});
   if (was_active) report_erasure(context, agent->report());
-  if (agent->trouble()) throw Error(*agent->trouble());
+  if (agent->failure()) throw Error(*agent->failure());
   if (was_active) return;
   context.report(Json{{"complete", false}});
   context.report(Page{{"Another agent is active, and does this work.", Style::warning}});

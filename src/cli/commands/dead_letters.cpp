@@ -39,13 +39,13 @@ void replay(Context& context) {
   if (ids.empty() != arguments.has("--all")) throw Error(ErrorKind::usage, "give IDs, or --all");
   const store::Intent intent = read_intent(arguments);
   Session session(context, Session::Needs::config, false);
-  erasure::Service service(session.database, {}, false);
+  erasure::Run run(session.database, {}, false);
   const std::string which =
       ids.empty() ? "every dead letter" : counted(std::ssize(ids), "dead letter", "dead letters");
   context.confirm(plan_page(session.url, "Replay " + which,
                             {"each that can be used now is acted on, deletions too"}),
                   "Replay?");
-  const sync::Replayed replayed = sync::replay(service, ids, intent);
+  const sync::Replayed replayed = sync::replay(run, ids, intent);
   Page page;
   for (const store::DeadLetter& each : replayed.still_dead) {
     page.push_back({fmt::format("{}: {}", each.id, each.cause), Style::warning});

@@ -75,22 +75,25 @@ erasure::EraseCommand read_order(const Arguments& arguments, const graph::Entity
   return order;
 }
 
-Page plan_of(const Session& session, const erasure::Service& service,
-             const erasure::Erasure& erasure, bool purge) {
-  const std::vector<erasure::NamedEntity>& subjects = erasure.subjects();
-  const graph::Entity& entity = *subjects.front().entity;
+Page plan_of(const Session& session, const erasure::Run& run, const erasure::Erasure& erasure,
+             bool purge) {
+  const std::vector<erasure::NamedEntity>& named_entities = erasure.named_entities();
+  const graph::Entity& entity = *named_entities.front().entity;
   const std::string others =
-      subjects.size() > 1 ? fmt::format(" and {} more", with_commas(std::ssize(subjects) - 1)) : "";
+      named_entities.size() > 1
+          ? fmt::format(" and {} more", with_commas(std::ssize(named_entities) - 1))
+          : "";
   const std::string when =
       purge ? "now and for good"
             : fmt::format("hidden now, and purged after {}", format_duration(entity.config->grace));
-  const cascade::Plan& plan = service.model().plan;
+  const cascade::Plan& plan = run.model().plan;
   std::vector<std::string> effects = cascade::show_effects(
-      session.database.db->dialect(), plan, plan.roots.at(&entity - service.entities().data()));
-  std::ranges::move(erasure::describe_on_erase(session.database, service.model(), entity.name()),
+      session.database.db->dialect(), plan, plan.roots.at(&entity - run.entities().data()));
+  std::ranges::move(erasure::describe_on_erase(session.database, run.model(), entity.name()),
                     std::back_inserter(effects));
   return plan_page(session.url,
-                   fmt::format("Erase {}{}: {}", subjects.front().name(), others, when), effects);
+                   fmt::format("Erase {}{}: {}", named_entities.front().name(), others, when),
+                   effects);
 }
 
 void erase(Context& context) {
@@ -99,27 +102,26 @@ void erase(Context& context) {
   const bool dry_run = arguments.has("--dry-run");
   const cascade::Limits limits = read_limits(arguments);
   Session session(context, Session::Needs::config, dry_run);
-  erasure::Service service(session.database, limits, dry_run);
+  erasure::Run run(session.database, limits, dry_run);
   const erasure::EraseCommand order =
-      read_order(arguments, erasure::entity_named(service.entities(), arguments.operands[0]));
-  const std::unique_ptr<erasure::Erasure> erasure = app::plan_erasure(service, order);
-  context.report(app::plan_json(service, *erasure));
-  const Page plan = plan_of(session, service, *erasure, order.purge);
+      read_order(arguments, erasure::entity_named(run.entities(), arguments.operands[0]));
+  const std::unique_ptr<erasure::Erasure> erasure = app::plan_erasure(run, order);
+  context.report(app::plan_json(run, *erasure));
+  const Page plan = plan_of(session, run, *erasure, order.purge);
   if (dry_run) {
     context.report(plan);
-    return report_erasure(context, service.report());
+    return report_erasure(context, run.report());
   }
   sync::SyncLoop sync_loop = app::open_sync_loop(session.database);
   context.confirm(plan, order.purge ? "Purge? This cannot be undone." : "Erase?");
   context.report(Json{{"request_id", erasure->request_id()}});
-  if (arguments.has("--wait"))
-    service.dispatcher().manner = targets::Dispatcher::Manner::persistent;
-  run_and_report(context, service, [&] {
+  if (arguments.has("--wait")) run.dispatcher().mode = targets::Dispatcher::Mode::persistent;
+  run_and_report(context, run, [&] {
     erasure->run();
-    sync_erasure(context, service, sync_loop, *erasure, order.purge, arguments.has("--wait"));
+    sync_erasure(context, run, sync_loop, *erasure, order.purge, arguments.has("--wait"));
     erasure->await_targets();
   });
-  if (order.purge || service.notes.requested == 0) return;
+  if (order.purge || run.summary.requested == 0) return;
   context.report(Page{{"To undo it: sexton restore --request " + erasure->request_id()}});
 }
 

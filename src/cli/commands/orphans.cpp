@@ -48,20 +48,19 @@ void throw_faults(const std::vector<std::string>& faults) {
 }
 
 // Runs `first` and then the scheduler's work, and wakes the agent for whatever is left.
-void run_scheduler(const Arguments& arguments, erasure::Service& service,
-                   const orphans::Links& links, orphans::ScanScheduler& work,
-                   const std::function<void()>& first) {
-  sync::SyncLoop sync_loop = app::open_sync_loop(service.database);
-  service.finish([&] {
+void run_scheduler(const Arguments& arguments, erasure::Run& run, const orphans::Links& links,
+                   orphans::ScanScheduler& work, const std::function<void()>& first) {
+  sync::SyncLoop sync_loop = app::open_sync_loop(run.database);
+  run.finish([&] {
     first();
-    orphans::run_to_end(service, links, work, sync_loop, read_patience(arguments));
+    orphans::run_to_end(run, links, work, sync_loop, read_patience(arguments));
     if (const std::optional<Instant> due = work.next_due()) {
-      service.database.write([&](sql::Transaction& tx) {
-        store::wake_for_orphans(tx, service.store(), std::min(*due, tx.inspector().now()));
+      run.database.write([&](sql::Transaction& tx) {
+        store::wake_for_orphans(tx, run.store(), std::min(*due, tx.inspector().now()));
       });
     }
   });
-  app::warn_if_unreachable(service, sync_loop);
+  app::warn_if_unreachable(run, sync_loop);
 }
 
 void scan(Context& context) {
@@ -70,21 +69,20 @@ void scan(Context& context) {
   const bool csv = wants_csv(arguments);
   const cascade::Limits limits = read_limits(arguments);
   Session session(context, dry_run ? Session::Needs::database : Session::Needs::config, dry_run);
-  erasure::Service service(session.database, limits, dry_run);
+  erasure::Run run(session.database, limits, dry_run);
   const orphans::Links links(session.database);
   stop_cleanly_on_signals();
   if (!dry_run) {
-    orphans::ScanScheduler work(service, links, {.cleans = false});
-    run_scheduler(arguments, service, links, work, [&] { work.order_scans(); });
+    orphans::ScanScheduler work(run, links, {.cleans = false});
+    run_scheduler(arguments, run, links, work, [&] { work.order_scans(); });
   }
-  const std::vector<orphans::Result> results = dry_run
-                                                   ? orphans::count_orphans(service, links)
-                                                   : orphans::results_of(session.database, links);
+  const std::vector<orphans::Result> results =
+      dry_run ? orphans::count_orphans(run, links) : orphans::results_of(session.database, links);
   context.report(results_json(results, dry_run));
-  context.warn(service.notes.warnings);
+  context.warn(run.summary.warnings);
   csv ? context.print_verbatim(results_csv(results, dry_run))
       : context.report(results_page(results, dry_run));
-  if (service.notes.halt) throw cascade::Halted(*service.notes.halt);
+  if (run.summary.halt) throw cascade::Halted(*run.summary.halt);
   if (!dry_run) {
     store::OrphanTasks tasks = orphans::list_tasks(session.database);
     context.report(Json{{"tasks", app::tasks_json(tasks)}});
@@ -127,24 +125,24 @@ void list_tasks(Context& context) {
 }
 
 // Constructing a Cleaner also checks that its tables can be changed.
-Page approval_plan(Session& session, erasure::Service& service, const orphans::Links& links,
+Page approval_plan(Session& session, erasure::Run& run, const orphans::Links& links,
                    const store::OrphanTasks& tasks) {
   Page page = plan_page(session.url, "Clean up " + counted(std::ssize(tasks), "task", "tasks"), {});
   orphans::Cleaned nothing;
   for (const store::OrphanTask& task : tasks) {
     append(page, tasks_page({task}));
-    const orphans::Cleaner cleaner(service, links, *links.find(task.link), nothing);
+    const orphans::Cleaner cleaner(run, links, *links.find(task.link), nothing);
     for (const std::string& effect : cleaner.effects()) page.push_back({"  and " + effect});
   }
   page.emplace_back();
   return page;
 }
 
-void report_cleaned(Context& context, const erasure::Service& service,
-                    const orphans::Cleaned& cleaned, const store::OrphanTasks& tasks) {
-  const bool dry_run = service.notes.dry_run;
+void report_cleaned(Context& context, const erasure::Run& run, const orphans::Cleaned& cleaned,
+                    const store::OrphanTasks& tasks) {
+  const bool dry_run = run.summary.dry_run;
   const auto unfinished = std::ranges::count(tasks, Status::approved, &store::OrphanTask::status);
-  const bool is_complete = !service.notes.halt && (dry_run || unfinished == 0);
+  const bool is_complete = !run.summary.halt && (dry_run || unfinished == 0);
   Json causes = Json::array();
   Page page;
   if (total(cleaned.tables) > 0) {
@@ -176,10 +174,10 @@ void report_cleaned(Context& context, const erasure::Service& service,
                       {"cleaned", cleaned.rows},
                       {"blocked_causes", causes},
                       {"tasks", app::tasks_json(tasks)}});
-  context.warn(service.notes.warnings);
+  context.warn(run.summary.warnings);
   context.warn(cleaned.warnings);
   context.report(page);
-  if (service.notes.halt) throw cascade::Halted(*service.notes.halt);
+  if (run.summary.halt) throw cascade::Halted(*run.summary.halt);
 }
 
 void approve(Context& context) {
@@ -191,32 +189,31 @@ void approve(Context& context) {
   const cascade::Limits limits = read_limits(arguments);
   Session session(context, Session::Needs::config, dry_run);
   session.database.expect_installed();
-  erasure::Service service(session.database, limits, dry_run);
+  erasure::Run run(session.database, limits, dry_run);
   const orphans::Links links(session.database);
   store::OrphanTasks tasks = orphans::choose_tasks(session.database, links, decision);
-  orphans::ScanScheduler work(service, links, {.scans = false});
+  orphans::ScanScheduler work(run, links, {.scans = false});
   if (dry_run || tasks.empty()) {
-    service.finish([&] { orphans::count_clean_up(service, links, tasks, work.cleaned); });
-    return report_cleaned(context, service, work.cleaned, tasks);
+    run.finish([&] { orphans::count_clean_up(run, links, tasks, work.cleaned); });
+    return report_cleaned(context, run, work.cleaned, tasks);
   }
-  context.confirm(approval_plan(session, service, links, tasks),
-                  "Clean up? This cannot be undone.");
+  context.confirm(approval_plan(session, run, links, tasks), "Clean up? This cannot be undone.");
   // A task that a scan has made since is not among those that were shown.
   decision.tasks.clear();
   for (const store::OrphanTask& task : tasks) decision.tasks.push_back(task.id);
   decision.head_start = std::chrono::minutes(1);
   orphans::approve(session.database, links, decision);
   stop_cleanly_on_signals();
-  run_scheduler(arguments, service, links, work, [] {});
-  if (!service.notes.halt) {
+  run_scheduler(arguments, run, links, work, [] {});
+  if (!run.summary.halt) {
     context.warn(targets::deliver_queued(session.config, session.database.env, *session.database.db,
-                                         service.store(), limits.max_time));
+                                         run.store(), limits.max_time));
   }
   {
     sql::Transaction tx(*session.database.db, {.read_only = true});
-    tasks = store::tasks_with_ids(tx, service.store(), decision.tasks);
+    tasks = store::tasks_with_ids(tx, run.store(), decision.tasks);
   }
-  report_cleaned(context, service, work.cleaned, tasks);
+  report_cleaned(context, run, work.cleaned, tasks);
   throw_faults(work.faults);
 }
 

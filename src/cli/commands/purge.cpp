@@ -19,10 +19,10 @@ Examples:
   sexton purge --dry-run
   sexton purge --yes --quiet --max-time 30m)";
 
-std::vector<std::string> archive_effects(const erasure::Service& service) {
+std::vector<std::string> archive_effects(const erasure::Run& run) {
   std::set<std::string> lines;
-  for (const graph::Entity& entity : service.entities()) {
-    const auto own = erasure::describe_on_erase(service.database, service.model(), entity.name());
+  for (const graph::Entity& entity : run.entities()) {
+    const auto own = erasure::describe_on_erase(run.database, run.model(), entity.name());
     lines.insert(own.begin(), own.end());
   }
   return {lines.begin(), lines.end()};
@@ -34,28 +34,27 @@ void purge(Context& context) {
   const cascade::Limits limits = read_limits(arguments);
   Session session(context, Session::Needs::config, dry_run);
   session.database.expect_installed();
-  erasure::Service service(session.database, limits, dry_run);
-  const std::int64_t due = erasure::preview_purge(service);
-  std::vector<std::string> more = due > 0 ? archive_effects(service) : std::vector<std::string>();
+  erasure::Run run(session.database, limits, dry_run);
+  const std::int64_t due = erasure::preview_purge(run);
+  std::vector<std::string> more = due > 0 ? archive_effects(run) : std::vector<std::string>();
   if (dry_run) {
     for (const std::string& line : more) context.report(Page{{"Each purge would " + line}});
-    return report_erasure(context, service.report());
+    return report_erasure(context, run.report());
   }
   sync::SyncLoop sync_loop = app::open_sync_loop(session.database);
   if (session.config.stream) more.emplace_back("and any that events not yet read make due");
   context.confirm(
       plan_page(session.url, counted(due, "deletion is due", "deletions are due"), more),
       "Purge? This cannot be undone.");
-  if (arguments.has("--wait"))
-    service.dispatcher().manner = targets::Dispatcher::Manner::persistent;
-  run_and_report(context, service, [&] {
-    sync_loop.round(service, true, [&](bool retry) {
-      erasure::do_ready_work(service, read_patience(arguments), retry);
+  if (arguments.has("--wait")) run.dispatcher().mode = targets::Dispatcher::Mode::persistent;
+  run_and_report(context, run, [&] {
+    sync_loop.round(run, true, [&](bool retry) {
+      erasure::do_ready_work(run, read_patience(arguments), retry);
     });
-    erasure::expire_tombstones(service);
-    sync::delete_expired(service);
-    sync::note_outstanding(service, true);
-    if (sync_loop.trouble()) throw Error(*sync_loop.trouble());
+    erasure::expire_tombstones(run);
+    sync::delete_expired(run);
+    sync::note_outstanding(run, true);
+    if (sync_loop.failure()) throw Error(*sync_loop.failure());
   });
 }
 

@@ -18,24 +18,23 @@ Examples:
     sexton stream resend)";
 
 void run_repair(Context& context, const std::string& heading, const std::string& effect,
-                const std::function<void(erasure::Service&, const store::Intent&)>& work) {
+                const std::function<void(erasure::Run&, const store::Intent&)>& work) {
   const store::Intent intent = read_intent(context.arguments());
   Session session(context, Session::Needs::config, false);
   if (!session.config.stream) throw Error(ErrorKind::usage, "the config has no `stream`");
-  erasure::Service service(session.database, {}, false);
+  erasure::Run run(session.database, {}, false);
   context.confirm(plan_page(session.url, heading, {effect}), "Go on?");
-  work(service, intent);
+  work(run, intent);
   context.report(Json{{"complete", true}});
   context.report(Page{{"Done. The agent or `sexton purge` goes on from here.", Style::good}});
 }
 
 void retire(Context& context) {
   const std::string& name = context.arguments().operands[0];
-  run_repair(context, "Retire service " + name,
-             "deletions are purged without its answer, until it announces itself again",
-             [&](erasure::Service& service, const store::Intent& intent) {
-               sync::retire(service, name, intent);
-             });
+  run_repair(
+      context, "Retire service " + name,
+      "deletions are purged without its answer, until it announces itself again",
+      [&](erasure::Run& run, const store::Intent& intent) { sync::retire(run, name, intent); });
 }
 
 void rewind(Context& context) {
@@ -52,11 +51,11 @@ void resend(Context& context) {
 }  // namespace
 
 Command stream_command() {
-  const Operands service{.name = "SERVICE", .help = "as `status` shows it", .least = 1, .most = 1};
+  const Operands run{.name = "SERVICE", .help = "as `status` shows it", .least = 1, .most = 1};
   return {.name = "stream",
           .summary = "Repair the exchange with other services",
           .footer = stream_footer,
-          .subcommands = {{"retire", "Stop waiting for a service", service, intent_options(),
+          .subcommands = {{"retire", "Stop waiting for a service", run, intent_options(),
                            stream_footer, retire},
                           {"rewind",
                            "Read the stream again from its earliest event",

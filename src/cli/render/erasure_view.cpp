@@ -113,10 +113,9 @@ void report_outcome(Context& context, const app::Outcome& outcome) {
   if (outcome.error) throw Error(*outcome.error);
 }
 
-void run_and_report(Context& context, erasure::Service& service,
-                    const std::function<void()>& passes) {
+void run_and_report(Context& context, erasure::Run& run, const std::function<void()>& passes) {
   stop_cleanly_on_signals();
-  report_outcome(context, app::run_passes(service, passes));
+  report_outcome(context, app::run_passes(run, passes));
 }
 
 std::string time_text(Instant time) {

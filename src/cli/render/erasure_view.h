@@ -6,7 +6,7 @@
 
 #include "app/deletions.h"
 #include "cli/context.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 // The options and the output that the erasure commands have in common.
 namespace sexton::cli {
@@ -44,8 +44,7 @@ void report_outcome(Context& context, const app::Outcome& outcome);
 
 // Runs `passes` with Ctrl-C caught, and reports what was committed even if they throw. Throws a
 // refusal at the end if a deletion is blocked.
-void run_and_report(Context& context, erasure::Service& service,
-                    const std::function<void()>& passes);
+void run_and_report(Context& context, erasure::Run& run, const std::function<void()>& passes);
 
 // Formats a time to the second.
 std::string time_text(Instant time);

@@ -26,12 +26,12 @@ void show_changes(cascade::RunControl& run_control, const Replies& before, const
 }
 
 // Waits until the stream has new events or the next round is due. This does not query the database.
-void wait_for_events(erasure::Service& service, sync::SyncLoop& sync_loop) {
-  cascade::RunControl& run_control = service.run_control();
+void wait_for_events(erasure::Run& run, sync::SyncLoop& sync_loop) {
+  cascade::RunControl& run_control = run.run_control();
   for (const Duration end = run_control.now() + round_interval; run_control.now() < end;) {
-    run_control.wait(stream_poll_interval, sync_loop.trouble() ? sync_loop.trouble()->what() : "");
-    const bool is_idle = service.caught_up_at && service.notes.waiting.empty();
-    if (run_control.halted() || !is_idle || sync_loop.has_news(*service.caught_up_at)) return;
+    run_control.wait(stream_poll_interval, sync_loop.failure() ? sync_loop.failure()->what() : "");
+    const bool is_idle = run.caught_up_at && run.summary.waiting.empty();
+    if (run_control.halted() || !is_idle || sync_loop.has_news(*run.caught_up_at)) return;
   }
 }
 
@@ -50,35 +50,35 @@ void report_replies(Context& context, const Replies& replies) {
 
 }  // namespace
 
-void sync_erasure(Context& context, erasure::Service& service, sync::SyncLoop& sync_loop,
+void sync_erasure(Context& context, erasure::Run& run, sync::SyncLoop& sync_loop,
                   erasure::Erasure& erasure, bool purge, bool wait) {
-  if (!service.database.config.stream) return;
+  if (!run.database.config.stream) return;
   if (!purge && !wait) {
-    sync_loop.send(service);
-    return app::warn_if_unreachable(service, sync_loop);
+    sync_loop.send(run);
+    return app::warn_if_unreachable(run, sync_loop);
   }
-  cascade::RunControl& run_control = service.run_control();
-  const std::int64_t requested = service.notes.requested;
+  cascade::RunControl& run_control = run.run_control();
+  const std::int64_t requested = run.summary.requested;
   sync::Progress progress;
   while (true) {
     const auto go_on = [&](bool /*retry*/) {
-      service.notes.blocked.clear();
-      service.notes.waiting.clear();
+      run.summary.blocked.clear();
+      run.summary.waiting.clear();
       erasure.continue_purge();
     };
-    sync_loop.round(service, false, go_on);
+    sync_loop.round(run, false, go_on);
     // Deletions that the round received from other services do not count as this command's.
-    service.notes.requested = requested;
+    run.summary.requested = requested;
     const Replies before =
-        std::exchange(progress, sync::progress_of(service, erasure.deletions())).services;
+        std::exchange(progress, sync::progress_of(run, erasure.deletions())).services;
     if (wait) show_changes(run_control, before, progress.services);
-    if (!wait || progress.is_settled(purge) || !service.notes.blocked.empty()) break;
-    wait_for_events(service, sync_loop);
-    service.notes.halt = run_control.halted();
-    if (service.notes.halt) break;
+    if (!wait || progress.is_settled(purge) || !run.summary.blocked.empty()) break;
+    wait_for_events(run, sync_loop);
+    run.summary.halt = run_control.halted();
+    if (run.summary.halt) break;
   }
-  app::warn_if_unreachable(service, sync_loop);
-  sync::note_outstanding(service, progress.tombstones, true);
+  app::warn_if_unreachable(run, sync_loop);
+  sync::note_outstanding(run, progress.tombstones, true);
   report_replies(context, progress.services);
 }
 

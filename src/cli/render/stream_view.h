@@ -11,7 +11,7 @@ namespace sexton::cli {
 
 // Publishes the events of an erasure that has run, and continues its purge if the other services
 // agree. With `wait`, it shows their progress until all have marked, or purged, or one refuses.
-void sync_erasure(Context& context, erasure::Service& service, sync::SyncLoop& sync_loop,
+void sync_erasure(Context& context, erasure::Run& run, sync::SyncLoop& sync_loop,
                   erasure::Erasure& erasure, bool purge, bool wait);
 
 // Shows the part of `sexton status` that is about other services.

@@ -24,13 +24,12 @@ using Causes = std::map<std::int64_t, std::string>;
 // A changed row can get a new address, so each link that changes it can take a pass of its own.
 constexpr int most_removal_passes = 5;
 
-Causes lacking_on_erase(const Service& service, const store::Tombstones& tombstones) {
+Causes lacking_on_erase(const Run& run, const store::Tombstones& tombstones) {
   std::map<std::string, std::optional<Error>> by_type;
   Causes causes;
   for (const store::Tombstone& tombstone : tombstones) {
     const auto [entry, is_new] = by_type.try_emplace(tombstone.entity_type);
-    if (is_new)
-      entry->second = missing_on_erase(service.database, service.model(), tombstone.entity_type);
+    if (is_new) entry->second = missing_on_erase(run.database, run.model(), tombstone.entity_type);
     if (entry->second)
       causes[tombstone.id] = fmt::format("{}; {}", entry->second->what(), entry->second->hint());
   }
@@ -45,8 +44,8 @@ bool has_archives(const config::Config& config) {
 // One search of the archives, and the changes that follow from it.
 class RemovalPass {
  public:
-  RemovalPass(Service& service, const std::set<const sql::Table*>& removed)
-      : service_(service), search_(service, removed) {}
+  RemovalPass(Run& run, const std::set<const sql::Table*>& removed)
+      : run_(run), search_(run, removed) {}
 
   // Returns the folder that another run is using, if that does not end soon.
   std::optional<std::string> lock_folders() {
@@ -57,11 +56,11 @@ class RemovalPass {
             folder.describe() + " is missing; mount it, or create it if it never held a row");
       }
       bool is_ours = try_to_lock(folder.dir);
-      service_.run_control().retry_while_locked([&] { return !is_ours; },
-                                                [&] {
-                                                  locks_.pop_back();
-                                                  is_ours = try_to_lock(folder.dir);
-                                                });
+      run_.run_control().retry_while_locked([&] { return !is_ours; },
+                                            [&] {
+                                              locks_.pop_back();
+                                              is_ours = try_to_lock(folder.dir);
+                                            });
       if (!is_ours) return folder.describe();
     }
     return std::nullopt;
@@ -70,9 +69,9 @@ class RemovalPass {
   // Returns false if rows of a history table changed meanwhile, so that another pass is needed.
   bool run(const store::Tombstones& tombstones, Causes& causes) {
     store::Holds holds;
-    service_.database.read([&](sql::Transaction& tx) {
-      holds_seen_ = store::holds_version(tx, service_.store());
-      holds = store::all_holds(tx, service_.store());
+    run_.database.read([&](sql::Transaction& tx) {
+      holds_seen_ = store::holds_version(tx, run_.store());
+      holds = store::all_holds(tx, run_.store());
     });
     search_.run(tombstones);
     for (const auto& [deletion, source] : search_.ownership.in_doubt()) {
@@ -89,7 +88,7 @@ class RemovalPass {
     for (const auto& [deletion, cause] : causes) search_.ownership.drop(deletion);
     // Once a parent has gone, only its stored key leads to its dependents.
     search_.ownership.for_each_key(search_.sources, [&](const store::ErasedKeys& keys) {
-      fenced([&](sql::Transaction& tx) { store::save_erased_keys(tx, service_.store(), keys); });
+      fenced([&](sql::Transaction& tx) { store::save_erased_keys(tx, run_.store(), keys); });
     });
     for (const archive::Manifest& run : search_.runs) rewrite(run);
     change_history_tables();
@@ -110,8 +109,8 @@ class RemovalPass {
 
   // Runs a batch, or halts if the holds have changed since the search.
   void fenced(const std::function<void(sql::Transaction&)>& work) {
-    service_.batch([&](sql::Transaction& tx) {
-      if (store::holds_version(tx, service_.store()) != holds_seen_)
+    run_.batch([&](sql::Transaction& tx) {
+      if (store::holds_version(tx, run_.store()) != holds_seen_)
         throw cascade::Halted(cascade::Halt::outdated);
       work(tx);
       return Counts();
@@ -128,7 +127,7 @@ class RemovalPass {
       }
     }
     std::set<const cascade::KeepRule*> keep_rules;
-    for (const cascade::Node& node : service_.model().plan.nodes) {
+    for (const cascade::Node& node : run_.model().plan.nodes) {
       keep_rules.insert(node.keep_rules.begin(), node.keep_rules.end());
     }
     for (const auto& [deletion, source] : search_.ownership.held(
@@ -142,12 +141,11 @@ class RemovalPass {
   // archived.
   void note_perhaps_held(const store::Tombstones& tombstones, Causes& causes) {
     for (const archive::WeakLink& weak : archive::find_weak_links(
-             service_.database.config, service_.database.catalog, *service_.model().plan.graph)) {
+             run_.database.config, run_.database.catalog, *run_.model().plan.graph)) {
       const graph::End& parent = weak.link->to;
-      const bool is_stable =
-          parent.columns ==
-              graph::key_of(parent.table(), service_.database.config, service_.database.catalog) &&
-          !parent.table().reuses_ids;
+      const bool is_stable = parent.columns == graph::key_of(parent.table(), run_.database.config,
+                                                             run_.database.catalog) &&
+                             !parent.table().reuses_ids;
       if (is_stable || !weak.is_only_way) continue;
       for (const std::size_t source : search_.sources) {
         if (search_.index.sources[source].family != weak.archived ||
@@ -169,7 +167,7 @@ class RemovalPass {
     for (const archive::BatchFile& batch : run.batches) {
       const archive::Edits edits = search_.ownership.edits_of(batch, search_.sources);
       search_.paged_reader.rest();
-      if (!edits.empty()) service_.run_control().insist([&] { rewrite.stage(batch, edits); });
+      if (!edits.empty()) run_.run_control().insist([&] { rewrite.stage(batch, edits); });
     }
     if (!rewrite.is_empty()) fenced([&](sql::Transaction& /*tx*/) { rewrite.commit(); });
   }
@@ -236,7 +234,7 @@ class RemovalPass {
     is_complete_ &= link == nullptr && unchanged().empty();
   }
 
-  Service& service_;
+  Run& run_;
   ArchiveSearch search_;
   std::list<archive::FileLock> locks_;
   std::string holds_seen_;
@@ -250,15 +248,15 @@ struct ArchiveWork {
   store::Tombstones to_remove;  // the deletions that reach `removed`
 };
 
-ArchiveWork work_for(const Service& service, const store::Tombstones& tombstones) {
-  const Model& model = service.model();
+ArchiveWork work_for(const Run& run, const store::Tombstones& tombstones) {
+  const Model& model = run.model();
   ArchiveWork work;
   std::map<std::string, bool> removes;  // by entity type
   for (const store::Tombstone& tombstone : tombstones) {
     const auto [entry, is_new] = removes.try_emplace(tombstone.entity_type, false);
     const ClaimPoint* entity = model.point_of(tombstone.entity_type);
     for (const ArchivedTable& table : is_new&& entity != nullptr
-                                          ? archives_reached(service.database, model, *entity)
+                                          ? archives_reached(run.database, model, *entity)
                                           : ArchivedTables()) {
       entry->second |= table.is_removed();
       if (table.is_removed()) work.removed.insert(table.family);
@@ -266,8 +264,8 @@ ArchiveWork work_for(const Service& service, const store::Tombstones& tombstones
     if (entry->second) work.to_remove.push_back(tombstone);
   }
   std::set<const sql::Table*> kept;
-  for (const ArchivedTable& table : archive::archived_tables(
-           service.database.config, service.database.catalog, *model.plan.graph)) {
+  for (const ArchivedTable& table :
+       archive::archived_tables(run.database.config, run.database.catalog, *model.plan.graph)) {
     if (!table.is_removed() && table.destinations.front().history == nullptr)
       kept.insert(table.family);
   }
@@ -279,10 +277,10 @@ ArchiveWork work_for(const Service& service, const store::Tombstones& tombstones
 }
 
 // Stores the claimed keys, since claims end with the tombstone or when a new row takes the key.
-void store_claimed_keys(Service& service, const store::Ids& deletions, const store::Ids& points) {
+void store_claimed_keys(Run& run, const store::Ids& deletions, const store::Ids& points) {
   if (points.empty()) return;
-  cascade::PagedReader paged_reader(*service.database.db, service.run_control());
-  for_each_page(paged_reader, service.store(), deletions, [&](const store::Claims& claims) {
+  cascade::PagedReader paged_reader(*run.database.db, run.run_control());
+  for_each_page(paged_reader, run.store(), deletions, [&](const store::Claims& claims) {
     store::ErasedKeys keys;
     for (const store::Claim& claim : claims) {
       if (claim.is_root || std::ranges::count(points, claim.target) == 0) continue;
@@ -290,25 +288,25 @@ void store_claimed_keys(Service& service, const store::Ids& deletions, const sto
     }
     paged_reader.rest();
     if (keys.empty()) return;
-    service.batch([&](sql::Transaction& tx) {
-      store::save_erased_keys(tx, service.store(), keys);
+    run.batch([&](sql::Transaction& tx) {
+      store::save_erased_keys(tx, run.store(), keys);
       return Counts();
     });
   });
 }
 
 // Returns the folder to wait for, if any. Notes in `causes` the deletions that cannot be finished.
-std::optional<std::string> remove_rows(Service& service, const ArchiveWork& work, Causes& causes) {
-  service.run_control().set_activity("removing rows from archives");
+std::optional<std::string> remove_rows(Run& run, const ArchiveWork& work, Causes& causes) {
+  run.run_control().set_activity("removing rows from archives");
   std::optional<std::string> busy;
   const std::optional<std::string> failure = archive_failure([&] {
     for (int passes = 0; passes < most_removal_passes; ++passes) {
-      RemovalPass pass(service, work.removed);
+      RemovalPass pass(run, work.removed);
       busy = pass.lock_folders();
       if (busy) return;
       if (!pass.run(work.to_remove, causes)) continue;
       for (const std::string& each : pass.unseen())
-        service.notes.warnings.push_back("could not search " + each);
+        run.summary.warnings.push_back("could not search " + each);
       return;
     }
     throw Error(ErrorKind::failed, "a trigger or rule keeps rows of a history table as they are");
@@ -320,27 +318,27 @@ std::optional<std::string> remove_rows(Service& service, const ArchiveWork& work
 }
 
 // Leaves in `tombstones` those that are done. Returns why some cannot be.
-Causes finish_in_archives(Service& service, store::Tombstones& tombstones) {
-  Causes causes = lacking_on_erase(service, tombstones);
+Causes finish_in_archives(Run& run, store::Tombstones& tombstones) {
+  Causes causes = lacking_on_erase(run, tombstones);
   const auto is_blocked = [&](const store::Tombstone& tombstone) {
     return causes.contains(tombstone.id);
   };
   std::erase_if(tombstones, is_blocked);
-  ArchiveWork work = work_for(service, tombstones);
-  store_claimed_keys(service, store::ids_of(tombstones), work.points_kept);
+  ArchiveWork work = work_for(run, tombstones);
+  store_claimed_keys(run, store::ids_of(tombstones), work.points_kept);
   if (work.to_remove.empty()) return causes;
-  if (const auto busy = remove_rows(service, work, causes)) {
+  if (const auto busy = remove_rows(run, work, causes)) {
     for (const store::Tombstone& tombstone : work.to_remove) {
-      service.notes.waiting.push_back({tombstone.name(), "another run that is using " + *busy});
+      run.summary.waiting.push_back({tombstone.name(), "another run that is using " + *busy});
       std::erase_if(tombstones,
                     [&](const store::Tombstone& each) { return each.id == tombstone.id; });
     }
   }
   std::erase_if(tombstones, is_blocked);
   for (bool more = !tombstones.empty(); more;) {
-    service.batch([&](sql::Transaction& tx) {
-      more = store::delete_erased_keys(tx, service.store(), store::ids_of(tombstones),
-                                       work.points_kept);
+    run.batch([&](sql::Transaction& tx) {
+      more =
+          store::delete_erased_keys(tx, run.store(), store::ids_of(tombstones), work.points_kept);
       return Counts();
     });
   }
@@ -349,50 +347,50 @@ Causes finish_in_archives(Service& service, store::Tombstones& tombstones) {
 
 }  // namespace
 
-void purge_archives(Service& service, store::Tombstones& tombstones) {
-  if (!has_archives(service.database.config)) return;
+void purge_archives(Run& run, store::Tombstones& tombstones) {
+  if (!has_archives(run.database.config)) return;
   // Retention has just archived the entities that it deleted, and nobody asked to erase them.
   const auto is_erasure = [](const store::Tombstone& tombstone) {
     return tombstone.source != store::Source::expiry;
   };
   store::Tombstones erasures;
   std::ranges::copy_if(tombstones, std::back_inserter(erasures), is_erasure);
-  note_blocked(service, finish_in_archives(service, erasures));
+  note_blocked(run, finish_in_archives(run, erasures));
   std::erase_if(tombstones, [&](const store::Tombstone& tombstone) {
     return is_erasure(tombstone) &&
            !std::ranges::binary_search(erasures, tombstone.id, {}, &store::Tombstone::id);
   });
 }
 
-void revisit_archives(Service& service, const std::vector<NamedEntity>& subjects) {
-  if (!has_archives(service.database.config)) return;
+void revisit_archives(Run& run, const std::vector<NamedEntity>& named_entities) {
+  if (!has_archives(run.database.config)) return;
   store::Tombstones tombstones;
   std::map<std::int64_t, std::string> names;
   const auto add = [&](const store::Tombstone& tombstone) {
     if (tombstone.status != store::Status::purged) return;
     if (names.emplace(tombstone.id, tombstone.name()).second) tombstones.push_back(tombstone);
   };
-  for (const NamedEntity& subject : subjects) {
-    if (subject.own) add(*subject.own);
-    if (subject.past) add(*subject.past);
-    std::ranges::for_each(subject.causes, add);
+  for (const NamedEntity& named : named_entities) {
+    if (named.own) add(*named.own);
+    if (named.past) add(*named.past);
+    std::ranges::for_each(named.causes, add);
   }
-  for (const auto& [id, cause] : finish_in_archives(service, tombstones)) {
-    service.notes.blocked.push_back({names.at(id), cause});
+  for (const auto& [id, cause] : finish_in_archives(run, tombstones)) {
+    run.summary.blocked.push_back({names.at(id), cause});
   }
 }
 
-store::Ids with_on_erase(Service& service, const store::Ids& deletions) {
-  if (!has_archives(service.database.config)) return deletions;
+store::Ids with_on_erase(Run& run, const store::Ids& deletions) {
+  if (!has_archives(run.database.config)) return deletions;
   store::Tombstones tombstones;
-  service.database.read([&](sql::Transaction& tx) {
-    tombstones = store::read_tombstones(tx, service.store(), deletions, sql::Lock::none);
+  run.database.read([&](sql::Transaction& tx) {
+    tombstones = store::read_tombstones(tx, run.store(), deletions, sql::Lock::none);
   });
   std::erase_if(tombstones, [](const store::Tombstone& tombstone) {
     return tombstone.stage == store::Stage::deleted;
   });
-  const Causes causes = lacking_on_erase(service, tombstones);
-  note_blocked(service, causes);
+  const Causes causes = lacking_on_erase(run, tombstones);
+  note_blocked(run, causes);
   store::Ids ready = deletions;
   std::erase_if(ready, [&](std::int64_t id) { return causes.contains(id); });
   return ready;

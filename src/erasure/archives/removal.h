@@ -1,7 +1,7 @@
 #pragma once
 
 #include "erasure/named_entities.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 // The last step of a purge, for the archives that it reaches.
 namespace sexton::erasure {
@@ -10,12 +10,12 @@ namespace sexton::erasure {
 // say `remove`, in one pass for all. Stores the keys that a restore from the other archives will
 // need. A deletion that cannot be finished is reported, and taken out of `tombstones`. This can be
 // stopped anywhere and run again.
-void purge_archives(Service& service, store::Tombstones& tombstones);
+void purge_archives(Run& run, store::Tombstones& tombstones);
 
 // Does the same for the purged deletions of these entities, whose archives may have changed since.
-void revisit_archives(Service& service, const std::vector<NamedEntity>& subjects);
+void revisit_archives(Run& run, const std::vector<NamedEntity>& named_entities);
 
 // Returns those of `deletions` whose archives all have an `on_erase`, and blocks the others.
-store::Ids with_on_erase(Service& service, const store::Ids& deletions);
+store::Ids with_on_erase(Run& run, const store::Ids& deletions);
 
 }  // namespace sexton::erasure

@@ -68,18 +68,18 @@ std::set<const sql::Table*> with_ancestors(const graph::Graph& graph,
   return families;
 }
 
-ArchiveSearch::ArchiveSearch(Service& service, std::set<const sql::Table*> removed)
-    : paged_reader(*service.database.db, service.run_control()),
-      index(paged_reader, service.database.catalog, *service.model().plan.graph, service.entities(),
-            with_ancestors(*service.model().plan.graph, removed), true),
-      ownership(paged_reader, index, *service.model().plan.graph,
-                policy_tables(service.database.config, service.database.catalog),
+ArchiveSearch::ArchiveSearch(Run& run, std::set<const sql::Table*> removed)
+    : paged_reader(*run.database.db, run.run_control()),
+      index(paged_reader, run.database.catalog, *run.model().plan.graph, run.entities(),
+            with_ancestors(*run.model().plan.graph, removed), true),
+      ownership(paged_reader, index, *run.model().plan.graph,
+                policy_tables(run.database.config, run.database.catalog),
                 archive::Ownership::Purpose::removal),
-      service_(service),
+      run_(run),
       removed_(std::move(removed)) {
-  const graph::Graph& graph = *service.model().plan.graph;
+  const graph::Graph& graph = *run.model().plan.graph;
   const std::set<const sql::Table*> families = with_ancestors(graph, removed_);
-  tables_ = archive::archived_tables(service.database.config, service.database.catalog, graph);
+  tables_ = archive::archived_tables(run.database.config, run.database.catalog, graph);
   std::erase_if(tables_, [&](const auto& each) { return !families.contains(each.family); });
   std::set<archive::Path> seen;
   for (const archive::ArchivedTable& table : tables_) {
@@ -111,8 +111,8 @@ void ArchiveSearch::run(const store::Tombstones& tombstones) {
   for (std::size_t source = 0; source < index.sources.size(); ++source) {
     if (removed_.contains(index.sources[source].family)) sources.insert(source);
   }
-  add_deletions(paged_reader, service_.store(), service_.entities(), tombstones,
-                !service_.database.config.guards, ownership);
+  add_deletions(paged_reader, run_.store(), run_.entities(), tombstones,
+                !run_.database.config.guards, ownership);
   ownership.trace();
   paged_reader.rest();
 }

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "archive/ownership.h"
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 // Finds the rows of deletions in archives. Only reads.
 namespace sexton::erasure {
@@ -27,7 +27,7 @@ std::set<const sql::Table*> with_ancestors(const graph::Graph& graph,
 class ArchiveSearch {
  public:
   // Reads nothing yet. `removed` are the families to look for.
-  ArchiveSearch(Service& service, std::set<const sql::Table*> removed);
+  ArchiveSearch(Run& run, std::set<const sql::Table*> removed);
 
   // The folders to read, each once. They include archives with `keep` that hold parents.
   const std::vector<archive::Destination>& folders() const { return folders_; }
@@ -42,7 +42,7 @@ class ArchiveSearch {
   std::set<std::size_t> sources;  // those of the index that hold rows of `removed`
 
  private:
-  Service& service_;
+  Run& run_;
   std::set<const sql::Table*> removed_;
   archive::ArchivedTables tables_;
   std::vector<archive::Destination> folders_;

@@ -108,7 +108,7 @@ void DeletionPublisher::announce(sql::Transaction& tx, const cascade::BatchRows&
       tombstone.stage = store::Stage::deleted;
       tombstone.protocol_state = {.phase = store::Phase::cleared,
                                   .review_at = log.now(),
-                                  .told = protocol::OwnerCommand::deleted};
+                                  .published = protocol::OwnerCommand::deleted};
       claim.deletion = tombstone.id;
       claim.is_root = true;
       outbox.add(store::command_event(tombstone, store::OwnerCommand::deleted));

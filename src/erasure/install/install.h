@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 namespace sexton::erasure {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 // What `install` records for runs that have another role or config, or no config.
 namespace sexton::erasure {

@@ -50,13 +50,13 @@ struct Report {
 
 // The state that the steps of one erasure run share. Each step throws Halted when the run must end,
 // and leaves the rest of its work to the next run.
-class Service {
+class Run {
  public:
   // Writes nothing. Throws a usage error if the config is not what is installed, or a grant is
   // missing. A dry run needs no installation.
-  Service(Database& connected, const cascade::Limits& given, bool dry_run);
-  Service(const Service&) = delete;
-  Service& operator=(const Service&) = delete;
+  Run(Database& connected, const cascade::Limits& given, bool dry_run);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
 
   const Model& model() const { return resolved_config_.model; }
   const std::vector<graph::Entity>& entities() const { return resolved_config_.entities; }
@@ -91,7 +91,7 @@ class Service {
 
   Database& database;
   cascade::Limits limits;
-  Report notes;                              // all of the report but the counts
+  Report summary;                            // all of the report but the counts
   std::optional<std::int64_t> caught_up_at;  // progress_of the positions at the stream's end
 
  private:

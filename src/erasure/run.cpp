@@ -1,4 +1,4 @@
-#include "erasure/service.h"
+#include "erasure/run.h"
 
 #include <fmt/format.h>
 
@@ -62,10 +62,10 @@ ResolvedConfig::ResolvedConfig(Database& database, bool is_protected)
             protection ? protection->keep_rules() : std::vector<const cascade::KeepRule*>(),
             database.db->dialect()) {}
 
-Service::Service(Database& connected, const cascade::Limits& given, bool dry_run)
+Run::Run(Database& connected, const cascade::Limits& given, bool dry_run)
     : database(connected),
       limits(given),
-      notes{.dry_run = dry_run},
+      summary{.dry_run = dry_run},
       resolved_config_(installed_unless(dry_run, database), true),
       throttle_(
           throttle::make_throttle(database.config.throttle, database.config.folder, database.env)),
@@ -86,7 +86,7 @@ Service::Service(Database& connected, const cascade::Limits& given, bool dry_run
                 false, &fence_);
 }
 
-void Service::check_drift() {
+void Run::check_drift() {
   const DesiredSchema desired_schema(database, model());
   Drift drift(database, desired_schema);
   std::ranges::move(missed_archives(database), std::back_inserter(drift.lines));
@@ -97,7 +97,7 @@ void Service::check_drift() {
               "run `sexton install`");
 }
 
-void Service::batch(const std::function<Counts(sql::Transaction&)>& work) {
+void Run::batch(const std::function<Counts(sql::Transaction&)>& work) {
   Counts counts;
   Duration started{};
   run_control_.insist([&] {
@@ -109,7 +109,7 @@ void Service::batch(const std::function<Counts(sql::Transaction&)>& work) {
   run_control_.finished(started, total(counts), 0);
 }
 
-void Service::urgent(const std::function<Counts(sql::Transaction&)>& work) {
+void Run::urgent(const std::function<Counts(sql::Transaction&)>& work) {
   Counts counts;
   database.insist([&] {
     cascade::write_fenced(
@@ -120,25 +120,25 @@ void Service::urgent(const std::function<Counts(sql::Transaction&)>& work) {
   add(totals_.counts, counts);
 }
 
-bool Service::is_caught_up(sql::Transaction& tx) const {
+bool Run::is_caught_up(sql::Transaction& tx) const {
   return caught_up_at && store::progress_of(store::read_positions(tx, store())) >= *caught_up_at;
 }
 
-void Service::attempt(const std::function<void()>& pass) {
-  if (!run_control_.unless_contended(pass)) notes.halt = cascade::Halt::contended;
+void Run::attempt(const std::function<void()>& pass) {
+  if (!run_control_.unless_contended(pass)) summary.halt = cascade::Halt::contended;
 }
 
-Report Service::finish(const std::function<void()>& passes) {
+Report Run::finish(const std::function<void()>& passes) {
   try {
     passes();
   } catch (const cascade::Halted& halted) {
-    notes.halt = halted.why;
+    summary.halt = halted.why;
   }
   return report();
 }
 
-Report Service::report() const {
-  Report whole = notes;
+Report Run::report() const {
+  Report whole = summary;
   add(whole.tables, model().no_counts());
   add(whole.tables, totals_.counts);
   return whole;
