@@ -8,6 +8,7 @@
 #include "base/ids.h"
 #include "config/snapshot.h"
 #include "erasure/install/guards.h"
+#include "erasure/install/live_views.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
 #include "store/root_guards.h"

@@ -10,8 +10,4 @@ namespace sexton::erasure {
 // them.
 std::vector<sql::Trigger> make_triggers(const Model& model, const store::Store& store);
 
-// Returns the joins and the WHERE clause that follow the table's name in its live view.
-sql::Sql live_rows(const Model& model, const store::Store& store, const sql::Table& table,
-                   bool guards);
-
 }  // namespace sexton::erasure

@@ -1,0 +1,89 @@
+#include "erasure/install/guards/trigger_set.h"
+
+#include <algorithm>
+
+namespace sexton::erasure::guards {
+
+Sql value_in(const Sql& row, const sql::Column& column) {
+  if (!column.virtual_value) return Sql("{}{}", row, sql::column(column));
+  return Sql("(SELECT CAST({} AS {}) FROM (SELECT {}*) AS sexton_v)", *column.virtual_value,
+             Sql::trusted(column.type), row);
+}
+
+bool is_computed_late(const sql::Column* column) {
+  return column->generated && !column->virtual_value;
+}
+
+bool has_foreign_type(const sql::Columns& columns) {
+  return std::ranges::count(columns, sql::TypeClass::other, &sql::Column::type_class) > 0;
+}
+
+sql::Columns both(sql::Columns columns, const sql::Columns& more) {
+  columns.insert(columns.end(), more.begin(), more.end());
+  return columns;
+}
+
+void TriggerSet::add(const std::string& schema, const std::string& table, bool timing, Event event,
+                     Check check) {
+  std::size_t place = triggers_.size();
+  if (check.statements.empty()) {
+    place = refusing_.try_emplace({schema, table, timing, event}, place).first->second;
+  }
+  if (place == triggers_.size()) {
+    triggers_.push_back({"", schema, table, timing, event});
+    for (const ClaimPoint& point : model.points) {
+      if (point.entity != nullptr) triggers_.back().entity_types.push_back(point.entity->name());
+    }
+    std::ranges::sort(triggers_.back().entity_types);
+  }
+  triggers_[place].checks.push_back(std::move(check));
+}
+
+void TriggerSet::add(sql::Relation relation, bool timing, Event event, const Check& check) {
+  const bool is_one = relation.only || relation.table->partitioned;
+  for (const sql::Table* table : is_one ? std::vector{relation.table} : relation.table->members()) {
+    add(table->schema, table->name, timing, event, check);
+  }
+}
+
+void TriggerSet::add_for_values(sql::Relation relation, Event event, const sql::Columns& columns,
+                                const Check& check, const Sql& only_before) {
+  if (std::ranges::any_of(columns, is_computed_late)) return add(relation, after, event, check);
+  add(relation, before, event, narrowed(check, only_before));
+  if (store.trigger_dialect().triggers_change_rows())
+    add(relation, after, event, narrowed(check, guard_sql::has_tombstone()));
+}
+
+Check narrowed(Check check, const Sql& condition) {
+  check.then = sql::join({check.then, condition}, " AND ");
+  return check;
+}
+
+Sql TriggerSet::key_in(const Sql& row, const graph::End& end, const graph::End& referred) const {
+  std::vector<sql::KeyPart> parts;
+  parts.reserve(end.columns.size());
+  for (std::size_t i = 0; i < end.columns.size(); ++i)
+    parts.push_back({value_in(row, *end.columns[i]), end.columns[i], referred.columns[i]});
+  return state_dialect.key_text(parts);
+}
+
+Sql TriggerSet::own_key(const ClaimPoint& point, const Sql& row) const {
+  return key_in(row, point.end(), point.end());
+}
+
+Sql TriggerSet::has_new_key(const ClaimPoint& point) const {
+  return Sql(
+      "{} AND {}", changed(point.end().columns),
+      state_dialect.differs(point.row_key, own_key(point, new_row), own_key(point, old_row)));
+}
+
+Sql TriggerSet::changed(const sql::Columns& columns) const {
+  std::vector<Sql> each;
+  for (const sql::Column* column : columns) {
+    each.push_back(
+        state_dialect.differs(*column, value_in(new_row, *column), value_in(old_row, *column)));
+  }
+  return sql::any_of(each);
+}
+
+}  // namespace sexton::erasure::guards
