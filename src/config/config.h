@@ -32,7 +32,8 @@ struct Entity {
   std::string name;
   std::optional<TableName> table;  // nothing if only links refer to it
   Duration grace = std::chrono::days(7);
-  bool capture = false;
+  bool capture = false;        // the application's DELETE starts a deletion
+  bool captures_mark = false;  // the application's soft delete starts a deletion
   std::vector<std::string> require;
   std::vector<std::string> owners;  // the only services that may delete it
 
@@ -49,12 +50,32 @@ struct Archive {
   std::optional<OnErase> on_erase;  // erasure needs it for each table that it reaches
 };
 
+enum class Unit { s, ms, us, ns };
+
+// A value that the config gives for a column.
+struct Literal {
+  std::optional<std::string> text;  // nothing is NULL
+  bool plain = false;               // written without quotes, so `true` may mean a boolean
+};
+
+// A table's soft-delete column.
+struct Mark {
+  struct Values {
+    Literal live;
+    std::optional<Literal> deleted;  // nothing is `now`, the time of the deletion
+    std::optional<Unit> unit;        // of `now`, in a column of numbers
+  };
+
+  Name column;
+  std::optional<Values> values;  // without them, a time or 1 means deleted, and NULL or 0 live
+};
+
 // An entry of `tables:`.
 struct TableOptions {
   Place place;
   TableName table;
   std::vector<Name> key;
-  std::optional<Name> mark;
+  std::optional<Mark> mark;
   bool live_view = false;
   std::optional<Archive> archive;
 };
@@ -64,8 +85,7 @@ enum class Action { remove, nullify, redact, keep, restrict };  // `remove` is s
 // One column's new value, in a link that redacts.
 struct Assignment {
   Name column;
-  std::optional<std::string> value;  // nothing is NULL
-  bool plain = false;                // written without quotes, so `true` may mean a boolean
+  Literal value;
 };
 
 // An entry of `links:`. It says what happens to the referring rows when a row is deleted.
@@ -78,9 +98,9 @@ struct Link {
   std::optional<std::string> when;
   std::vector<Assignment> set;  // not empty if and only if `on_delete` is `redact`
   bool collect = false;
+  bool at_request = false;  // the action does not wait for the grace period of an erasure
 };
 
-enum class Unit { s, ms, us, ns };
 enum class PlanName { automatic, atomic, sweep, partition };  // `automatic` is spelt `auto`
 
 // Applications write 0001-01-01, 1970-01-01 or -1 for "no time". Real times are later than this.

@@ -26,6 +26,7 @@ class Field {
   // Reads a single value, with each `${NAME}` replaced from the environment.
   Value value() const;
   bool is_null() const { return element_->kind == yaml::Element::Kind::null; }
+  bool is_mapping() const { return element_->kind == yaml::Element::Kind::mapping; }
   bool is_plain() const { return element_->plain; }
 
   // Returns a single value exactly as it was written, or an empty text if the field is no such

@@ -32,7 +32,7 @@ IdSource read_register(const Field& entry, const Config& config) {
   const Value table = field.require("table").value();
   owner.table = table.table_and_columns();
   if (owner.table.columns.size() > 1) throw table.error("must name one column at most");
-  if (const auto mark = field["mark"]) owner.mark = mark->column();
+  if (const auto mark = field.find("mark")) owner.mark = read_mark(*mark);
   return owner;
 }
 

@@ -11,7 +11,7 @@ struct IdSource {
   std::string entity;
   std::optional<std::string> database;  // a URL
   TableName table;
-  std::optional<Name> mark;
+  std::optional<Mark> mark;
   std::optional<std::filesystem::path> ids;  // absolute
   std::optional<std::string> column;
 };

@@ -2,17 +2,26 @@
 
 #include <fmt/core.h>
 
+#include "base/spelling.h"
 #include "config/sections.h"
 
 namespace sexton::config {
 namespace {
+
+void read_capture(const Value& value, Entity& entity) {
+  entity.captures_mark = value.text() == "mark";
+  entity.capture = equal_ignoring_case(value.text(), "true");
+  if (entity.captures_mark || entity.capture || equal_ignoring_case(value.text(), "false")) return;
+  throw value.error("must be true, false or mark",
+                    "true captures the application's DELETE, and mark its soft delete");
+}
 
 Entity read_entity(const Field& field) {
   field.allow({"table", "grace", "capture", "require", "owner"});
   Entity entity{.place = field.place(), .name = field.key_as("the entity").text()};
   if (const auto table = field["table"]) entity.table = table->table();
   if (const auto grace = field["grace"]) entity.grace = grace->duration();
-  if (const auto capture = field["capture"]) entity.capture = capture->flag();
+  if (const auto capture = field["capture"]) read_capture(*capture, entity);
   if (const auto services = field.find("require")) {
     for (const Field& service : services->items())
       entity.require.push_back(read_service_name(service.value()));
@@ -20,7 +29,7 @@ Entity read_entity(const Field& field) {
   if (const auto owners = field.find("owner")) {
     for (const Value& owner : owners->values()) entity.owners.push_back(read_service_name(owner));
   }
-  if (!entity.is_owned() && (entity.capture || !entity.require.empty())) {
+  if (!entity.is_owned() && (entity.capture || entity.captures_mark || !entity.require.empty())) {
     throw entity.place.error("capture and require are for an entity that this service owns",
                              "give it a table, and no owner");
   }
@@ -52,19 +61,22 @@ TableOptions read_table(const Field& field, const std::filesystem::path& folder)
   if (const auto key = field.find("key")) {
     for (const Value& column : key->values()) table.key.push_back(column.column());
   }
-  if (const auto mark = field["mark"]) table.mark = mark->column();
+  if (const auto mark = field.find("mark")) table.mark = read_mark(*mark);
   if (const auto view = field["live_view"]) table.live_view = view->flag();
   if (const auto archive = field.find("archive")) table.archive = read_archive(*archive, folder);
   return table;
 }
 
+Literal read_literal(const Field& field) {
+  Literal literal{.plain = field.is_plain()};
+  if (!field.is_null()) literal.text = field.expanded();
+  return literal;
+}
+
 std::vector<Assignment> read_assignments(const Field& set) {
   std::vector<Assignment> assignments;
-  for (const Field& field : set.entries()) {
-    Assignment assignment{.column = field.key_as("set").column(), .plain = field.is_plain()};
-    if (!field.is_null()) assignment.value = field.expanded();
-    assignments.push_back(std::move(assignment));
-  }
+  for (const Field& field : set.entries())
+    assignments.push_back({field.key_as("set").column(), read_literal(field)});
   return assignments;
 }
 
@@ -93,19 +105,28 @@ void check_action(const Link& link) {
   if (link.on_delete != Action::redact && !link.set.empty()) {
     throw link.place.error("set needs on_delete: redact");
   }
+  if (link.at_request && link.on_delete != Action::remove) {
+    throw link.place.error("at: request needs on_delete: delete");
+  }
   if (link.collect && !link.to) {
     throw link.place.error("collect needs to", "only its owner deletes another service's entity");
   }
 }
 
+bool is_at_request(const Value& at) {
+  if (at.text() != "request" && at.text() != "purge") throw at.error("must be request or purge");
+  return at.text() == "request";
+}
+
 Link read_link(const Field& field) {
-  field.allow({"from", "to", "entity", "on_delete", "when", "set", "collect"});
+  field.allow({"from", "to", "entity", "on_delete", "when", "set", "collect", "at"});
   Link link{.place = field.place()};
   read_ends(field, link);
   if (const auto action = field["on_delete"]) link.on_delete = action->action();
   if (const auto when = field["when"]) link.when = when->text();
   if (const auto set = field.find("set")) link.set = read_assignments(*set);
   if (const auto collect = field["collect"]) link.collect = collect->flag();
+  if (const auto at = field["at"]) link.at_request = is_at_request(*at);
   check_action(link);
   return link;
 }
@@ -132,6 +153,21 @@ std::vector<Link> read_links(const Field& section) {
   std::vector<Link> links;
   for (const Field& field : section.items()) links.push_back(read_link(field.about("link")));
   return links;
+}
+
+Mark read_mark(const Field& field) {
+  if (!field.is_mapping()) return {field.value().column()};
+  field.allow({"column", "live", "deleted", "unit"});
+  const auto is_now = [](const Literal& literal) { return literal.plain && literal.text == "now"; };
+  const Name column = field.require("column").value().column();
+  Mark::Values values{read_literal(field.require("live"))};
+  const Literal deleted = read_literal(field.require("deleted"));
+  if (!is_now(deleted)) values.deleted = deleted;
+  if (const auto unit = field["unit"]) values.unit = unit->unit();
+  if (is_now(values.live))
+    throw field.place().error("only `deleted` can be now", "give `live` a fixed value, or null");
+  if (values.unit && values.deleted) throw field.place().error("unit needs deleted: now");
+  return {column, values};
 }
 
 std::filesystem::path read_path(const Value& value, const std::filesystem::path& folder) {

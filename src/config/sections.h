@@ -18,6 +18,7 @@ void add_remote_entities(Config& config);
 std::vector<Entity> read_entities(const Field& section);
 std::vector<TableOptions> read_tables(const Field& section, const std::filesystem::path& folder);
 std::vector<Link> read_links(const Field& section);
+Mark read_mark(const Field& field);
 
 std::vector<Ignored> read_ignore(const Field& section);
 std::shared_ptr<const Orphans> read_orphans(const Field& section, const Config& config);

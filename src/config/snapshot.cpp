@@ -30,6 +30,18 @@ json write(const TableName& name) {
   return table;
 }
 
+json write(const Literal& literal) {
+  return {literal.text ? json(*literal.text) : json(), literal.plain};
+}
+
+json write(const Mark& mark) {
+  if (!mark.values) return write(mark.column);
+  json stored{{"column", write(mark.column)}, {"live", write(mark.values->live)}};
+  if (mark.values->deleted) stored["deleted"] = write(*mark.values->deleted);
+  if (mark.values->unit) stored["unit"] = int(*mark.values->unit);
+  return stored;
+}
+
 json write(const Link& link) {
   json stored{{"from", write(link.from)},
               {"on_delete", actions[std::size_t(link.on_delete)]},
@@ -38,9 +50,10 @@ json write(const Link& link) {
   if (link.to) stored["to"] = write(*link.to);
   if (link.entity) stored["entity"] = *link.entity;
   if (link.when) stored["when"] = *link.when;
+  if (link.at_request) stored["at"] = "request";
   for (const Assignment& each : link.set) {
-    stored["set"].push_back(
-        {write(each.column), each.value ? json(*each.value) : json(), each.plain});
+    const json value = write(each.value);
+    stored["set"].push_back({write(each.column), value[0], value[1]});
   }
   return stored;
 }
@@ -61,19 +74,31 @@ TableName read_table(const json& table) {
   return name;
 }
 
+Literal read_literal(const json& text, bool plain) {
+  return {text.is_null() ? std::nullopt : std::optional(text.get<std::string>()), plain};
+}
+
+Mark read_stored_mark(const json& stored) {
+  if (!stored.contains("column")) return {read_name(stored)};
+  Mark::Values values{read_literal(stored.at("live").at(0), stored["live"].at(1))};
+  if (stored.contains("deleted"))
+    values.deleted = read_literal(stored["deleted"].at(0), stored["deleted"].at(1));
+  if (stored.contains("unit")) values.unit = Unit(stored["unit"].get<int>());
+  return {read_name(stored["column"]), values};
+}
+
 Link read_link(const json& stored, const Place& place) {
   const auto action = std::ranges::find(actions, stored.at("on_delete").get<std::string>());
   Link link{.place = place,
             .from = read_table(stored.at("from")),
             .on_delete = Action(action - actions.begin()),
-            .collect = stored.at("collect")};
+            .collect = stored.at("collect"),
+            .at_request = stored.contains("at")};
   if (stored.contains("to")) link.to = read_table(stored["to"]);
   if (stored.contains("entity")) link.entity = stored["entity"].get<std::string>();
   if (stored.contains("when")) link.when = stored["when"].get<std::string>();
-  for (const json& each : stored.at("set")) {
-    link.set.push_back({.column = read_name(each.at(0)), .plain = each.at(2)});
-    if (!each[1].is_null()) link.set.back().value = each[1].get<std::string>();
-  }
+  for (const json& each : stored.at("set"))
+    link.set.push_back({read_name(each.at(0)), read_literal(each.at(1), each.at(2))});
   return link;
 }
 
@@ -134,7 +159,7 @@ void read_table_options(const json& stored, const Place& place, Config& config) 
                                    [](const TableOptions& each) { return write(each.table); });
   if (options == config.tables.end())
     options = config.tables.insert(options, {.place = place, .table = read_table(stored["table"])});
-  if (stored.contains("mark")) options->mark = read_name(stored["mark"]);
+  if (stored.contains("mark")) options->mark = read_stored_mark(stored["mark"]);
   if (stored.contains("dir")) options->archive = Archive{.dir = stored["dir"].get<std::string>()};
   if (stored.contains("history"))
     options->archive = Archive{.table = read_table(stored["history"])};
@@ -271,7 +296,7 @@ Config from_snapshot(const std::string& snapshot) {
 std::string hash_of(const Config& config) {
   json rest{config.service, config.guards, config.tombstone_ttl.count()};
   for (const Entity& each : config.entities) {
-    rest.push_back({each.name, each.grace.count(), each.capture});
+    rest.push_back({each.name, each.grace.count(), each.capture, each.captures_mark});
   }
   for (const TableOptions& each : config.tables) {
     rest.push_back(

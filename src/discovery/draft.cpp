@@ -94,10 +94,14 @@ void write_tables(Writer& out, const Proposals& proposals) {
     out.line(fmt::format("  {}: {{key: [{}]}}  # it has no primary key",
                          table_text(each.key.table()), column_text(*each.key.columns.front())));
   }
-  for (const graph::End& mark : proposals.marks) {
+  for (const MarkProposal& mark : proposals.marks) {
+    const std::string column = column_text(*mark.end.columns[0]);
     out.propose(
-        fmt::format("{}: {{mark: {}}}", table_text(mark.table()), column_text(*mark.columns[0])),
-        "its name suggests a soft delete");
+        fmt::format(
+            "{}: {{mark: {}}}", table_text(mark.end.table()),
+            mark.values.empty() ? column : fmt::format("{{column: {}, {}}}", column, mark.values)),
+        mark.values.empty() ? "its name suggests a soft delete"
+                            : "its name suggests a soft delete; check the values");
   }
 }
 

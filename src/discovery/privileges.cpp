@@ -35,7 +35,7 @@ std::vector<Sql> assignments(const CheckContext& context, const sql::Table& tabl
   }
   for (const config::TableOptions& each : context.database.config.tables) {
     if (each.mark && &graph::find_table(context.database.catalog, each.table, each.place) == &table)
-      add(graph::find_column(table, *each.mark, each.place));
+      add(graph::find_column(table, each.mark->column, each.place));
   }
   for (const sql::Column& column : table.columns) {
     if (all.empty() && !column.generated && !column.auto_assigned) add(column);

@@ -9,6 +9,7 @@
 
 #include "discovery/yaml_writer.h"
 #include "erasure/mark.h"
+#include "erasure/mark_ambiguity.h"
 #include "graph/indexes.h"
 
 namespace sexton::discovery {
@@ -90,39 +91,49 @@ std::vector<EntityProposal> entities_in(const Schema& schema, const std::vector<
   return entities;
 }
 
-// Whether a new row is unmarked, and a flag is no counter.
-bool holds_marks(const graph::End& end, bool named_like_time, Sampler& sampler) {
-  const sql::Column& column = *end.columns.front();
-  if (column.type_class != TypeClass::integer) {
-    const bool is_flag =
-        !named_like_time && (column.type_class == TypeClass::boolean || column.type == "bit(1)");
-    return is_flag || !column.default_value ||
-           is_among(words_of(column.default_value->text).front(), "null");
-  }
-  const sql::Rows& values = sampler.values(end);
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    if (!is_among(values.at(row, 0).bytes, "0 1")) return false;
-  }
-  return true;
-}
-
-// A number that stands for a time would be set to 1.
-bool is_mark(const sql::Table& table, const sql::Column& column, Sampler& sampler) {
+// Whether a column's name says that it shows deleted rows, or else, in an entity, living ones.
+bool is_named_like_mark(const sql::Column& column, bool is_alive_flag) {
   Words words = words_of(column.name);
-  const bool named_like_time = is_among(words.back(), "at on date time ts");
   std::erase_if(words, [](const std::string& word) {
     return is_among(word, "is soft flag at on date time ts");
   });
-  if (!is_among(joined(words), "deleted removed discarded trashed isdeleted deletedat"))
-    return false;
-  if (named_like_time && column.type_class == TypeClass::integer) return false;
-  if (!named_like_time && column.type_class == TypeClass::text) return false;
-  if (!holds_marks({{&table}, {&column}}, named_like_time, sampler)) return false;
-  try {
-    return &erasure::Mark(table, column, {}).column() == &column;
-  } catch (const Error&) {
-    return false;
+  return is_among(joined(words), is_alive_flag ? "active alive enabled"
+                                               : "deleted delete del removed discarded trashed "
+                                                 "isdeleted deletedat");
+}
+
+std::optional<MarkProposal> mark_in(const sql::Table& table, const sql::Column& column,
+                                    Sampler& sampler) {
+  const graph::End end{{&table}, {&column}};
+  const sql::Rows& rows = sampler.values(end);
+  std::vector<std::string> sample;
+  const bool is_typed = column.type_class != TypeClass::integer &&
+                        column.type_class != TypeClass::text &&
+                        !sampler.dialect().traits().loose_types;
+  for (std::size_t row = 0; !is_typed && row < rows.size(); ++row)
+    sample.emplace_back(rows.at(row, 0).bytes);
+  std::ranges::sort(sample);
+  const std::optional<erasure::MarkAmbiguity> ambiguity = erasure::find_ambiguity(column, sample);
+  if (ambiguity) {
+    if (ambiguity->is_partial || column.generated) return std::nullopt;
+    return MarkProposal{end, ambiguity->values};
   }
+  try {
+    const erasure::Mark checked(table, {{column.name, true}}, {}, sampler.dialect());
+    return MarkProposal{end, {}};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<MarkProposal> mark_for(const sql::Table& table, bool is_entity, Sampler& sampler) {
+  for (const bool is_alive_flag : {false, true}) {
+    for (const sql::Column& column : table.columns) {
+      if ((is_alive_flag && !is_entity) || !is_named_like_mark(column, is_alive_flag)) continue;
+      if (auto mark = mark_in(table, column, sampler)) return mark;
+    }
+  }
+  return std::nullopt;
 }
 
 // Returns a time column's unit, which is empty if it needs none. Returns nothing for other columns.
@@ -199,10 +210,10 @@ Proposals propose(const Schema& schema, const std::vector<Guess>& guesses, Sampl
                       .policies = policies_in(schema, sampler)};
   for (const sql::Table* table : schema.tables()) {
     if (!can_lose_rows(*table) || table->declared_key().empty()) continue;
-    const auto mark = std::ranges::find_if(table->columns, [&](const sql::Column& column) {
-      return is_mark(*table, column, sampler);
-    });
-    if (mark != table->columns.end()) proposals.marks.push_back({{table}, {&*mark}});
+    const bool is_entity = std::ranges::any_of(
+        proposals.entities, [&](const EntityProposal& each) { return &each.key.table() == table; });
+    if (auto mark = mark_for(*table, is_entity, sampler))
+      proposals.marks.push_back(*std::move(mark));
   }
   return proposals;
 }

@@ -22,10 +22,16 @@ struct PolicyProposal {
   std::string evidence;
 };
 
+// A column that looks like a soft delete.
+struct MarkProposal {
+  graph::End end;
+  std::string values;  // its `live`, `deleted` and `unit` as YAML; empty if it needs none
+};
+
 // What `sexton init` proposes for a config, besides its links.
 struct Proposals {
   std::vector<EntityProposal> entities;
-  std::vector<graph::End> marks;
+  std::vector<MarkProposal> marks;
   std::vector<PolicyProposal> policies;
 };
 

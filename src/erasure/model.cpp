@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "erasure/mark_ambiguity.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
 
@@ -69,7 +70,8 @@ Model::Model(const config::Config& config, const sql::Catalog& catalog, const gr
           fmt::format("{} has no key, so its marks could not be undone", table.label),
           "give it a primary key or a `key`, or use `live_view` in place of `mark`");
     }
-    const Mark mark(table, graph::find_column(table, *options.mark, options.place), options.place);
+    expect_unambiguous(table, *options.mark, options.place);
+    const Mark mark(table, *options.mark, options.place, dialect);
     if (ClaimPoint* point = add_point(key, options.place, dialect)) {
       point->mark = mark;
       check_conditions(graph, *point);

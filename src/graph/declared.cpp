@@ -22,7 +22,7 @@ Keys declared_keys(const config::Config& config, const sql::Catalog& catalog) {
   Keys keys;
   for (const config::TableOptions& options : config.tables) {
     const sql::Table& table = find_table(catalog, options.table, options.place);
-    if (options.mark) find_column(table, *options.mark, options.place);
+    if (options.mark) find_column(table, options.mark->column, options.place);
     if (!keys.emplace(&table, find_columns(table, options.key, options.place)).second) {
       throw options.place.error(fmt::format("{} is listed twice", table.label));
     }
@@ -53,42 +53,6 @@ std::optional<End> target_of(const config::Link& link, const config::Config& con
   return End{{&table}, referred_columns(table, *name, keys, link.place)};
 }
 
-sql::Value redacted_value(const config::Assignment& assignment, const sql::Column& column) {
-  using sql::TypeClass;
-  const std::string& text = *assignment.value;
-  const TypeClass type = column.type_class;
-  const bool numeric = type == TypeClass::integer || type == TypeClass::decimal ||
-                       type == TypeClass::boolean || column.type == "bit(1)";
-  if (numeric || (type == TypeClass::dynamic && assignment.plain)) {
-    if (equal_ignoring_case(text, "true")) return sql::Value::integer(1);
-    if (equal_ignoring_case(text, "false")) return sql::Value::integer(0);
-    if (sql::is_canonical_integer(text)) return sql::Value(sql::Cell{sql::Storage::integer, text});
-  }
-  return sql::Value::text(text);
-}
-
-// The server would find out only at the first row, when other roots have gone already.
-void check_fit(const sql::Value& value, const sql::Column& column, const Link& link) {
-  using sql::TypeClass;
-  const sql::Cell cell = value.cell();
-  const std::string text(cell.bytes);
-  double number = 0;
-  bool fits = true;
-  if (column.type_class == TypeClass::integer) fits = cell.storage == sql::Storage::integer;
-  if (column.type_class == TypeClass::decimal || column.type_class == TypeClass::real) {
-    fits = absl::SimpleAtod(text, &number);
-  }
-  if (const std::size_t open = column.type.find('(');
-      column.type_class == TypeClass::text && open != std::string::npos) {
-    const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
-    fits =
-        std::ranges::count_if(text, starts_character) <= std::stoll(column.type.substr(open + 1));
-  }
-  if (fits) return;
-  throw link.place.error(fmt::format("the value in `set` does not fit {}.{}, which is {}",
-                                     link.from.table().label, column.name, column.type));
-}
-
 Assignment clear(const sql::Column& column, const Link& link) {
   if (!column.nullable) {
     throw link.place.error(
@@ -104,12 +68,15 @@ void add_assignments(Link& link, const config::Link& declared, const sql::Dialec
   }
   for (const config::Assignment& each : declared.set) {
     const sql::Column& column = find_column(link.from.table(), each.column, link.place);
-    link.sets_only_nulls &= !each.value;
-    if (each.value && !dialect.traits().loose_types)
-      check_fit(redacted_value(each, column), column, link);
-    link.set.push_back(
-        each.value ? Assignment{&column, dialect.value(column, redacted_value(each, column).cell())}
-                   : clear(column, link));
+    const sql::Value value = value_of(each.value, column);
+    link.sets_only_nulls &= !each.value.text;
+    // The server would find out only at the first row, when other roots have gone already.
+    if (each.value.text && !dialect.traits().loose_types && !fits(value, column)) {
+      throw link.place.error(fmt::format("the value in `set` does not fit {}.{}, which is {}",
+                                         link.from.table().label, column.name, column.type));
+    }
+    link.set.push_back(each.value.text ? Assignment{&column, dialect.value(column, value.cell())}
+                                       : clear(column, link));
   }
   for (const Assignment& each : link.set) {
     if (!each.column->generated) continue;
@@ -127,6 +94,36 @@ void check_ends(const Link& link) {
 
 }  // namespace
 
+sql::Value value_of(const config::Literal& literal, const sql::Column& column) {
+  using sql::TypeClass;
+  if (!literal.text) return {};
+  const std::string& text = *literal.text;
+  const TypeClass type = column.type_class;
+  const bool numeric = type == TypeClass::integer || type == TypeClass::decimal ||
+                       type == TypeClass::boolean || column.type == "bit(1)";
+  if (numeric || (type == TypeClass::dynamic && literal.plain)) {
+    if (equal_ignoring_case(text, "true")) return sql::Value::integer(1);
+    if (equal_ignoring_case(text, "false")) return sql::Value::integer(0);
+    if (sql::is_canonical_integer(text)) return sql::Value(sql::Cell{sql::Storage::integer, text});
+  }
+  return sql::Value::text(text);
+}
+
+bool fits(const sql::Value& value, const sql::Column& column) {
+  using sql::TypeClass;
+  const sql::Cell cell = value.cell();
+  const TypeClass type = column.type_class;
+  double number = 0;
+  if (type == TypeClass::integer) return cell.storage == sql::Storage::integer;
+  if (type == TypeClass::decimal || type == TypeClass::real)
+    return absl::SimpleAtod(std::string(cell.bytes), &number);
+  const std::size_t open = column.type.find('(');
+  if (type != TypeClass::text || open == std::string::npos) return true;
+  const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
+  return std::ranges::count_if(cell.bytes, starts_character) <=
+         std::stoll(column.type.substr(open + 1));
+}
+
 std::vector<Link> declared_links(const config::Config& config, const sql::Catalog& catalog,
                                  const sql::Dialect& dialect) {
   for (const config::Entity& each : config.entities) {
@@ -140,7 +137,8 @@ std::vector<Link> declared_links(const config::Config& config, const sql::Catalo
     Link link{.place = place,
               .from = {{&from}, find_columns(from, declared.from.columns, place)},
               .action = declared.on_delete,
-              .collect = declared.collect};
+              .collect = declared.collect,
+              .at_request = declared.at_request};
     add_assignments(link, declared, dialect);
     if (declared.when) {
       link.when = sql::Fragment{*declared.when};

@@ -11,4 +11,10 @@ namespace sexton::graph {
 std::vector<Link> declared_links(const config::Config& config, const sql::Catalog& catalog,
                                  const sql::Dialect& dialect);
 
+// Returns a value of the config as a value of this column.
+sql::Value value_of(const config::Literal& literal, const sql::Column& column);
+
+// Whether a column of this type can hold the value, which is not NULL.
+bool fits(const sql::Value& value, const sql::Column& column);
+
 }  // namespace sexton::graph

@@ -39,6 +39,7 @@ struct Link {
   std::vector<Assignment> set;     // what `nullify` or `redact` writes
   bool sets_only_nulls = true;
   bool collect = false;
+  bool at_request = false;  // an erasure deletes these rows without waiting for the grace period
   std::optional<std::string> conflict;  // a foreign key that would not let this action stand
   bool is_mistyped = false;  // it is or overrides a foreign key between columns of unlike types
   std::string obstacle;      // if set, the message when this `restrict` keeps a row

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "config/id_list.h"
+#include "erasure/mark.h"
+#include "erasure/mark_ambiguity.h"
 #include "graph/names.h"
 #include "orphans/spellings.h"
 #include "protocol/events.h"
@@ -44,8 +46,9 @@ class DatabaseIdSource final : public IdSource {
           "leave `mark` out, or ask over the stream");
     }
     parent_.marked = parent_.end;
-    parent_.is_marked =
-        surely_set(db_->dialect(), table, *owner.mark, owner.place, tx.inspector().now());
+    erasure::expect_unambiguous(table, *owner.mark, owner.place, &tx);
+    parent_.is_marked = erasure::Mark(table, *owner.mark, owner.place, db_->dialect())
+                            .is_surely_set(tx.inspector().now());
   }
 
   void judge(store::Findings& findings) override {

@@ -1,9 +1,9 @@
 #include "orphans/parents.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "erasure/mark.h"
+#include "erasure/mark_ambiguity.h"
 #include "erasure/named_entities.h"
 #include "graph/names.h"
 #include "orphans/spellings.h"
@@ -15,12 +15,6 @@ using sql::Sql;
 using store::ParentState;
 
 constexpr std::size_t keys_at_once = 25'000;
-
-// An earlier time stands for "never", as 1970 and MySQL's zero date do.
-constexpr std::chrono::sys_days earliest_mark = std::chrono::year(1980) / 1 / 1;
-
-// A mark may be in local time.
-constexpr Duration ahead_of_utc = std::chrono::hours(24);
 
 // The number of each key that has a row. With a mark: whether that is set, and the row's claim.
 Sql lookup(const sql::Dialect& dialect, const Parent& parent, const sql::Match& match,
@@ -59,37 +53,15 @@ void look_for_blobs(sql::Transaction& tx, const Parent& parent, const store::Nam
 
 }  // namespace
 
-Sql surely_set(const sql::Dialect& dialect, const sql::Table& table, const config::Name& mark,
-               const Place& place, Instant now) {
-  using Type = sql::TypeClass;
-  const sql::Column& column = graph::find_column(table, mark, place);
-  const Sql name = sql::column(column);
-  const erasure::Mark checked(table, column, place);
-  const bool is_flag = column.type_class == Type::boolean || column.type_class == Type::integer ||
-                       column.type_class == Type::other;
-  const auto between = [](const Sql& value, const Sql& low, const Sql& high) {
-    return Sql("({} BETWEEN {} AND {})", value, low, high);
-  };
-  if (is_flag) {
-    if (column.type_class == Type::boolean) return Sql("({} = TRUE)", name);
-    return between(name, Sql("1"), Sql::number(std::numeric_limits<std::int64_t>::max()));
-  }
-  const Instant first = earliest_mark;
-  const Instant last = now + ahead_of_utc;
-  if (column.type_class != Type::text && column.type_class != Type::dynamic)
-    return between(name, dialect.time(column, first), dialect.time(column, last));
-  return between(dialect.text_time(column, {}), Sql::number(first.time_since_epoch().count()),
-                 Sql::number(last.time_since_epoch().count()));
-}
-
 Parent parent_at(const erasure::Database& database, const graph::End& end) {
   Parent parent{end};
   for (const config::TableOptions& options : database.config.tables) {
     if (!options.mark) continue;
     const sql::Table& table = graph::find_table(database.catalog, options.table, options.place);
     if (!graph::covers({&table}, end.relation)) continue;
-    parent.is_marked = surely_set(database.db->dialect(), table, *options.mark, options.place,
-                                  database.env.clock.now());
+    erasure::expect_unambiguous(table, *options.mark, options.place);
+    parent.is_marked = erasure::Mark(table, *options.mark, options.place, database.db->dialect())
+                           .is_surely_set(database.env.clock.now());
     parent.marked = {{&table}, graph::key_of(table, database.config, database.catalog)};
   }
   return parent;

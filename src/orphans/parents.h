@@ -21,11 +21,6 @@ struct Parent {
   const graph::Link* link = nullptr;  // by whose rules keys match, if not by plain equality
 };
 
-// A condition that holds where a mark certainly means "deleted", which `f`, a zero date and the
-// year 9999 do not. Throws a usage error for a column that cannot be a mark.
-sql::Sql surely_set(const sql::Dialect& dialect, const sql::Table& table, const config::Name& mark,
-                    const Place& place, Instant now);
-
 Parent parent_at(const erasure::Database& database, const graph::End& end);
 
 // Looks up the parent of each key, which was read from the columns `sources`. A mark that one of

@@ -110,6 +110,27 @@ Claims claim_rows_of(sql::Transaction& tx, const Store& store, const Ids& deleti
   return claims;
 }
 
+Claims restorable_marks_at(sql::Transaction& tx, const Store& store, std::int64_t target,
+                           const std::optional<Claim>& after, std::int64_t limit) {
+  const Sql wanted(
+      "target = {} AND mark >= 0 AND deletion IN"
+      " (SELECT id FROM {} WHERE status IN ('pending', 'blocked', 'restoring'))",
+      Sql::number(target), store.table("tombstone"));
+  Claims claims;
+  select(tx, store,
+         Sql("{} ORDER BY {} LIMIT {}", sql::all_of({wanted, after ? past(store, *after) : Sql()}),
+             sql::name_list(primary_key), Sql::number(limit)),
+         claims);
+  return claims;
+}
+
+void ask_to_mark_again(sql::Transaction& tx, const Store& store, std::int64_t target) {
+  tx.execute(Sql(
+      "INSERT INTO {} (deletion) SELECT DISTINCT deletion FROM {} WHERE target = {}"
+      " AND deletion IN (SELECT id FROM {} WHERE status IN ('pending', 'blocked'))",
+      store.table("move"), store.table("claim"), Sql::number(target), store.table("tombstone")));
+}
+
 std::int64_t count_claims(sql::Transaction& tx, const Store& store,
                           std::span<const std::int64_t> deletions, std::int64_t limit) {
   const Sql query("SELECT count(*) FROM (SELECT 1 AS one FROM {} WHERE deletion IN {} LIMIT {}) c",

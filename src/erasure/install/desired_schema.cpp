@@ -1,4 +1,5 @@
 #include "erasure/install/desired_schema.h"
+#include "erasure/install/changed_marks.h"
 
 #include <fmt/format.h>
 
@@ -132,10 +133,7 @@ DesiredSchema::DesiredSchema(const Database& database, const Model& model)
                                                       live_rows(model, store, table, guards)));
   }
   for (const ClaimPoint& point : model.points) {
-    objects[fmt::format("point {}", point.id)] =
-        fmt::format("{}{}{}", graph::describe(point.end()),
-                    point.entity != nullptr ? " as entity " + point.entity->name() : "",
-                    point.mark ? " with mark " + point.mark->column().name : "");
+    objects[fmt::format("point {}", point.id)] = describe_point(point);
     if (point.entity == nullptr) continue;
     if (point.entity->config->capture) check_capture(model, point, guards);
     warn_of_reuse(point, warnings);

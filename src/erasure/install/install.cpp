@@ -8,6 +8,8 @@
 #include "cascade/plan/rehearsal.h"
 #include "config/snapshot.h"
 #include "erasure/install/recorded_config.h"
+#include "erasure/mark_ambiguity.h"
+#include "graph/names.h"
 #include "store/deletion_queries.h"
 #include "store/install_steps.h"
 #include "store/protection.h"
@@ -58,10 +60,21 @@ bool is_renamed(const Database& database) {
          config::from_snapshot(database.control.graph).service != database.config.service;
 }
 
+Database& with_sampled_marks(Database& database) {
+  database.read([&](sql::Transaction& tx) {
+    for (const config::TableOptions& each : database.config.tables) {
+      if (!each.mark) continue;
+      expect_unambiguous(graph::find_table(database.catalog, each.table, each.place), *each.mark,
+                         each.place, &tx);
+    }
+  });
+  return database;
+}
+
 }  // namespace
 
 Installer::Installer(Database& database, bool may_publish)
-    : database_(database),
+    : database_(with_sampled_marks(database)),
       resolved_config_(database, false),
       desired_schema_(database, resolved_config_.model),
       drift_(database, desired_schema_),
@@ -128,16 +141,19 @@ void Installer::check_reuse() const {
 }
 
 // Refuses a config under which the claims of unfinished deletions could be neither purged nor
-// undone. A point may gain a mark or become an entity.
+// undone.
 void Installer::check_unfinished_deletions() {
   for (const auto& [object, was] : drift_.objects) {
-    const auto now = desired_schema_.objects.find(object);
-    if (view_named(object) ||
-        (now != desired_schema_.objects.end() && now->second.starts_with(was)))
-      continue;
+    if (!object.starts_with("point ")) continue;
     const std::int64_t point_id = std::stoll(object.substr(object.find(' ')));
+    const ClaimPoint* point = resolved_config_.model.point(point_id);
+    if (point != nullptr && keeps_claims(*point, was)) continue;
     sql::Transaction tx(*database_.db, {.read_only = true});
     if (!store::has_unfinished_claims(tx, database_.store, point_id)) continue;
+    if (auto change = point != nullptr ? find_changed_mark(database_, *point, was) : std::nullopt) {
+      changed_marks_.push_back(*std::move(change));
+      continue;
+    }
     throw Error(ErrorKind::refused,
                 fmt::format("unfinished deletions depend on {}, which this config changes", was),
                 "purge or restore them first, with the old config and the old names of tables");
@@ -177,6 +193,8 @@ std::vector<std::string> Installer::changes() const {
   for (const sql::Trigger* trigger : drift_.missing) tables.insert(trigger->table);
   if (!tables.empty())
     lines.push_back(fmt::format("create triggers on {}", fmt::join(tables, ", ")));
+  for (const ChangedMark& each : changed_marks_)
+    lines.push_back("correct the marks of pending deletions in " + each.point->end().table().label);
   if (!drift_.surplus.empty())
     lines.push_back(fmt::format("drop {} older triggers", drift_.surplus.size()));
   for (const auto& [object, view] : desired_schema_.views)
@@ -224,6 +242,10 @@ Installer::Step Installer::last_step() const {
 }
 
 std::string Installer::script() const {
+  if (!changed_marks_.empty()) {
+    throw Error(ErrorKind::refused, "a script cannot correct the marks of pending deletions",
+                "run `sexton install` itself, or purge or restore those deletions first");
+  }
   std::vector<Step> all = steps(true);
   all.push_back(privately(database_.store, {}));
   all.push_back(last_step());
@@ -263,6 +285,9 @@ void Installer::run(const std::string& operator_id) {
   }
   database_.write_alone([&](sql::Transaction& tx) {
     store::AuditLog log = database_.audit_log(tx);
+    if (store::read_control(tx, database_.store).generation != desired_schema_.generation) {
+      for (const ChangedMark& each : changed_marks_) convert_marks(tx, database_.store, each);
+    }
     for (const Sql& statement : last_step()) tx.execute(statement);
     log.add({.action = "installed",
              .operator_id = operator_id,

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "erasure/install/changed_marks.h"
 #include "erasure/run.h"
 
 namespace sexton::erasure {
@@ -44,6 +45,7 @@ class Installer {
   DesiredSchema desired_schema_;
   Drift drift_;
   bool may_publish_;
+  std::vector<ChangedMark> changed_marks_;
   std::vector<std::string> default_grantees_;
 };
 

@@ -77,10 +77,10 @@ orphans: {observe: 0s, every: 1h, max_share: 0.25}
   EXPECT_EQ(odd.schema->text + "|" + odd.table.text, "a.b|Say \"hi\"");
   EXPECT_TRUE(!odd.columns.at(0).quoted && odd.columns.at(1).quoted);
   const std::vector<Assignment>& set = config.links.at(2).set;
-  EXPECT_EQ(set.at(0).value, std::nullopt);
-  EXPECT_EQ(set.at(1).value, "null");
-  EXPECT_EQ(set.at(2).value, "");
-  EXPECT_TRUE(!set.at(1).plain && set.at(3).plain);
+  EXPECT_EQ(set.at(0).value.text, std::nullopt);
+  EXPECT_EQ(set.at(1).value.text, "null");
+  EXPECT_EQ(set.at(2).value.text, "");
+  EXPECT_TRUE(!set.at(1).value.plain && set.at(3).value.plain);
   EXPECT_FALSE(config.guards);
   EXPECT_EQ(config.tombstone_ttl, 336h);
   EXPECT_EQ(config.orphans->max_share, 0.25);
