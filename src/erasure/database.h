@@ -36,6 +36,9 @@ class Database {
   // Retries like `write`, for work that opens its own transaction.
   void insist(const std::function<void()>& work) { run_control_.insist(work); }
 
+  // Whether one of the three above has thrown Halted, after which they all do.
+  bool has_halted() const { return run_control_.halted().has_value(); }
+
   // Like `write`, but waits for every running batch to end, and keeps new ones from starting.
   void write_alone(const std::function<void(sql::Transaction&)>& work);
 

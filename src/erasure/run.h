@@ -7,67 +7,36 @@
 #include <vector>
 
 #include "cascade/delete/worker.h"
-#include "cascade/fence/protection.h"
+#include "erasure/erasure_plan.h"
 #include "erasure/install/desired_schema.h"
+#include "erasure/report.h"
 #include "targets/dispatcher.h"
 
 namespace sexton::erasure {
-
-// The config, resolved against a database's catalog.
-struct ResolvedConfig {
-  // The model respects holds, and so may be used to delete, only with `is_protected`.
-  ResolvedConfig(Database& database, bool is_protected);
-
-  graph::Graph graph;
-  std::vector<graph::Entity> entities;
-  std::unique_ptr<cascade::Protection> protection;
-  Model model;
-};
-
-// A deletion that is not done, and why.
-struct UnfinishedDeletion {
-  std::string name;
-  std::string cause;
-};
-
-// What one run of erasure has done, and what it has left unfinished.
-struct Report {
-  bool dry_run = false;
-  std::optional<cascade::Halt> halt;
-  Counts tables;
-  std::int64_t requested = 0;  // new tombstones
-  std::int64_t purged = 0;
-  std::int64_t restored = 0;
-  std::int64_t set_aside = 0;  // rejected requests
-  std::vector<UnfinishedDeletion> blocked;
-  std::vector<UnfinishedDeletion> waiting;
-  std::vector<std::string> warnings;
-
-  void add(const Report& more);
-
-  bool is_complete() const { return !halt && blocked.empty() && waiting.empty(); }
-};
 
 // The state that the steps of one erasure run share. Each step throws Halted when the run must end,
 // and leaves the rest of its work to the next run.
 class Run {
  public:
-  // Writes nothing. Throws a usage error if the config is not what is installed, or a grant is
-  // missing. A dry run needs no installation.
+  // Makes a plan of its own, and throws as ErasurePlan's constructor does. Writes nothing.
   Run(Database& connected, const cascade::Limits& given, bool dry_run);
+
+  // Uses a plan that was made from the same Database.
+  Run(Database& connected, std::shared_ptr<const ErasurePlan> plan, const cascade::Limits& given);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
-  const Model& model() const { return resolved_config_.model; }
-  const std::vector<graph::Entity>& entities() const { return resolved_config_.entities; }
+  const ErasurePlan& plan() const { return *plan_; }
+  const Model& model() const { return plan_->model(); }
+  const std::vector<graph::Entity>& entities() const { return plan_->entities(); }
   const store::Store& store() const { return database.store; }
   cascade::RunControl& run_control() { return run_control_; }
   targets::Dispatcher& dispatcher() { return dispatcher_; }
-  const cascade::BatchContext& work() const { return *work_; }
+  const cascade::BatchContext& work() const { return work_; }
   std::optional<double> max_rate() const { return rules_.max_rate; }
 
   // Throws a usage error if the config is not what is installed.
-  void check_drift();
+  void check_drift() const { plan_->check_drift(); }
 
   // Runs one transaction, after waiting for the throttles. Halts the run if Sexton is paused.
   // `work` returns what it changed in the application's tables, and may run again after its commit.
@@ -95,7 +64,7 @@ class Run {
   std::optional<std::int64_t> caught_up_at;  // progress_of the positions at the stream's end
 
  private:
-  ResolvedConfig resolved_config_;
+  std::shared_ptr<const ErasurePlan> plan_;
   std::unique_ptr<cascade::Throttle> throttle_;
   std::unique_ptr<cascade::Archiver> archiver_;
   cascade::RunControl::Rules rules_;
@@ -103,7 +72,7 @@ class Run {
   const cascade::Fence& fence_;
   cascade::CountedRows counted_rows_;
   cascade::RunTotals totals_;
-  std::optional<cascade::BatchContext> work_;
+  cascade::BatchContext work_;
   targets::Dispatcher dispatcher_;
 };
 

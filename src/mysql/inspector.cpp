@@ -54,6 +54,16 @@ class MySqlInspector final : public Inspector {
     return stamp_of(Sql("= DATABASE()")) + '/' + stamp_elsewhere_;
   }
 
+  // Each schema has queries of its own, since MariaDB narrows its search only for one equality.
+  std::string catalog_version(const std::vector<std::string>& schemas) override {
+    const std::string own(session_.query(Sql("SELECT DATABASE()")).at(0, 0).bytes);
+    std::string version = version_of(own);
+    for (const std::string& schema : schemas) {
+      if (schema != own && !schema.empty()) version += '/' + version_of(schema);
+    }
+    return version;
+  }
+
   // The server denies a table to a user with no right to it, whether or not the table exists.
   std::optional<std::string> grant_to_see_installation(const std::string& schema) override {
     try {
@@ -130,6 +140,22 @@ class MySqlInspector final : public Inspector {
         " FROM information_schema.triggers WHERE event_object_schema {}))",
         schemas, schemas, schemas);
     return std::string(session_.query(sums).at(0, 0).bytes);
+  }
+
+  std::string version_of(const std::string& schema) {
+    const Sql is_schema("= {}", Value::text(schema));
+    const auto sum = [&](Pattern table, Pattern columns) {
+      return Sql(
+          "(SELECT SUM(CRC32(CONCAT_WS(' ', table_name, {}))) FROM information_schema.{}"
+          " WHERE table_schema {})",
+          Sql(columns), Sql(table), is_schema);
+    };
+    const Sql sums(
+        "SELECT CONCAT_WS(' ', {}, {}, {})", sum("tables", "table_type, engine"),
+        sum("columns",
+            "column_name, column_type, collation_name, is_nullable, column_default, extra"),
+        sum("statistics", "index_name, seq_in_index, column_name, non_unique, sub_part"));
+    return stamp_of(is_schema) + ' ' + std::string(session_.query(sums).at(0, 0).bytes);
   }
 
   std::string grant_on_schema(const std::string& privileges, const std::string& schema) const {

@@ -46,6 +46,31 @@ class PostgresInspector final : public Inspector {
     return std::string(session_.query(sums).at(0, 0).bytes);
   }
 
+  // DDL writes new versions of catalog rows, while VACUUM and ANALYZE update them in place.
+  std::string catalog_version(const std::vector<std::string>& schemas) override {
+    std::vector<Sql> is_wanted{Sql("nspname = ANY (current_schemas(false))")};
+    for (const std::string& schema : schemas)
+      is_wanted.push_back(Sql("nspname = {}", Value::text(schema)));
+    const auto sum = [](Pattern catalog, Pattern column, Pattern among) {
+      return Sql(
+          "(SELECT count(*) || ':' || sum(xmin::text::bigint) FROM {} WHERE {} IN (TABLE {}))",
+          Sql(catalog), Sql(column), Sql(among));
+    };
+    const Sql sums(
+        "WITH spaces AS (SELECT oid FROM pg_namespace WHERE {}),"
+        " tables AS (SELECT oid FROM pg_class WHERE relnamespace IN (TABLE spaces))"
+        " SELECT concat_ws(' ', {}, (SELECT count(*) FROM pg_index WHERE indisvalid"
+        " AND indrelid IN (TABLE tables)), (SELECT count(*) FROM pg_class"
+        " WHERE relrowsecurity AND row_security_active(oid)))",
+        any_of(is_wanted),
+        join({sum("pg_namespace", "oid", "spaces"), sum("pg_class", "relnamespace", "spaces"),
+              sum("pg_proc", "pronamespace", "spaces"), sum("pg_attribute", "attrelid", "tables"),
+              sum("pg_constraint", "connamespace", "spaces"),
+              sum("pg_constraint", "confrelid", "tables"), sum("pg_trigger", "tgrelid", "tables"),
+              sum("pg_rewrite", "ev_class", "tables"), sum("pg_inherits", "inhparent", "tables")}));
+    return std::string(session_.query(sums).at(0, 0).bytes);
+  }
+
   Instant now() override {
     const Sql clock("SELECT (date_part('epoch', clock_timestamp()) * 1000000)::bigint");
     return Instant(Duration(session_.query(clock).at(0, 0).integer()));

@@ -103,6 +103,10 @@ class Connection {
   // client do that. Returns false if another connection is in the way. Called outside a
   // transaction.
   virtual bool wipe_deleted() { return true; }
+
+  // Wipes as closing the connection would: only if it has written, and with a brief wait. Whoever
+  // keeps a connection calls this after each piece of work.
+  virtual void wipe_written() {}
 };
 
 // Opens one more connection to the same database. Thread-safe.

@@ -41,6 +41,10 @@ class Inspector {
   // or removed, and perhaps at other times. This is much quicker than reading the catalog.
   virtual std::string schema_stamp() = 0;
 
+  // Returns a text that changes whenever `catalog` would describe a table of the default schemas or
+  // of `schemas` differently, apart from its size, and perhaps at other times.
+  virtual std::string catalog_version(const std::vector<std::string>& schemas) = 0;
+
   // If the server hides from this role whether Sexton is installed in `schema`, returns the
   // statement that would let the role see that.
   virtual std::optional<std::string> grant_to_see_installation(const std::string& /*schema*/) {

@@ -51,9 +51,7 @@ class SqliteConnection final : public Connection {
     db_.run(settings);
   }
 
-  ~SqliteConnection() override {
-    if (has_written_ && !open_) wipe(closing_wait);
-  }
+  ~SqliteConnection() override { SqliteConnection::wipe_written(); }
 
   void begin(const TransactionOptions& options) override {
     ensure(!open_, "transactions do not nest");
@@ -100,6 +98,10 @@ class SqliteConnection final : public Connection {
   Inspector& inspector() override { return *inspector_; }
   Vacuum* vacuum() override { return nullptr; }
   bool wipe_deleted() override { return wipe(wipe_wait); }
+
+  void wipe_written() override {
+    if (has_written_ && !open_) wipe(closing_wait);
+  }
 
  private:
   // With secure_delete, a deleted row is left only in old versions of its pages: those in the log,

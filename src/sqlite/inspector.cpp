@@ -48,6 +48,10 @@ class SqliteInspector final : public Inspector {
     return std::string(db_.query(Sql("PRAGMA schema_version")).at(0, 0).bytes);
   }
 
+  std::string catalog_version(const std::vector<std::string>& /*schemas*/) override {
+    return schema_stamp();
+  }
+
   Instant now() override { return system_clock().now(); }
 
   void rehearse(const Sql& statement) override { db_.check(statement); }

@@ -46,7 +46,7 @@ Agent::Agent(config::Config config, const cascade::Env& env,
              std::unique_ptr<transport::Stream> stream, bool is_once)
     : config_(std::move(config)), env_(env), sync_loop_(std::move(stream), env.clock, is_once) {
   erasure::Database database(config_, env_);
-  const erasure::Run run(database, {}, false);
+  const erasure::ErasurePlan plan(database, false);
   for (const config::Policy& policy : config_.retention) {
     if (policy.every) {
       const retention::Job job(config_, {.policies = {policy.name}}, env_);
@@ -70,6 +70,7 @@ bool Agent::become_active() {
   const std::string role =
       lease_->token() ? "active" : "standing by: the lease is with " + lease.holder;
   if (std::exchange(role_, role) != role) log(role);
+  if (!lease_->token()) plans_.clear();
   return lease_->token().has_value();
 }
 
@@ -184,21 +185,25 @@ void Agent::log_stream() {
               : "the stream works again");
 }
 
+void Agent::run_erasure_steps(erasure::Run& run, const store::DueWork& found, bool is_once) {
+  const Duration started = env_.clock.elapsed();
+  if (is_once) run.dispatcher().mode = targets::Dispatcher::Mode::eager;
+  sync_loop_.round(run, found.has_stuck_work, [&](bool retry) {
+    erasure::do_ready_work(run, is_once ? once_patience : running_patience, retry);
+  });
+  if (found.has_expired) erasure::expire_tombstones(run);
+  if (started >= cleanup_due_) {
+    sync::delete_expired(run);
+    cleanup_due_ = started + cleanup_interval;
+  }
+  if (found.has_stuck_work || is_once) sync::note_outstanding(run, is_once);
+}
+
 void Agent::erase(const store::DueWork& found, bool is_once) {
   const Duration started = env_.clock.elapsed();
-  erasure::Database database(config_, leased_env(is_once));
-  erasure::Run run(database, {}, false);
-  if (is_once) run.dispatcher().mode = targets::Dispatcher::Mode::eager;
-  const erasure::Report done = run.finish([&] {
-    sync_loop_.round(run, found.has_stuck_work, [&](bool retry) {
-      erasure::do_ready_work(run, is_once ? once_patience : running_patience, retry);
-    });
-    if (found.has_expired) erasure::expire_tombstones(run);
-    if (started >= cleanup_due_) {
-      sync::delete_expired(run);
-      cleanup_due_ = started + cleanup_interval;
-    }
-    if (found.has_stuck_work || is_once) sync::note_outstanding(run, is_once);
+  erasure::Report done;
+  plans_.run(leased_env(is_once), {}, [&](erasure::Run& run) {
+    done = run.finish([&] { run_erasure_steps(run, found, is_once); });
   });
   if (found.has_stuck_work) {
     const Duration now = env_.clock.elapsed();
@@ -228,16 +233,16 @@ void Agent::log_erasure(const erasure::Report& done) {
 }
 
 void Agent::work_on_orphans(bool is_once) {
-  erasure::Database database(config_, leased_env(is_once));
   cascade::Limits limits;
   if (!is_once) limits.max_time = orphans_slice;
-  erasure::Run run(database, limits, false);
-  const orphans::Links links(database);
-  orphans::ScanScheduler scheduler(run, links, {.keeps_hours = true});
-  orphans::do_due_work(run, scheduler);
-  has_scanned_orphans_ = true;
-  add(report_.tables, scheduler.cleaned.tables);
-  for (const std::string& line : orphans::log_lines_of(database, scheduler)) log(line);
+  plans_.run(leased_env(is_once), limits, [&](erasure::Run& run) {
+    const orphans::Links links(run.database);
+    orphans::ScanScheduler scheduler(run, links, {.keeps_hours = true});
+    orphans::do_due_work(run, scheduler);
+    has_scanned_orphans_ = true;
+    add(report_.tables, scheduler.cleaned.tables);
+    for (const std::string& line : orphans::log_lines_of(run.database, scheduler)) log(line);
+  });
 }
 
 void Agent::retain(const std::string& policy, Instant began, bool is_once) {

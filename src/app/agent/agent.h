@@ -9,6 +9,7 @@
 
 #include "app/agent/due_work.h"
 #include "app/agent/lease.h"
+#include "app/agent/plan_cache.h"
 #include "erasure/run.h"
 #include "retention/job.h"
 #include "sync/sync_loop.h"
@@ -43,6 +44,7 @@ class Agent {
   void work(bool is_once);
   bool has_sync_work(const store::DueWork& found);
   void erase(const store::DueWork& found, bool is_once);
+  void run_erasure_steps(erasure::Run& run, const store::DueWork& found, bool is_once);
   void log_erasure(const erasure::Report& done);
   void log_stream();
   void retain(const std::string& policy, Instant began, bool is_once);
@@ -54,6 +56,7 @@ class Agent {
   config::Config config_;
   cascade::Env env_;
   std::optional<LeaseHolder> lease_;
+  PlanCache plans_{config_};
   sync::SyncLoop sync_loop_;
   std::string stream_error_;  // as last logged
   Duration cleanup_due_{};    // zero at first, so a new agent always runs a round

@@ -49,6 +49,9 @@ class Protection {
   // Whether there was a hold that could protect a row of this run.
   bool has_holds() const { return has_holds_; }
 
+  // Whether a keep rule stands for a sweep that was unfinished when the plan was made.
+  bool waits_for_sweep() const { return !sweep_rules_.empty(); }
+
  private:
   class UnfinishedSweepRule;
   struct Run;
