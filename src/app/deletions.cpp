@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/source.h"
+#include "discovery/entity_tree.h"
 #include "erasure/archives/plan.h"
 #include "erasure/enqueue_deliveries.h"
 #include "erasure/requests.h"
@@ -19,6 +20,20 @@ Json outstanding_json(const std::vector<erasure::UnfinishedDeletion>& list) {
   Json array = Json::array();
   for (const auto& each : list) array.push_back(Json{{"entity", each.name}, {"cause", each.cause}});
   return array;
+}
+
+// Adds links for all the foreign keys that can block the entity, also those behind today's
+// blockers.
+Error with_missing_links(const Error& error, const erasure::Run& run, const std::string& entity) {
+  if (run.summary.blocked.empty()) return error;
+  const std::string links = discovery::undecided_keys_text(
+      discovery::EntityTree(run.database.config, run.model().plan.graph->links,
+                            erasure::entity_named(run.entities(), entity).key.table()));
+  if (links.empty()) return error;
+  return {error.kind(), error.what(),
+          fmt::format("{}\nno link decides these foreign keys; choose each on_delete, and add them "
+                      "under links:\n{}",
+                      error.hint(), links)};
 }
 
 }  // namespace
@@ -40,9 +55,10 @@ std::unique_ptr<erasure::Erasure> plan_erasure(erasure::Run& run,
   try {
     return std::make_unique<erasure::Erasure>(run, order);
   } catch (const Error& error) {
-    throw PartialFailure(error, {{"dry_run", run.summary.dry_run},
-                                 {"blocked", run.summary.blocked.size()},
-                                 {"tables", counts_json(run.model().no_counts())}});
+    throw PartialFailure(with_missing_links(error, run, order.entity),
+                         {{"dry_run", run.summary.dry_run},
+                          {"blocked", run.summary.blocked.size()},
+                          {"tables", counts_json(run.model().no_counts())}});
   }
 }
 

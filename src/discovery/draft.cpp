@@ -7,6 +7,8 @@
 
 #include "config/source.h"
 #include "config/value.h"
+#include "discovery/entity_tree.h"
+#include "discovery/table_roles.h"
 #include "discovery/yaml_writer.h"
 
 namespace sexton::discovery {
@@ -60,6 +62,11 @@ class Writer {
         fmt::format("  # {}{}", entry, evidence.empty() ? "" : "  # " + one_line(evidence)));
   }
 
+  void accept(const Guess& link) {
+    optional_line(fmt::format("  - {}  # {}", link_text(link.from, link.to, link.action, link.when),
+                              one_line(link.evidence)));
+  }
+
   void section(const std::string& name, const std::string& purpose) {
     line(fmt::format("\n## {}\n{}:", purpose, name));
   }
@@ -77,11 +84,12 @@ class Writer {
   std::size_t left_out_ = 0;
 };
 
-void write_entities(Writer& out, const Proposals& proposals) {
+void write_entities(Writer& out, const Proposals& proposals, bool are_accepted) {
   out.section("entities", "What can be erased by name: `sexton erase user 42`.");
   for (const EntityProposal& each : proposals.entities) {
-    out.propose(fmt::format("{}: {{table: {}}}", scalar(each.name), table_text(each.key.table())),
-                each.evidence);
+    const std::string entry =
+        fmt::format("{}: {{table: {}}}", scalar(each.name), table_text(each.key.table()));
+    are_accepted ? out.line("  " + entry) : out.propose(entry, each.evidence);
   }
 }
 
@@ -116,7 +124,7 @@ void write_policies(Writer& out, const Proposals& proposals) {
   }
 }
 
-void write_guesses(Writer& out, const std::vector<Guess>& guesses, bool likely) {
+void write_guesses(Writer& out, const std::vector<Guess>& guesses, bool likely, bool are_accepted) {
   std::multimap<std::string, const Guess*> by_target;
   for (const Guess& each : guesses) {
     if (each.is_likely == likely) by_target.emplace(each.to.table().label, &each);
@@ -127,6 +135,13 @@ void write_guesses(Writer& out, const std::vector<Guess>& guesses, bool likely) 
       out.note(fmt::format("{} to {}", likely ? "Likely," : "Possible,", label));
     if (const auto why = obstacle_to(*guess)) {
       out.note(fmt::format("{} cannot be linked: {}", graph::describe(guess->from), *why));
+    } else if (needs_review(*guess)) {
+      out.note(fmt::format("{} looks like {}, so decide yourself what becomes of its {}",
+                           guess->from.table().label,
+                           is_audit_log(guess->from.table()) ? "an audit log" : "menus or settings",
+                           guess->from.columns.front()->name));
+    } else if (are_accepted) {
+      out.accept(*guess);
     } else {
       out.propose("- " + link_text(guess->from, guess->to, guess->action, guess->when),
                   guess->evidence);
@@ -142,8 +157,8 @@ void write_unresolved(Writer& out, const std::vector<UnresolvedColumn>& unresolv
       continue;
     }
     std::vector<std::string> labels;
-    for (const std::string& label : each.unknown_labels)
-      labels.push_back(config::quote_input(label));
+    for (const Label& label : each.unknown_labels)
+      labels.push_back(config::quote_input(label.name));
     out.note(fmt::format("{} may depend on {}, {}", graph::describe(each.from), each.label->name,
                          labels.empty() ? "of which no value was seen"
                                         : "where these name no table: " + some_of(labels)));
@@ -179,9 +194,66 @@ std::vector<const graph::Link*> keys_within(const Schema& schema) {
   return keys;
 }
 
+// A polymorphic column that has no row for the entity yet, as in a developer's database, will have
+// some in production. The link is harmless if it never does.
+void add_unseen_labels(Guesses& guesses, const sql::Table& entity, const Labels& labels) {
+  std::vector<graph::End> columns;
+  for (const Guess& each : guesses.links) {
+    if (!each.when.empty()) columns.push_back(each.from);
+  }
+  for (const UnresolvedColumn& each : guesses.unresolved) {
+    if (each.label != nullptr &&
+        (each.unknown_labels.empty() || labels.holds_content_types(each.from.table(), *each.label)))
+      columns.push_back(each.from);
+  }
+  for (const graph::End& from : columns) {
+    const auto is_known = [&](const Guess& each) {
+      return each.from.columns == from.columns && &each.to.table() == &entity;
+    };
+    const sql::Column& column = *labels.column_for(from);
+    const std::optional<Label> label = labels.of_table(from, column, entity);
+    if (!label || !label->to || std::ranges::any_of(guesses.links, is_known)) continue;
+    guesses.links.push_back({.from = from,
+                             .to = *label->to,
+                             .when = label->when,
+                             .is_likely = true,
+                             .evidence = fmt::format("{} can name {}, though no sampled row does",
+                                                     column.name, entity.label)});
+  }
+}
+
+void write_tree(Writer& out, const EntityTree& tree, std::vector<UnresolvedColumn> unresolved) {
+  if (!tree.keys.empty()) out.note("Without a link, each of these foreign keys blocks the erasure");
+  for (const Guess& key : tree.keys) {
+    if (can_spell(key.from) && can_spell(key.to)) out.accept(key);
+  }
+  if (!tree.parents.empty()) out.note("A row of a parent table goes with the row that inherits it");
+  for (const Guess& parent : tree.parents) out.accept(parent);
+  write_guesses(out, tree.guesses, true, true);
+  write_guesses(out, tree.guesses, false, false);
+  std::erase_if(unresolved, [](auto& each) { return each.unknown_labels.empty(); });
+  write_unresolved(out, unresolved);
+}
+
+void write_head(Writer& out, const std::optional<std::string>& database, bool is_for_entity) {
+  if (is_for_entity) {
+    out.line(
+        "## Drafted by `sexton init --entity`. Read each link, and change an on_delete that is");
+    out.line("## wrong. Then run `sexton check`, and preview with `sexton erase --dry-run`.");
+  } else {
+    out.line(
+        "## Drafted by `sexton init`. Each line that starts with one # is a proposal: uncomment "
+        "it");
+    out.line("## to accept it. Then run `sexton check`, and preview with --dry-run.");
+  }
+  out.line("version: 1\ndatabase: " + (database ? scalar(*database) : "${DATABASE_URL}"));
+}
+
 }  // namespace
 
-Draft::Draft(sql::Connection& db, const sql::Catalog& catalog, const sql::Url& url) {
+Draft::Draft(sql::Connection& db, const sql::Catalog& catalog, const sql::Url& url,
+             const sql::Table* entity)
+    : is_for_entity(entity != nullptr) {
   const config::Config none;
   const graph::Graph graph = graph::build(none, catalog, db.dialect());
   const Schema schema(db, catalog, none, graph);
@@ -189,8 +261,16 @@ Draft::Draft(sql::Connection& db, const sql::Catalog& catalog, const sql::Url& u
   tables = schema.tables().size();
   foreign_keys = keys.size();
   Sampler sampler(db);
-  guesses = guess(schema, NameIndex(schema), sampler);
-  proposals = propose(schema, guesses.links, sampler);
+  const NameIndex name_index(schema);
+  guesses = guess(schema, name_index, sampler);
+  std::optional<EntityTree> tree;
+  if (entity != nullptr) {
+    add_unseen_labels(guesses, *entity, Labels(schema, name_index, sampler));
+    tree.emplace(none, schema.links(), *entity, guesses.links);
+    proposals = propose_entity(schema, *entity, tree->tables, sampler);
+  } else {
+    proposals = propose(schema, guesses.links, sampler);
+  }
   if (tables == 0) warnings.emplace_back("this role sees no table in the database");
   for (const auto& [table, why] : sampler.read_errors())
     warnings.push_back(fmt::format("{} was not sampled, so only its names count: {}", table, why));
@@ -198,19 +278,26 @@ Draft::Draft(sql::Connection& db, const sql::Catalog& catalog, const sql::Url& u
   const std::optional<std::string> database = harmless_url(url);
   names_database = database.has_value();
   Writer out;
-  out.line(
-      "## Drafted by `sexton init`. Each line that starts with one # is a proposal: uncomment it");
-  out.line("## to accept it. Then run `sexton check`, and preview with --dry-run.");
-  out.line("version: 1\ndatabase: " + (database ? scalar(*database) : "${DATABASE_URL}"));
-  write_entities(out, proposals);
+  write_head(out, database, is_for_entity);
+  write_entities(out, proposals, is_for_entity);
   write_tables(out, proposals);
-  write_policies(out, proposals);
+  if (!tree) write_policies(out, proposals);
   out.section("links",
               "What happens to referring rows: delete, nullify, redact, keep or restrict.");
-  write_guesses(out, guesses.links, true);
-  write_guesses(out, guesses.links, false);
-  write_unresolved(out, guesses.unresolved);
-  write_keys(out, keys);
+  if (tree) {
+    write_tree(out, *tree, guesses.unresolved);
+    guesses.links = tree->guesses;
+  } else {
+    write_guesses(out, guesses.links, true, false);
+    write_guesses(out, guesses.links, false, false);
+    write_unresolved(out, guesses.unresolved);
+    write_keys(out, keys);
+  }
+  std::erase_if(guesses.links, needs_review);
+  if (tree) {
+    std::ranges::copy(tree->keys, std::back_inserter(guesses.links));
+    std::ranges::copy(tree->parents, std::back_inserter(guesses.links));
+  }
   out.section("ignore", "What `check` should pass over: - {from: logs(user_id), reason: WHY}");
   out.line("\n## With this, the agent scans each link for rows whose parent has gone.");
   out.line(R"(# orphans: {observe: 7d, window: {from: "01:00", to: "05:00", time_zone: UTC}})");

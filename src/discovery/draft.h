@@ -10,12 +10,15 @@ namespace sexton::discovery {
 
 // The config that `sexton init` proposes for a database.
 struct Draft {
-  // Only reads from the database. The catalog must outlive the draft.
-  Draft(sql::Connection& db, const sql::Catalog& catalog, const sql::Url& url);
+  // Only reads from the database. The catalog must outlive the draft. With `entity`, the draft
+  // covers that table's tree alone, and its likely links are not commented out.
+  Draft(sql::Connection& db, const sql::Catalog& catalog, const sql::Url& url,
+        const sql::Table* entity);
 
+  bool is_for_entity = false;
   std::size_t tables = 0;
   std::size_t foreign_keys = 0;
-  Guesses guesses;
+  Guesses guesses;  // for an entity, `links` has all the links of its tree
   Proposals proposals;
   std::vector<std::string> warnings;
 

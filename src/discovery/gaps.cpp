@@ -1,10 +1,11 @@
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "config/value.h"
 #include "discovery/checks.h"
-#include "discovery/guesser.h"
+#include "discovery/entity_tree.h"
 #include "discovery/yaml_writer.h"
 #include "graph/names.h"
 
@@ -26,7 +27,7 @@ std::vector<Bundle> bundles_of(const Schema& schema) {
 
 // The column that tells which table a row refers to: by its name, or as the only one that the
 // conditions of links to different tables read.
-const sql::Column* label_of(const Bundle& bundle) {
+const sql::Column* label_of(const Bundle& bundle, const Labels& labels) {
   std::set<const sql::Column*> read;
   TableSet targets;
   for (const graph::Link* link : bundle) {
@@ -35,7 +36,7 @@ const sql::Column* label_of(const Bundle& bundle) {
     targets.insert(&link->to.table());
   }
   const graph::End& from = bundle[0]->from;
-  const sql::Column* named = label_column(from.table(), *from.columns.front());
+  const sql::Column* named = labels.column_for(from);
   if (read.contains(named)) return named;
   if (read.size() != 1) return nullptr;
   const bool is_label =
@@ -50,17 +51,21 @@ class GapFinder {
       : context_(context),
         findings_(context.findings),
         name_index_(context.schema),
-        sampler_(*context.database.db) {}
+        sampler_(*context.database.db),
+        labels_(context.schema, name_index_, sampler_),
+        covered_(context.reach.covered) {}
 
   void run() {
     for (const config::Ignored& each : context_.database.config.ignore) resolve(each);
-    if (context_.reach.covered.empty()) return;
-    const Guesses guesses = guess(context_.schema, name_index_, sampler_, &context_.reach.covered);
+    if (covered_.empty()) return;
+    for (const graph::Entity& entity : context_.schema.entities()) check_tree(entity);
+    const Guesses guesses = guess(context_.schema, name_index_, sampler_, &covered_);
     for (const Guess& each : guesses.links) report(each);
-    for (const UnresolvedColumn& each : guesses.unresolved) report(each);
+    for (const UnresolvedColumn& each : guesses.unresolved) report(each, guesses.links);
     for (const Bundle& bundle : bundles_of(context_.schema)) {
       check_labels(bundle);
       for (const graph::Link* link : bundle) check_condition(*link);
+      for (const graph::Link* link : bundle) check_content_type(*link);
       check_members(bundle);
     }
     for (const auto& [table, why] : sampler_.read_errors()) {
@@ -101,9 +106,32 @@ class GapFinder {
                        end_text(from));
   }
 
+  // A key that refuses deletions would block each entity that it refers to, and nobody chose that.
+  void check_tree(const graph::Entity& entity) {
+    const EntityTree tree(context_.database.config, context_.schema.links(), entity.key.table());
+    covered_.insert(tree.tables.begin(), tree.tables.end());
+    const auto add = [&](const Guess& link, const graph::End& at, const std::string& message) {
+      if (!reported_.emplace(link.from.columns, link.to.columns).second || is_ignored(at)) return;
+      findings_.error("key", message,
+                      fmt::format("add under links: - {}  # {}",
+                                  link_text(link.from, link.to, link.action, link.when),
+                                  one_line(link.evidence)));
+    };
+    for (const Guess& key : tree.keys) {
+      add(key, key.from,
+          fmt::format("the foreign key from {} to {} blocks the erasure of a {}, and no link says "
+                      "whether it should",
+                      graph::describe(key.from), key.to.table().label, entity.name()));
+    }
+    for (const Guess& parent : tree.parents) {
+      add(parent, parent.to,
+          fmt::format("erasing a {} deletes rows of {}, and leaves their other half in {}",
+                      entity.name(), parent.to.table().label, parent.from.table().label));
+    }
+  }
+
   void report(const Guess& guess) {
-    if (!context_.reach.covered.contains(&guess.to.table().family()) || is_ignored(guess.from))
-      return;
+    if (!covered_.contains(&guess.to.table().family()) || is_ignored(guess.from)) return;
     const bool is_error = guess.is_likely || guess.has_exact_name;
     const std::string message =
         fmt::format("{} {} to {}{}, and has no link: {}", graph::describe(guess.from),
@@ -116,46 +144,80 @@ class GapFinder {
     is_error ? findings_.error("gap", message, fix) : findings_.warn("gap", message, fix);
   }
 
-  void report(const UnresolvedColumn& unresolved) {
-    if (unresolved.label == nullptr || is_ignored(unresolved.from)) return;
-    for (const std::string& label : unresolved.unknown_labels)
-      report_label(unresolved.from, *unresolved.label, label);
+  // `method_type` beside `method_id` may hold words that are no labels, such as `card`.
+  void report(const UnresolvedColumn& unresolved, const std::vector<Guess>& guesses) {
+    const graph::End& from = unresolved.from;
+    if (unresolved.label == nullptr || is_ignored(from)) return;
+    const bool is_polymorphic =
+        labels_.holds_content_types(from.table(), *unresolved.label) ||
+        std::ranges::any_of(guesses, [&](auto& each) { return each.from.columns == from.columns; });
+    for (const Label& label : unresolved.unknown_labels) {
+      const bool is_class = !label.name.empty() && absl::ascii_isupper(label.name[0]) &&
+                            absl::AsciiStrToUpper(label.name) != label.name;
+      report_label(from, *unresolved.label, label, is_polymorphic || is_class);
+    }
     if (!unresolved.unknown_labels.empty()) return;
-    findings_.warn(
-        "label",
-        fmt::format("{} has no link, and no value of {} shows what it refers to",
-                    graph::describe(unresolved.from), unresolved.label->name),
-        fix_for(unresolved.from, open_link(unresolved.from, *unresolved.label, "LABEL")));
-  }
-
-  std::string open_link(const graph::End& from, const sql::Column& column,
-                        const std::string& label) {
-    return fmt::format("{{from: {}, to: TABLE, when: {}}}", end_text(from),
-                       scalar(equality_text(column, label, sampler_.dialect())));
-  }
-
-  void report_label(const graph::End& from, const sql::Column& column, const std::string& label) {
-    const std::optional<Guess> guess =
-        guess_label(from, column, label, name_index_, sampler_.dialect());
     findings_.warn("label",
-                   fmt::format("{}.{} holds {}, which no link from {} covers", from.table().label,
-                               column.name, config::quote_input(label), from.columns[0]->name),
-                   fix_for(from, guess ? link_text(from, guess->to, guess->action, guess->when)
-                                       : open_link(from, column, label)));
+                   fmt::format("{} has no link, and no value of {} shows what it refers to",
+                               graph::describe(from), unresolved.label->name),
+                   fix_for(from, open_link(from, equality_text(*unresolved.label, "LABEL",
+                                                               sampler_.dialect()))));
+  }
+
+  static std::string open_link(const graph::End& from, const std::string& when) {
+    return fmt::format("{{from: {}, to: TABLE, when: {}}}", end_text(from), scalar(when));
+  }
+
+  void report_label(const graph::End& from, const sql::Column& column, const Label& label,
+                    bool is_error) {
+    const std::string message =
+        fmt::format("{}.{} holds {}, which no link from {} covers", from.table().label, column.name,
+                    config::quote_input(label.name), from.columns[0]->name);
+    const std::string fix =
+        fix_for(from, label.to ? link_text(from, *label.to, graph::Action::remove, label.when)
+                               : open_link(from, label.when));
+    is_error ? findings_.error("label", message, fix) : findings_.warn("label", message, fix);
   }
 
   // A condition may test more than the label, so any condition that contains the label covers it.
+  // A label whose table is unknown may stand for any table, so it is an error too.
   void check_labels(const Bundle& bundle) {
-    const sql::Column* column = label_of(bundle);
+    const sql::Column* column = label_of(bundle, labels_);
     const graph::End& from = bundle[0]->from;
     if (column == nullptr || from.columns.size() != 1) return;
     std::vector<sql::Sql> conditions;
     for (const graph::Link* link : bundle) conditions.push_back(link->when);
     const sql::Sql any = sql::any_of(conditions);
-    for (const auto& [label, is_selected] : sampler_.labels({from.relation, {column}}, any)) {
-      const bool is_spelt =
-          any.show('"').find(sql::show({sql::Storage::text, label})) != std::string::npos;
-      if (!is_selected && !is_spelt && !is_ignored(from)) report_label(from, *column, label);
+    for (const auto& [value, is_selected] : sampler_.labels({from.relation, {column}}, any)) {
+      const Label label = labels_.read(from, *column, value);
+      const bool is_spelt = std::ranges::any_of(conditions, [&](const sql::Sql& condition) {
+        return std::ranges::all_of(label.literals, [&](const std::string& literal) {
+          return condition.show('"').find(literal) != std::string::npos;
+        });
+      });
+      const bool matters = !label.to || covered_.contains(&label.to->table().family());
+      if (is_selected || is_spelt || (label.is_exact && !matters) || is_ignored(from)) continue;
+      report_label(from, *column, label, matters);
+    }
+  }
+
+  // A content type's number that was copied from another database means another model here.
+  void check_content_type(const graph::Link& link) {
+    const graph::End& from = link.from;
+    const sql::Column* column = labels_.column_for(from);
+    if (column == nullptr || link.when.empty() || link.when_has_query ||
+        link.action == graph::Action::keep || !labels_.holds_content_types(from.table(), *column))
+      return;
+    for (const auto& [value, is_selected] : sampler_.labels({from.relation, {column}}, link.when)) {
+      const Label label = labels_.read(from, *column, value);
+      if (!is_selected || !label.is_exact || !label.to || &label.to->table() == &link.to.table() ||
+          is_parent_pointer(*label.to) || is_parent_pointer(link.to))
+        continue;
+      const std::optional<Label> own = labels_.of_table(from, *column, link.to.table());
+      findings_.error("label",
+                      fmt::format("{}: content type {} is {} in this database, and not {}",
+                                  link.place.text, value, label.name, link.to.table().label),
+                      own ? "give it `when: " + scalar(own->when) + "`" : "correct its `when`");
     }
   }
 
@@ -163,18 +225,22 @@ class GapFinder {
   // and so does the name in `user_id`, unless the label of users stands among the others.
   void check_condition(const graph::Link& link) {
     const graph::End& from = link.from;
-    const sql::Column* column = label_column(from.table(), *from.columns.front());
-    if (column == nullptr || from.columns.size() != 1 || !link.when.empty() ||
-        link.action == graph::Action::keep ||
+    const sql::Column* column = labels_.column_for(from);
+    if (column == nullptr || !link.when.empty() || link.action == graph::Action::keep ||
         std::ranges::count(from.table().foreign_keys, sql::names_of(from.columns),
                            &sql::ForeignKey::columns) > 0) {
       return;
     }
-    std::optional<Guess> own;
-    std::optional<Guess> other;
-    for (const auto& [label, hit] : sampler_.labels({from.relation, {column}}, sql::all_of({}))) {
-      if (auto guess = guess_label(from, *column, label, name_index_, sampler_.dialect()))
-        (&guess->to.table() == &link.to.table() ? own : other) = guess;
+    std::optional<Label> own;
+    std::optional<graph::End> other;
+    for (const auto& [value, hit] : sampler_.labels({from.relation, {column}}, sql::all_of({}))) {
+      const Label label = labels_.read(from, *column, value);
+      if (!label.to) continue;
+      if (&label.to->table() == &link.to.table()) {
+        own = label;
+      } else {
+        other = label.to;
+      }
     }
     const Candidates named = name_index_.of_column(from.table(), *from.columns.front());
     const bool is_named = !named.empty() && named[0].rule == Candidate::Rule::table_name &&
@@ -183,7 +249,7 @@ class GapFinder {
     findings_.error(
         "label",
         fmt::format("{}: with no `when`, it takes rows that refer to {} for those of {}",
-                    link.place.text, other->to.table().label, link.to.table().label),
+                    link.place.text, other->table().label, link.to.table().label),
         fmt::format("give it `when: {}`, and each other label a link of its own",
                     scalar(own ? own->when : equality_text(*column, "LABEL", sampler_.dialect()))));
   }
@@ -219,6 +285,9 @@ class GapFinder {
   Findings& findings_;
   NameIndex name_index_;
   Sampler sampler_;
+  Labels labels_;
+  TableSet covered_;  // with the tables behind the foreign keys that are not decided yet
+  std::set<std::pair<sql::Columns, sql::Columns>> reported_;
   std::vector<graph::End> ignored_;
 };
 

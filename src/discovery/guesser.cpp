@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "discovery/table_roles.h"
 #include "discovery/yaml_writer.h"
 
 namespace sexton::discovery {
@@ -82,7 +83,11 @@ class Guesser {
  public:
   Guesser(const Schema& schema, const NameIndex& name_index, Sampler& sampler,
           const TableSet* wanted)
-      : schema_(schema), name_index_(name_index), sampler_(sampler), wanted_(wanted) {}
+      : schema_(schema),
+        name_index_(name_index),
+        sampler_(sampler),
+        labels_(schema, name_index, sampler),
+        wanted_(wanted) {}
 
   Guesses run() && {
     for (const sql::Table* table : schema_.tables()) read_names(*table);
@@ -121,22 +126,27 @@ class Guesser {
   // Returns whether the column is half of a polymorphic pair. Beside `event_id`, an `event_type`
   // is that only if its labels name other tables: all of them, or beside one that names events.
   bool read_labels(const graph::End& from, const sql::Table* named) {
-    const sql::Column* label = label_column(from.table(), *from.columns.front());
+    const sql::Column* label = labels_.column_for(from);
     if (label == nullptr || schema_.key(from.table()) == from.columns) return false;
     UnresolvedColumn unresolved{from, label};
     std::vector<Guess> found;
     for (const auto& [text, hit] : sampler_.labels({from.relation, {label}}, sql::all_of({}))) {
-      if (auto link = guess_label(from, *label, text, name_index_, sampler_.dialect())) {
-        const Overlap overlap = sampler_.overlap(from, link->to, *label, text);
-        link->is_likely = !refutes(overlap);
-        link->evidence += "; " + sampled_text(overlap);
-        found.push_back(std::move(*link));
-      } else {
-        unresolved.unknown_labels.push_back(text);
+      Label read = labels_.read(from, *label, text);
+      if (!read.to) {
+        unresolved.unknown_labels.push_back(std::move(read));
+        continue;
       }
+      const Overlap overlap = sampler_.overlap(from, *read.to, *label, text);
+      found.push_back({.from = from,
+                       .to = *read.to,
+                       .when = read.when,
+                       .is_likely = read.is_exact || !refutes(overlap),
+                       .evidence = fmt::format("{} holds a label that names {}; {}", label->name,
+                                               read.to->table().label, sampled_text(overlap)),
+                       .has_values = overlap.found > 0});
     }
     const auto is_other = [&](const Guess& each) { return &each.to.table() != named; };
-    if (named != nullptr) {
+    if (named != nullptr && !labels_.holds_content_types(from.table(), *label)) {
       const auto others = std::ranges::count_if(found, is_other);
       if (others == 0 || (others == std::ssize(found) && !unresolved.unknown_labels.empty()))
         return false;
@@ -180,7 +190,8 @@ class Guesser {
          .action = action_for(chosen),
          .is_likely = best->is_likely && rival.empty(),
          .evidence = fmt::format("{}; {}{}", chosen.reason, sampled_text(best->overlap), rival),
-         .has_exact_name = is_exact(chosen) && rival.empty()});
+         .has_exact_name = is_exact(chosen) && rival.empty(),
+         .has_values = best->overlap.found > 0});
     return true;
   }
 
@@ -224,6 +235,7 @@ class Guesser {
   const Schema& schema_;
   const NameIndex& name_index_;
   Sampler& sampler_;
+  Labels labels_;
   const TableSet* wanted_;
   Guesses guesses_;
   TableSet referred_;
@@ -247,18 +259,11 @@ std::optional<std::string> obstacle_to(const Guess& guess) {
   return std::nullopt;
 }
 
-std::optional<Guess> guess_label(const graph::End& from, const sql::Column& label_column,
-                                 const std::string& label, const NameIndex& name_index,
-                                 const sql::Dialect& dialect) {
-  if (one_line(label) != label) return std::nullopt;
-  const std::optional<graph::End> to = name_index.of_label(label, from.table());
-  if (!to || !can_refer(*from.columns.front(), *to->columns.front())) return std::nullopt;
-  return Guess{.from = from,
-               .to = *to,
-               .when = equality_text(label_column, label, dialect),
-               .is_likely = true,
-               .evidence = fmt::format("{} holds a label that names {}", label_column.name,
-                                       to->table().label)};
+bool needs_review(const Guess& guess) {
+  const sql::Table& table = guess.from.table();
+  if (is_audit_log(table)) return true;
+  const bool names_owner = guess.has_exact_name || !guess.when.empty();
+  return is_administrative(table) && !(names_owner && guess.has_values);
 }
 
 }  // namespace sexton::discovery

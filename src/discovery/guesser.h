@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "discovery/name_index.h"
-#include "discovery/sampler.h"
+#include "discovery/labels.h"
 
 namespace sexton::discovery {
 
@@ -17,16 +16,21 @@ struct Guess {
   bool is_likely = false;  // or only possible
   std::string evidence;
   bool has_exact_name = false;  // if so, orphans among the sampled values do not refute the guess
+  bool has_values = false;      // some sampled values were found in the referred table
 };
 
 // Returns why the guess cannot become a link, or nothing if it can.
 std::optional<std::string> obstacle_to(const Guess& guess);
 
+// Whether a draft must leave the guess to a person. An audit log may have to be kept, and a name
+// alone does not show that a row of a menu or of the settings belongs to anyone.
+bool needs_review(const Guess& guess);
+
 // A column that is named like a reference, but whose referred table was not found.
 struct UnresolvedColumn {
   graph::End from;
   const sql::Column* label = nullptr;  // of a polymorphic pair
-  std::vector<std::string> unknown_labels;
+  std::vector<Label> unknown_labels;
 };
 
 struct Guesses {
@@ -38,10 +42,5 @@ struct Guesses {
 // `wanted`, it does not sample columns whose names point to none of those tables.
 Guesses guess(const Schema& schema, const NameIndex& name_index, Sampler& sampler,
               const TableSet* wanted = nullptr);
-
-// The link that rows with this label would need, if the label names a table.
-std::optional<Guess> guess_label(const graph::End& from, const sql::Column& label_column,
-                                 const std::string& label, const NameIndex& name_index,
-                                 const sql::Dialect& dialect);
 
 }  // namespace sexton::discovery

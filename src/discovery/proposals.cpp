@@ -7,6 +7,7 @@
 #include <array>
 #include <set>
 
+#include "discovery/table_roles.h"
 #include "discovery/yaml_writer.h"
 #include "erasure/mark.h"
 #include "erasure/mark_ambiguity.h"
@@ -73,6 +74,7 @@ std::vector<EntityProposal> entities_in(const Schema& schema, const std::vector<
   for (const sql::Table* table : schema.tables()) {
     const sql::Columns& key = schema.key(*table);
     if (!can_lose_rows(*table) || key.size() != 1 || !can_refer(any_id, *key[0])) continue;
+    if (is_administrative(*table)) continue;
     if (holds_people(table) || referrers[table].size() > 1) tables.push_back(table);
   }
   std::ranges::stable_sort(tables, std::greater(), [&](const sql::Table* table) {
@@ -183,7 +185,7 @@ std::optional<PolicyProposal> policy_for(const sql::Table& table, Sampler& sampl
 std::vector<PolicyProposal> policies_in(const Schema& schema, Sampler& sampler) {
   Tables tables;
   for (const sql::Table* table : schema.tables()) {
-    if (has_any(words_of(table->name), bookkeeping)) continue;
+    if (has_any(words_of(table->name), bookkeeping) || is_administrative(*table)) continue;
     if (can_lose_rows(*table) && place_among_people(table->name) < 0 &&
         sampler.count(*table).rows > 0)
       tables.push_back(table);
@@ -203,18 +205,44 @@ std::vector<PolicyProposal> policies_in(const Schema& schema, Sampler& sampler) 
   return policies;
 }
 
-}  // namespace
-
-Proposals propose(const Schema& schema, const std::vector<Guess>& guesses, Sampler& sampler) {
-  Proposals proposals{.entities = entities_in(schema, guesses),
-                      .policies = policies_in(schema, sampler)};
-  for (const sql::Table* table : schema.tables()) {
+void add_marks(Proposals& proposals, const Tables& tables, Sampler& sampler) {
+  for (const sql::Table* table : tables) {
     if (!can_lose_rows(*table) || table->declared_key().empty()) continue;
     const bool is_entity = std::ranges::any_of(
         proposals.entities, [&](const EntityProposal& each) { return &each.key.table() == table; });
     if (auto mark = mark_for(*table, is_entity, sampler))
       proposals.marks.push_back(*std::move(mark));
   }
+}
+
+}  // namespace
+
+Proposals propose(const Schema& schema, const std::vector<Guess>& guesses, Sampler& sampler) {
+  Proposals proposals{.entities = entities_in(schema, guesses),
+                      .policies = policies_in(schema, sampler)};
+  add_marks(proposals, schema.tables(), sampler);
+  return proposals;
+}
+
+Proposals propose_entity(const Schema& schema, const sql::Table& table, const TableSet& tree,
+                         Sampler& sampler) {
+  if (std::ranges::count(schema.tables(), &table) == 0 || !can_lose_rows(table)) {
+    throw Error(ErrorKind::usage,
+                fmt::format("{} cannot be an entity: {}", table.label,
+                            table.unsupported.value_or("Sexton cannot erase its rows one by one")),
+                "name one of the application's own tables, and not a partition of it");
+  }
+  if (schema.key(table).size() != 1) {
+    throw Error(ErrorKind::usage,
+                fmt::format("{} has no key of one column to name its rows by", table.label),
+                "write its entry under `entities` yourself; `sexton check` then names the links");
+  }
+  std::set<std::string> names;
+  Proposals proposals{
+      .entities = {{fresh_name(table, true, names), {{&table}, schema.key(table)}}}};
+  Tables tables = schema.tables();
+  std::erase_if(tables, [&](const sql::Table* each) { return !tree.contains(each); });
+  add_marks(proposals, tables, sampler);
   return proposals;
 }
 

@@ -37,4 +37,9 @@ struct Proposals {
 
 Proposals propose(const Schema& schema, const std::vector<Guess>& guesses, Sampler& sampler);
 
+// Proposes `table` as the only entity, and marks for the tables of its tree. Throws a usage error
+// if it cannot be an entity.
+Proposals propose_entity(const Schema& schema, const sql::Table& table, const TableSet& tree,
+                         Sampler& sampler);
+
 }  // namespace sexton::discovery

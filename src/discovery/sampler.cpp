@@ -16,6 +16,9 @@ using sql::Sql;
 constexpr std::size_t sampled_rows = 1000;
 constexpr std::size_t most_values = 100;
 
+// A large Django site has hundreds of content types.
+constexpr std::size_t most_numbered_labels = 2000;
+
 // A table up to this size is counted, and searched without an index.
 constexpr std::int64_t small_table = 10'000;
 
@@ -121,6 +124,12 @@ const sql::Rows& Sampler::values(const graph::End& end) {
   return entry->second;
 }
 
+sql::Rows Sampler::first_rows(const graph::End& end) {
+  return query(end.table(),
+               Sql("SELECT {} FROM {} LIMIT {}", sql::name_list(sql::names_of(end.columns)),
+                   dialect().relation(end.relation), Sql::number(small_table)));
+}
+
 Overlap Sampler::overlap(const graph::End& from, const graph::End& to) {
   return to.table().is_remote ? Overlap() : look_up(values(from), from, to);
 }
@@ -158,6 +167,8 @@ std::map<std::string, bool> Sampler::labels(const graph::End& end, const Sql& co
   const Sql select(
       "SELECT {} AS sexton_label, CASE WHEN {} THEN 1 ELSE 0 END AS sexton_hit FROM {}", label,
       condition, dialect().relation(end.relation));
+  const sql::TypeClass type = end.columns.front()->type_class;
+  const std::size_t most = type == sql::TypeClass::integer ? most_numbered_labels : most_values;
   std::map<std::string, bool> found;
   const auto add = [&](const Sql& statement) {
     sql::Rows rows = query(table, statement);
@@ -170,16 +181,16 @@ std::map<std::string, bool> Sampler::labels(const graph::End& end, const Sql& co
     add(
         Sql("SELECT sexton_label, max(sexton_hit) FROM ({} {} LIMIT {}) AS sexton_sample"
             " WHERE sexton_label IS NOT NULL GROUP BY sexton_label LIMIT {}",
-            select, order, Sql::number(rows_for_labels), Sql::number(most_values)));
+            select, order, Sql::number(rows_for_labels), Sql::number(most)));
   };
   add_part({});
   if (count(table).is_exact) return found;
-  if (end.columns.front()->type_class != sql::TypeClass::text || !graph::can_walk(end)) {
+  if ((type != sql::TypeClass::text && type != sql::TypeClass::integer) || !graph::can_walk(end)) {
     if (const Sql order = newest_first(table); !order.empty()) add_part(order);
     return found;
   }
   Sql further("{} IS NOT NULL", label);
-  for (std::size_t step = 0; step < most_values; ++step) {
+  for (std::size_t step = 0; step < most; ++step) {
     const sql::Rows next = add(Sql("{} WHERE {} ORDER BY {} LIMIT 1", select, further, label));
     if (next.empty()) break;
     further = Sql("{} > {}", label, dialect().value(*end.columns.front(), next.at(0, 0)));

@@ -38,6 +38,9 @@ class Sampler {
   // Up to a hundred different values, with no NULL.
   const sql::Rows& values(const graph::End& end);
 
+  // These columns of every row, if the table is small.
+  sql::Rows first_rows(const graph::End& end);
+
   Overlap overlap(const graph::End& from, const graph::End& to);
 
   // The same for one column, in the rows that have this label.

@@ -154,21 +154,4 @@ bool can_refer(const sql::Column& from, const sql::Column& to) {
   return has_text(from) && has_text(to) && (is_text(from) || is_text(to));
 }
 
-const sql::Column* label_column(const sql::Table& table, const sql::Column& column) {
-  Words stem = words_of(column.name);
-  if (stem.size() < 2 || !is_among(stem.back(), "id uuid pk")) return nullptr;
-  stem.pop_back();
-  for (const sql::Column& other : table.columns) {
-    const bool holds_words = other.type_class == TypeClass::text ||
-                             other.type_class == TypeClass::other || is_loose(other);
-    if (!holds_words) continue;
-    const Words words = words_of(other.name);
-    if (is_among(words.back(), "type kind class table model") &&
-        joined(std::span(words).first(words.size() - 1)) == joined(stem)) {
-      return &other;
-    }
-  }
-  return nullptr;
-}
-
 }  // namespace sexton::discovery

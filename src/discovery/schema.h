@@ -58,7 +58,4 @@ bool can_refer(const sql::Column& from, const sql::Column& to);
 // Whether values of `from` could be keys of `to` without any conversion.
 bool has_same_type(const sql::Column& from, const sql::Column& to);
 
-// For `owner_id`, the `owner_type` that says which table it refers to. Null if there is none.
-const sql::Column* label_column(const sql::Table& table, const sql::Column& column);
-
 }  // namespace sexton::discovery

@@ -27,6 +27,16 @@ std::string name_text(const std::string& name) {
   return text;
 }
 
+// The engines reserve few names of several words, and change none that is in lower case.
+std::string sql_identifier(const std::string& name) {
+  if (is_bare(name, "_") && absl::ascii_islower(name[0]) && absl::AsciiStrToLower(name) == name &&
+      (words_of(name).size() > 1 || name == "id"))
+    return name;
+  std::string text;
+  sql::append_quoted(name, '"', text);
+  return text;
+}
+
 std::string qualified(const sql::Table& table) {
   return (table.on_search_path ? "" : name_text(table.schema) + ".") + name_text(table.name);
 }
@@ -62,22 +72,25 @@ std::string end_text(const graph::End& end) {
   return scalar(fmt::format("{}({})", qualified(end.table()), fmt::join(names, ", ")));
 }
 
-// No engine reserves a name that ends in `_type`, or changes one in lower case. They differ on
-// what a backslash means.
-std::string equality_text(const sql::Column& column, const std::string& value,
-                          const sql::Dialect& dialect) {
-  const std::string& name = column.name;
-  const bool is_safe = is_bare(name, "_") && absl::ascii_islower(name[0]) &&
-                       absl::AsciiStrToLower(name) == name && words_of(name).size() > 1;
+std::string sql_name(const sql::Table& table) {
+  return (table.on_search_path ? "" : sql_identifier(table.schema) + ".") +
+         sql_identifier(table.name);
+}
+
+std::string condition_name(const sql::Column& column) {
+  return sql_identifier(column.name);
+}
+
+// The engines differ on what a backslash means.
+std::string literal_text(const std::string& value, const sql::Dialect& dialect) {
   std::string text;
-  if (is_safe) {
-    text = name;
-  } else {
-    sql::append_quoted(name, '"', text);
-  }
-  text += " = ";
   dialect.state_dialect().literal({sql::Storage::text, value}, text);
   return text;
+}
+
+std::string equality_text(const sql::Column& column, const std::string& value,
+                          const sql::Dialect& dialect) {
+  return condition_name(column) + " = " + literal_text(value, dialect);
 }
 
 std::string action_text(graph::Action action) {

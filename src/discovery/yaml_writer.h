@@ -18,6 +18,11 @@ std::string table_text(const sql::Table& table);
 std::string column_text(const sql::Column& column);
 std::string end_text(const graph::End& end);
 
+// As SQL, for a link's `when`: `billing.invoices`, `owner_type`, `'Post'`.
+std::string sql_name(const sql::Table& table);
+std::string condition_name(const sql::Column& column);
+std::string literal_text(const std::string& value, const sql::Dialect& dialect);
+
 // As SQL: `owner_type = 'Post'`.
 std::string equality_text(const sql::Column& column, const std::string& value,
                           const sql::Dialect& dialect);

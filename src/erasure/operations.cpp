@@ -136,7 +136,13 @@ void Erasure::check_trees() {
     for (const auto& [owner, cause] : obstacles)
       run_.summary.blocked.push_back({tombstones[owner].name(), cause});
     const UnfinishedDeletion& first = run_.summary.blocked.front();
-    throw Error(ErrorKind::refused, fmt::format("{} cannot be erased: {}", first.name, first.cause),
+    std::string message = fmt::format("{} cannot be erased: {}", first.name, first.cause);
+    for (const std::string& cause : tree_walk.causes()) {
+      if (cause != first.cause)
+        message +=
+            fmt::format("\n{}: {}", obstacles.size() == 1 ? "also" : "also in this list", cause);
+    }
+    throw Error(ErrorKind::refused, message,
                 obstacles.size() == 1
                     ? "nothing was changed"
                     : fmt::format("nor can {} more; nothing was changed", obstacles.size() - 1));

@@ -209,6 +209,7 @@ std::vector<bool> TreeWalk::ask(const KeepRule& keep_rule, const sql::Columns& i
 
 void TreeWalk::stop(std::span<const RowId> rows, const Cause& cause) {
   for (const RowId row : rows) obstacles_.try_emplace(page_[row].owner, cause.text);
+  if (!rows.empty()) causes_.insert(cause.text);
 }
 
 bool TreeWalk::collect() {
@@ -249,11 +250,12 @@ bool TreeWalk::collect_offered(const RowList& offers) {
 void TreeWalk::settle_restrictions() {
   paged_reader_.rest();
   const sql::Rows rows = spilled_rows_.query(
-      Sql("SELECT owner, min(via) FROM sexton_note WHERE kind = 6 AND {} GROUP BY owner",
+      Sql("SELECT DISTINCT owner, via FROM sexton_note WHERE kind = 6 AND {} ORDER BY 1, 2",
           SpilledRowSet::survives()));
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    obstacles_.try_emplace(rows.at(row, 0).integer(),
-                           restriction_by(plan_, step(rows.at(row, 1).integer())).text);
+    const Cause cause = restriction_by(plan_, step(rows.at(row, 1).integer()));
+    obstacles_.try_emplace(rows.at(row, 0).integer(), cause.text);
+    causes_.insert(cause.text);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,9 @@ class TreeWalk final : private RowStore {
 
   // Returns why some of the deletions cannot go ahead, by owner.
   const std::map<std::uint32_t, std::string>& obstacles() const { return obstacles_; }
+
+  // Returns every cause that stops any of the deletions. `obstacles` has one for each deletion.
+  const std::set<std::string>& causes() const { return causes_; }
 
   SpilledRowSet& spilled_rows() { return spilled_rows_; }
 
@@ -68,6 +72,7 @@ class TreeWalk final : private RowStore {
   std::int64_t visited_ = 0;  // the number of the last row whose links were followed
   std::int64_t absent_ = 0;
   std::map<std::uint32_t, std::string> obstacles_;
+  std::set<std::string> causes_;
 };
 
 // Groups rows by one of their members, keeping their order.

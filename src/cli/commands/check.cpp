@@ -23,11 +23,9 @@ std::vector<std::string> without_repeats(std::vector<std::string> grants) {
   return grants;
 }
 
-Page findings_page(const discovery::Findings& findings, const std::vector<std::string>& grants) {
+// A missing grant is the fix of a finding. Only the JSON lists the grants that the role has.
+Page findings_page(const discovery::Findings& findings) {
   Page page;
-  if (!grants.empty()) page.push_back({"This config needs:", Style::heading});
-  for (const std::string& each : grants) page.push_back({"  " + each, Style::faint});
-  if (!grants.empty()) page.emplace_back();
   for (const discovery::Finding& each : findings.all) {
     append_message(page, each.is_error ? "error: " : "warning: ", each.message,
                    each.is_error ? Style::error : Style::warning);
@@ -55,15 +53,13 @@ void check(Context& context) {
       discovery::check(config, context.env(context.database(config), false));
   const std::int64_t errors = std::ranges::count_if(findings.all, &discovery::Finding::is_error);
   const std::int64_t warnings = std::ssize(findings.all) - errors;
-  const std::vector<std::string> grants = without_repeats(findings.grants);
-  context.report(findings_page(
-      findings, context.arguments().has("--quiet") ? std::vector<std::string>() : grants));
+  context.report(findings_page(findings));
   context.report(Json{{"complete", findings.is_complete},
                       {"errors", errors},
                       {"warnings", warnings},
                       {"ignored", findings.ignored},
                       {"findings", findings_json(findings)},
-                      {"grants", grants}});
+                      {"grants", without_repeats(findings.grants)}});
   const std::string summary_text = fmt::format(
       "{}, {}{}", counted(errors, "error", "errors"), counted(warnings, "warning", "warnings"),
       findings.ignored == 0 ? "" : fmt::format(", {} ignored", findings.ignored));

@@ -10,16 +10,18 @@
 #include "discovery/draft.h"
 #include "discovery/score.h"
 #include "discovery/yaml_writer.h"
+#include "graph/names.h"
 #include "sql/inspector.h"
 
 namespace sexton::cli {
 namespace {
 
 constexpr const char* init_footer =
-    R"(It only reads. Every guess and policy in the draft is commented out, and no password is written.
+    R"(It only reads. No password is written. Without --entity, every proposal is commented out.
 
 Examples:
   sexton init --db postgres://app@db/shop -o draft.yaml
+  sexton init --db postgres://app@db/shop --entity users -o sexton.yaml
   sexton init --db sqlite:app.db --score)";
 
 Error cannot_write(const std::string& file, int code) {
@@ -67,7 +69,8 @@ Page summary(const discovery::Draft& draft, const std::string& file) {
                          counted(std::ssize(proposals.entities), "entity", "entities"),
                          counted(std::ssize(proposals.marks), "mark", "marks"),
                          counted(std::ssize(proposals.policies), "policy", "policies"))},
-            {fmt::format("Wrote {}. Uncomment what you accept, then run `sexton check`.", file),
+            {fmt::format("Wrote {}. {}, then run `sexton check`.", file,
+                         draft.is_for_entity ? "Read each link" : "Uncomment what you accept"),
              Style::good}};
   if (!draft.names_database)
     page.push_back({"The URL may hold a secret, so it reads DATABASE_URL."});
@@ -102,6 +105,9 @@ void init(Context& context) {
   const Arguments& arguments = context.arguments();
   const auto output = arguments["--output"];
   if (output && arguments.has("--score")) throw Error(ErrorKind::usage, "--score writes no file");
+  const auto entity = arguments["--entity"];
+  if (entity && arguments.has("--score"))
+    throw Error(ErrorKind::usage, "--score covers every table, so it takes no --entity");
   if (output && std::filesystem::exists(std::filesystem::symlink_status(output->text())))
     throw cannot_write(output->text(), EEXIST);
   if (!arguments.has("--db") && !arguments.has("--config") &&
@@ -114,7 +120,9 @@ void init(Context& context) {
   const sql::Catalog catalog = sql::Transaction(*db, {.read_only = true}).inspector().catalog();
   if (arguments.has("--score")) return report_score(context, discovery::score(*db, catalog));
 
-  const discovery::Draft draft(*db, catalog, url);
+  const discovery::Draft draft(
+      *db, catalog, url,
+      entity ? &graph::find_table(catalog, entity->table(), entity->place()) : nullptr);
   if (output) write_new(output->text(), draft.text);
   context.warn(draft.warnings);
   context.report(draft_json(draft));
@@ -127,6 +135,8 @@ Command init_command() {
   return {.name = "init",
           .summary = "Draft a config from a database's keys, names and values",
           .options = {{"-o,--output", "FILE", "write the draft to this new file; default stdout"},
+                      {"--entity", "TABLE",
+                       "draft the erasure of this table's rows, with their whole tree"},
                       {"--score", "", "hide the foreign keys, and say how many are guessed"}},
           .footer = init_footer,
           .run = init};
