@@ -178,6 +178,9 @@ struct Stream {
   std::string url;
   std::string topic = "entity-deletions";
 
+  // For the embedded stream: how long an event stays, even if every service has read it.
+  Duration retention = std::chrono::days(30);
+
   // For Kafka.
   bool topic_per_service = false;
   std::int64_t partitions = 6;

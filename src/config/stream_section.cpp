@@ -43,12 +43,13 @@ std::string read_service_name(const Value& value) {
 }
 
 Stream read_stream(const Field& section) {
-  section.allow({"url", "topic", "topic_per_service", "partitions", "replicas", "options"});
+  section.allow({"url", "topic", "retention", "topic_per_service", "partitions", "replicas", "options"});
   const Value url = section.require("url").value();
   Stream stream{.place = section.place(), .url = url.text()};
   if (const auto topic = section["topic"]) stream.topic = read_plain_name(*topic, longest_topic);
   if (stream.url.starts_with("sqlite:")) {
-    section.allow({"url", "topic"});
+    section.allow({"url", "topic", "retention"});
+    if (const auto age = section["retention"]) stream.retention = age->positive_duration();
     return stream;
   }
   constexpr std::string_view scheme = "kafka://";
@@ -59,6 +60,8 @@ Stream read_stream(const Field& section) {
     throw url.error("must be kafka://HOST:PORT, with commas between several brokers",
                     "the topic goes in `topic`, and a login in `options`");
   }
+  if (const auto age = section["retention"])
+    throw age->error("is for the embedded stream", "set retention.ms on the Kafka topic");
   read_kafka(section, stream);
   return stream;
 }

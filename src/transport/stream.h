@@ -48,7 +48,7 @@ struct Unavailable : Error {
       : Error(ErrorKind::transient, message, std::move(hint)) {}
 };
 
-// A durable log that every service writes and reads. It keeps no reader's position. Use it from one
+// A durable log that every service writes and reads. Each reader keeps its position. Use it from one
 // thread, and never inside a transaction. Methods wait a few seconds at most, and throw
 // Unavailable.
 class Stream {
@@ -69,8 +69,8 @@ class Stream {
   // A hint that there is more than was read. It neither waits nor throws.
   virtual bool may_have_more() = 0;
 
-  // Publishes a reader's position for lag monitors, where the broker supports that. Sexton never
-  // reads it back.
+  // Publishes this service's position: for Kafka's lag monitors, and so that the embedded stream
+  // can remove what all have read. No reader starts from it. It does not throw.
   virtual void mirror(const Offsets& /*offsets*/) {}
 
   // Whether the topic or file exists. The other methods create it if it is missing.

@@ -1,15 +1,13 @@
 #include "transport/embedded/embedded.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <span>
-#include <system_error>
 
-#include "sql/connect.h"
+#include "base/clock.h"
+#include "transport/embedded/file.h"
+#include "transport/embedded/readers.h"
 
 namespace sexton::transport::embedded {
 namespace {
@@ -17,19 +15,24 @@ namespace {
 using sql::Sql;
 
 constexpr std::size_t messages_per_insert = 200;
-constexpr sql::TransactionOptions writing{.lock_wait = std::chrono::seconds(5)};
+
+// Old events are removed in short transactions, and for a short time after each read, so that a
+// file with years of them delays neither the writers nor the reader.
+constexpr std::int64_t events_removed_at_once = 1000;
+constexpr Duration longest_trim = std::chrono::milliseconds(200);
 
 class Embedded final : public Stream {
  public:
-  Embedded(const config::Stream& settings, const std::filesystem::path& folder)
-      : url_{settings.url, folder, settings.place},
-        path_(folder / settings.url.substr(settings.url.find(':') + 1)),
-        name_(sql::describe(url_)),
+  Embedded(const config::Config& config, const config::Stream& settings)
+      : place_(settings.place),
+        file_({settings.url, config.folder, settings.place},
+              [this](sql::Connection& db) { prepare(db); }),
+        readers_(config, settings),
         partition_{settings.topic, 0},
         topic_(sql::Value::text(settings.topic)) {}
 
   void send(const std::vector<Message>& messages) override {
-    use(writing, [&](sql::Transaction& tx) {
+    file_.use(writing, [&](sql::Transaction& tx) {
       std::int64_t next = extent(tx).end;
       for (std::span rest(messages); !rest.empty();) {
         const auto part = rest.first(std::min(rest.size(), messages_per_insert));
@@ -47,14 +50,18 @@ class Embedded final : public Stream {
 
   Extents extents() override {
     Extents all;
-    use({.read_only = true}, [&](sql::Transaction& tx) { all[partition_] = extent(tx); });
+    file_.use({.read_only = true}, [&](sql::Transaction& tx) { all[partition_] = extent(tx); });
     return all;
   }
 
   Page read(const Offsets& from, const Offsets& /*until*/, std::size_t most) override {
     Page page{.next = from};
     std::int64_t& next = page.next.at(partition_);
-    use({.read_only = true}, [&](sql::Transaction& tx) {
+    if (!is_registered_) mirror(from);
+    file_.use({.read_only = true}, [&](sql::Transaction& tx) {
+      if (next < extent(tx).first)
+        throw Unavailable(
+            fmt::format("the stream {} has just removed event {}", file_.name(), next));
       const sql::Rows rows =
           tx.query(Sql("SELECT number, payload FROM (SELECT number, payload, sum(length(payload)) "
                        "OVER (ORDER BY number) - length(payload) AS bytes"
@@ -73,15 +80,51 @@ class Embedded final : public Stream {
   bool may_have_more() override {
     try {
       const std::int64_t before = end_;
-      return db_ && extents().at(partition_).end != before;
+      return file_.is_open() && extents().at(partition_).end != before;
     } catch (const Error&) {
       return false;
     }
   }
 
-  bool exists() override { return std::filesystem::exists(path_); }
+  void mirror(const Offsets& offsets) override {
+    try {
+      const Extent now = extents().at(partition_);
+      const std::int64_t removable = readers_.record(offsets.at(partition_), now.end);
+      is_registered_ = true;
+      // The newest event always stays, since writers take the next number from it.
+      trim(now.first, std::min(removable, now.end - 1));
+    } catch (const Error&) {
+      return;  // The events stay for now, and `cautions` reports a lasting cause.
+    }
+  }
+
+  bool exists() override { return file_.exists(); }
+
+  std::vector<std::string> cautions(Duration /*absence*/) override {
+    extents();
+    try {
+      readers_.check();
+      return {};
+    } catch (const Error& error) {
+      return {
+          fmt::format("this service cannot record how far it has read, so the stream may keep "
+                      "its events for ever, or remove old ones that it has not read: {}",
+                      error.what())};
+    }
+  }
 
  private:
+  void trim(std::int64_t first, std::int64_t end) {
+    const Duration deadline = system_clock().elapsed() + longest_trim;
+    while (first < end && system_clock().elapsed() < deadline) {
+      first = std::min(first + events_removed_at_once, end);
+      file_.use(writing, [&](sql::Transaction& tx) {
+        tx.execute(Sql("DELETE FROM sexton_event WHERE topic = {} AND number < {}", topic_,
+                       Sql::number(first)));
+      });
+    }
+  }
+
   Extent extent(sql::Transaction& tx) {
     const sql::Rows row =
         tx.query(Sql("SELECT coalesce((SELECT min(number) FROM sexton_event WHERE topic = {}), 0),"
@@ -91,59 +134,38 @@ class Embedded final : public Stream {
     return {row.at(0, 0).integer(), end_};
   }
 
-  void use(const sql::TransactionOptions& options,
-           const std::function<void(sql::Transaction&)>& work) {
-    try {
-      if (!db_) connect();
-      sql::Transaction tx(*db_, options);
-      work(tx);
-      tx.commit();
-    } catch (const sql::Failure& failure) {
-      db_.reset();
-      throw Unavailable(fmt::format("the stream {}: {}", name_, failure.what()));
-    }
-  }
-
-  // An empty file is an empty database. Opening and closing one that is there would drop the locks
-  // that this process has on it.
-  void connect() {
-    if (mknod(path_.c_str(), S_IFREG | 0666, 0) != 0 && errno != EEXIST) {
-      throw Unavailable(fmt::format("cannot make the stream {}: {}", name_,
-                                    std::generic_category().message(errno)));
-    }
-    std::unique_ptr<sql::Connection> db = sql::connect(url_);
+  void prepare(sql::Connection& db) {
     const sql::Rows tables = sql::read(
-        *db,
+        db,
         Sql("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name = 'sexton_event'"));
     if (!tables.empty() && tables.at(0, 0).bytes != "sexton_event") {
-      throw url_.place.error(name_ + " is a database with tables of its own",
-                             "give the stream a file to itself");
+      throw place_.error(file_.name() + " is a database with tables of its own",
+                         "give the stream a file to itself");
     }
-    if (tables.empty()) {
-      db->execute(Sql("PRAGMA query_only = off"));
-      db->query(Sql("PRAGMA journal_mode = wal"));
-      sql::Transaction tx(*db, writing);
-      tx.execute(
-          Sql("CREATE TABLE IF NOT EXISTS sexton_event (topic TEXT NOT NULL, number INTEGER NOT "
-              "NULL, key TEXT, payload TEXT, UNIQUE (topic, number))"));
-      tx.commit();
-    }
-    db_ = std::move(db);
+    if (!tables.empty()) return;
+    readers_.reset();
+    db.execute(Sql("PRAGMA query_only = off"));
+    db.query(Sql("PRAGMA journal_mode = wal"));
+    sql::Transaction tx(db, writing);
+    tx.execute(
+        Sql("CREATE TABLE IF NOT EXISTS sexton_event (topic TEXT NOT NULL, number INTEGER NOT "
+            "NULL, key TEXT, payload TEXT, UNIQUE (topic, number))"));
+    tx.commit();
   }
 
-  sql::Url url_;
-  std::filesystem::path path_;
-  std::string name_;
+  Place place_;
+  File file_;
+  Readers readers_;
   Partition partition_;
   Sql topic_;
-  std::unique_ptr<sql::Connection> db_;
-  std::int64_t end_ = 0;  // as last seen
+  bool is_registered_ = false;  // as a reader
+  std::int64_t end_ = 0;        // as last seen
 };
 
 }  // namespace
 
-std::unique_ptr<Stream> open(const config::Stream& settings, const std::filesystem::path& folder) {
-  return std::make_unique<Embedded>(settings, folder);
+std::unique_ptr<Stream> open(const config::Config& config, const config::Stream& settings) {
+  return std::make_unique<Embedded>(config, settings);
 }
 
 }  // namespace sexton::transport::embedded

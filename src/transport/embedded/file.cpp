@@ -1,0 +1,45 @@
+#include "transport/embedded/file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "transport/stream.h"
+
+namespace sexton::transport::embedded {
+
+File::File(sql::Url url, std::function<void(sql::Connection&)> prepare)
+    : url_(std::move(url)),
+      path_(url_.base / url_.text.substr(url_.text.find(':') + 1)),
+      name_(sql::describe(url_)),
+      prepare_(std::move(prepare)) {}
+
+void File::use(const sql::TransactionOptions& options,
+               const std::function<void(sql::Transaction&)>& work) {
+  try {
+    if (!db_) connect();
+    sql::Transaction tx(*db_, options);
+    work(tx);
+    tx.commit();
+  } catch (const sql::Failure& failure) {
+    db_.reset();
+    throw Unavailable(fmt::format("the stream {}: {}", name_, failure.what()));
+  }
+}
+
+// An empty file is an empty database. Opening and closing one that is there would drop the locks
+// that this process has on it.
+void File::connect() {
+  if (mknod(path_.c_str(), S_IFREG | 0666, 0) != 0 && errno != EEXIST) {
+    throw Unavailable(fmt::format("cannot make the stream {}: {}", name_,
+                                  std::generic_category().message(errno)));
+  }
+  std::unique_ptr<sql::Connection> db = sql::connect(url_);
+  prepare_(*db);
+  db_ = std::move(db);
+}
+
+}  // namespace sexton::transport::embedded
