@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/clock.h"
+#include "cascade/fence/hold_feed.h"
 #include "cascade/progress.h"
 #include "config/config.h"
 #include "sql/connection.h"
@@ -26,6 +27,9 @@ struct Env {
   Clock& clock;
   const StopFlag& stop;
   Observer& observer;
+
+  // If it is not set, a run respects only the holds that the database has already.
+  HoldFeedOpener open_hold_feed;
 
   // Set for the agent's runs.
   std::optional<std::int64_t> lease;  // the token without which nothing may be written

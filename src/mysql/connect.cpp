@@ -21,6 +21,11 @@ std::string describe(const Options& options) {
                      options.port, options.database);
 }
 
+std::string address_of(Options options) {
+  options.user.clear();
+  return describe(options);
+}
+
 Session open_session(const Options& options) {
   try {
     return Session(options);
@@ -37,7 +42,7 @@ class MySqlConnection final : public Connection {
       : options_(std::move(options)),
         session_(open_session(options_)),
         dialect_(make_dialect(session_.maker(), session_.account())),
-        inspector_(make_inspector(session_, *dialect_)),
+        inspector_(make_inspector(session_, *dialect_, address_of(options_))),
         layout_(make_layout([this] { return open_session(options_); })) {}
 
   void begin(const TransactionOptions& options) override {

@@ -29,7 +29,8 @@ struct Sample {
 
 class MySqlInspector final : public Inspector {
  public:
-  MySqlInspector(Session& session, const Dialect& dialect) : session_(session), dialect_(dialect) {}
+  MySqlInspector(Session& session, const Dialect& dialect, std::string address)
+      : session_(session), dialect_(dialect), address_(std::move(address)) {}
 
   Catalog catalog() override {
     std::string stamp = schema_stamp();
@@ -73,6 +74,15 @@ class MySqlInspector final : public Inspector {
       if (failure.cause() == Cause::denied) return grant_on_schema("SELECT", schema);
     }
     return std::nullopt;
+  }
+
+  // The upper bits of UUID_SHORT are the server's ID and start time. Containers of two environments
+  // often agree in all the rest.
+  Location location() override {
+    const Sql server(
+        "SELECT CONCAT_WS(' ', UUID_SHORT() >> 24, HEX(@@hostname), @@port, HEX(@@datadir),"
+        " HEX(DATABASE()))");
+    return {address_, std::string(session_.query(server).at(0, 0).bytes)};
   }
 
   Instant now() override {
@@ -198,14 +208,16 @@ class MySqlInspector final : public Inspector {
 
   Session& session_;
   const Dialect& dialect_;
+  std::string address_;
   std::string stamp_elsewhere_;  // of the server's other databases
   std::chrono::steady_clock::time_point next_look_elsewhere_;
 };
 
 }  // namespace
 
-std::unique_ptr<Inspector> make_inspector(Session& session, const Dialect& dialect) {
-  return std::make_unique<MySqlInspector>(session, dialect);
+std::unique_ptr<Inspector> make_inspector(Session& session, const Dialect& dialect,
+                                          std::string address) {
+  return std::make_unique<MySqlInspector>(session, dialect, std::move(address));
 }
 
 }  // namespace sexton::sql::mysql

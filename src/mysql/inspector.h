@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "mysql/session.h"
 #include "sql/dialect.h"
@@ -8,7 +9,8 @@
 
 namespace sexton::sql::mysql {
 
-// Both arguments must outlive the inspector.
-std::unique_ptr<Inspector> make_inspector(Session& session, const Dialect& dialect);
+// `session` and `dialect` must outlive the inspector. For `address`, see sql::Location.
+std::unique_ptr<Inspector> make_inspector(Session& session, const Dialect& dialect,
+                                          std::string address);
 
 }  // namespace sexton::sql::mysql

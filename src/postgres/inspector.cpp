@@ -76,6 +76,14 @@ class PostgresInspector final : public Inspector {
     return Instant(Duration(session_.query(clock).at(0, 0).integer()));
   }
 
+  // A physical copy has its original's system identifier, but not its start time.
+  Location location() override {
+    const Sql server(
+        "SELECT date_part('epoch', pg_postmaster_start_time())::bigint || ' ' || "
+        "current_database()");
+    return {session_.description(), std::string(session_.query(server).at(0, 0).bytes)};
+  }
+
   // The savepoint lets the caller go on to rehearse other statements after a failure.
   void rehearse(const Sql& statement) override {
     session_.run("SAVEPOINT sexton_rehearsal");

@@ -30,6 +30,9 @@ class Session {
   // The role that logged in.
   std::string role() const;
 
+  // The host, port and database of the URL.
+  const std::string& description() const { return description_; }
+
   enum class State { lost, idle, in_transaction, failed_transaction };
   State state() const;
 

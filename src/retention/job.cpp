@@ -114,10 +114,12 @@ void Job::State::make_plan() {
   for (const Policy* policy : running) tables.push_back(policy->relation());
   const std::optional<store::Store> own =
       store::find_store(catalog, db->dialect(), graph::schemas_of(tables));
-  protection.emplace(
-      *db, config, catalog, graph,
-      cascade::Protection::Request{
-          .roots = tables, .own = own, .lease = env.lease, .dry_run = request.dry_run});
+  protection.emplace(*db, config, catalog, graph,
+                     cascade::Protection::Request{.roots = tables,
+                                                  .own = own,
+                                                  .lease = env.lease,
+                                                  .dry_run = request.dry_run,
+                                                  .open_hold_feed = env.open_hold_feed});
   installation = erasure::Installation::open(*db, config, catalog, own);
   std::vector<const cascade::KeepRule*> keep_rules = protection->keep_rules();
   for (const Policy& policy : policies) keep_rules.push_back(&policy);

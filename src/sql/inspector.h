@@ -29,6 +29,16 @@ struct Right {
   bool is_held = false;
 };
 
+// Where a database is. A copy of it elsewhere differs in both members.
+struct Location {
+  // As the URL gives it, without the user. A failover or a restore leaves it as it is.
+  std::string address;
+
+  // The running server and the database in it, or the file. It is the same through every pooler and
+  // host name, and may change when the server restarts.
+  std::string server;
+};
+
 // Reads a server's catalog, statistics and status. Call it inside a transaction of its connection.
 class Inspector {
  public:
@@ -52,6 +62,8 @@ class Inspector {
   }
 
   virtual Instant now() = 0;
+
+  virtual Location location() = 0;
 
   // Has the engine check a statement's names, types and privileges without running it.
   virtual void rehearse(const Sql& statement) = 0;

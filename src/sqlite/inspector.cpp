@@ -1,5 +1,8 @@
 #include "sqlite/inspector.h"
 
+#include <fmt/core.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -53,6 +56,15 @@ class SqliteInspector final : public Inspector {
   }
 
   Instant now() override { return system_clock().now(); }
+
+  // SQLite has resolved the path's symbolic links. The inode stays when the file is renamed, or is
+  // mounted at another path.
+  Location location() override {
+    const std::string path(db_.query(Sql("PRAGMA database_list")).at(0, 2).bytes);
+    struct stat file = {};
+    if (stat(path.c_str(), &file) != 0) return {path, path};
+    return {path, fmt::format("{} {}", file.st_dev, file.st_ino)};
+  }
 
   void rehearse(const Sql& statement) override { db_.check(statement); }
 

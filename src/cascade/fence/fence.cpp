@@ -12,6 +12,7 @@ namespace sexton::cascade {
 
 void write_fenced(sql::Connection& db, const Fence* fence, const FencedWrite& how,
                   const std::function<void(sql::Transaction&)>& work) {
+  if (fence != nullptr && !how.is_urgent) fence->follow_holds();
   sql::Transaction tx(db, how.options);
   if (fence != nullptr) fence->enter(tx, how);
   work(tx);
@@ -26,6 +27,12 @@ Fence::Fence(std::vector<Terms> terms, std::optional<std::int64_t> lease,
     touched_.emplace(each.table->family().schema, each.table->family().name);
   }
   outline_ = outline_of(catalog);
+}
+
+void Fence::follow_holds() const {
+  for (const Terms& terms : terms_) {
+    if (terms.hold_feed != nullptr) terms.hold_feed->catch_up();
+  }
 }
 
 void Fence::enter(sql::Transaction& tx, const FencedWrite& how) const {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "cascade/fence/hold_feed.h"
 #include "graph/reach.h"
 #include "store/store.h"
 
@@ -52,6 +53,9 @@ class Fence {
     // The plan has no keep rule for these, so the run must end when the first one appears.
     bool assumes_no_holds = false;
     bool assumes_no_pending = false;
+
+    // Set if another service may hold the run's rows. It is read before each transaction.
+    HoldFeed* hold_feed = nullptr;
   };
 
   // `touched` are the relations of `catalog` that the run changes or is restricted by.
@@ -73,6 +77,8 @@ class Fence {
 
   friend void write_fenced(sql::Connection& db, const Fence* fence, const FencedWrite& how,
                            const std::function<void(sql::Transaction&)>& work);
+
+  void follow_holds() const;
 
   // Throws Halted if the terms no longer hold. Otherwise lets the transaction bypass the guards
   // until `leave`.

@@ -62,6 +62,31 @@ void drop_stale_parts(config::Config& installed, const sql::Catalog& catalog,
   });
 }
 
+// Whose holds can protect a row that a run changes.
+enum class Holders : std::uint8_t { nobody, this_service, other_services };
+
+// If the installed config no longer fits the schema, any table may be in any entity's tree.
+Holders holders_of(config::Config installed, sql::Catalog& catalog, const sql::Dialect& dialect,
+                   const graph::Graph& graph, const graph::Relations& touched) {
+  const bool subscribes = !std::ranges::all_of(installed.entities, &config::Entity::is_owned);
+  drop_stale_parts(installed, catalog, &touched);
+  try {
+    graph::add_remote_tables(installed, catalog);
+    const graph::Graph both = merged(graph::build(installed, catalog, dialect), graph);
+    Holders holders = Holders::nobody;
+    for (const graph::Entity& entity : graph::entities_of(installed, catalog)) {
+      const graph::Relations tree = graph::deleted_with(both, {entity.key.relation});
+      const auto is_in_tree = [&](sql::Relation each) { return graph::is_among(tree, each); };
+      if (std::ranges::none_of(touched, is_in_tree)) continue;
+      if (!entity.is_owned()) return Holders::other_services;
+      holders = Holders::this_service;
+    }
+    return holders;
+  } catch (const Error&) {
+    return subscribes ? Holders::other_services : Holders::this_service;
+  }
+}
+
 }  // namespace
 
 // Rows whose parent a sweep has deleted cannot be found from their entity any more.
@@ -115,12 +140,35 @@ Protection::Protection(sql::Connection& db, const config::Config& config, sql::C
   }
   entity_trees_ = graph::deleted_with(graph, entities);
   std::vector<Fence::Terms> terms;
-  for (const store::Store& store : stores) terms.push_back(add_installation(run, store));
+  for (const store::Store& store : stores) {
+    HoldFeed* hold_feed = follow_holds(run, store);
+    terms.emplace_back(add_installation(run, store)).hold_feed = hold_feed;
+  }
   if (request.purpose == Purpose::erasure) wait_for_sweeps(run);
   fence_.emplace(std::move(terms), request.lease, catalog, run.touched);
 }
 
 Protection::~Protection() = default;
+
+// The stream knows more of a service's own holds than its database does only after a backup has
+// been restored. So for those it is read once, and the run goes on without it.
+HoldFeed* Protection::follow_holds(const Run& run, const store::Store& store) {
+  if (!run.request.open_hold_feed) return nullptr;
+  const config::Config installed = read_installed(run.db, run.catalog, store).config;
+  if (!installed.stream) return nullptr;
+  const Holders holders =
+      holders_of(installed, run.catalog, run.db.dialect(), run.graph, run.touched);
+  if (holders == Holders::nobody) return nullptr;
+  try {
+    auto feed = run.request.open_hold_feed({run.config, installed, store, run.request.dry_run});
+    feed->catch_up();
+    if (holders == Holders::other_services) return hold_feeds_.emplace_back(std::move(feed)).get();
+  } catch (const Error& error) {
+    if (holders == Holders::other_services && !run.request.dry_run) throw;
+    warnings_.push_back(fmt::format("{}; only the holds in this database count", error.what()));
+  }
+  return nullptr;
+}
 
 // Holds follow the links of the last install as well as the run's own, so they protect the same
 // rows whichever config the run has.

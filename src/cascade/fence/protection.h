@@ -30,9 +30,11 @@ class Protection {
     std::optional<store::Store> own;  // see store::find_store
     std::optional<std::int64_t> lease;
     bool dry_run = false;
+    HoldFeedOpener open_hold_feed;  // for a run that does not consume the stream itself
   };
 
-  // Throws a usage error if this role cannot tell what is held. `catalog` must outlive the object.
+  // Throws a usage error if this role cannot tell what is held, and another Error if the stream
+  // cannot tell what other services hold. `catalog` must outlive the object.
   Protection(sql::Connection& db, const config::Config& config, sql::Catalog& catalog,
              const graph::Graph& graph, const Request& request);
   ~Protection();
@@ -56,10 +58,12 @@ class Protection {
   class UnfinishedSweepRule;
   struct Run;
 
+  HoldFeed* follow_holds(const Run& run, const store::Store& store);
   Fence::Terms add_installation(const Run& run, const store::Store& store);
   void wait_for_sweeps(const Run& run);
 
   std::deque<config::Config> installed_;
+  std::vector<std::unique_ptr<HoldFeed>> hold_feeds_;
   std::deque<HoldChecker> hold_checkers_;
   std::vector<std::unique_ptr<UnfinishedSweepRule>> sweep_rules_;
   std::vector<const KeepRule*> keep_rules_;
