@@ -199,6 +199,7 @@ struct Ignored {
 struct Orphans;
 struct Targets;
 struct Http;
+struct Sources;
 
 struct Agent {
   Duration poll = std::chrono::milliseconds(250);  // between two looks for work
@@ -233,6 +234,7 @@ struct Config {
   std::shared_ptr<const Orphans> orphans;
   std::shared_ptr<const Targets> targets;
   std::shared_ptr<const Http> http;
+  std::shared_ptr<const Sources> sources;
 };
 
 }  // namespace sexton::config

@@ -61,9 +61,9 @@ void check_outline(const Field& root) {
   if (const auto version = root["version"]; version && version->text() != "1") {
     throw version->error("is not one that this Sexton reads", "it reads version 1");
   }
-  root.allow({"version", "service", "database", "entities", "tables", "links", "retention", "batch",
-              "throttle", "vacuum", "stream", "guards", "tombstones", "erase", "agent", "orphans",
-              "ignore", "targets", "http"});
+  root.allow({"version", "service",  "database", "entities", "tables", "links",      "retention",
+              "batch",   "throttle", "vacuum",   "stream",   "guards", "tombstones", "erase",
+              "agent",   "orphans",  "ignore",   "targets",  "http",   "sources"});
 }
 
 void read_retention_sections(const Field& root, Config& config) {
@@ -108,6 +108,7 @@ void read_outer_sections(const Field& root, Config& config) {
   }
   if (const auto targets = root.find("targets")) config.targets = read_targets(*targets, config);
   if (const auto http = root.find("http")) config.http = read_http(http->about("http"), config);
+  if (const auto sources = root.find("sources")) config.sources = read_sources(*sources, config);
 }
 
 }  // namespace

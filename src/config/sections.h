@@ -12,6 +12,9 @@ namespace sexton::config {
 Stream read_stream(const Field& section);
 std::string read_service_name(const Value& value);
 
+// A name of a service or a topic.
+std::string read_plain_name(const Value& value, std::size_t longest);
+
 // Adds an entry for each entity that only links name. Without a stream, those links have no effect.
 void add_remote_entities(Config& config);
 
@@ -24,6 +27,7 @@ std::vector<Ignored> read_ignore(const Field& section);
 std::shared_ptr<const Orphans> read_orphans(const Field& section, const Config& config);
 std::shared_ptr<const Targets> read_targets(const Field& section, const Config& config);
 std::shared_ptr<const Http> read_http(const Field& section, const Config& config);
+std::shared_ptr<const Sources> read_sources(const Field& section, const Config& config);
 
 Window read_window(const Field& field);
 Batch read_batch(const Field& section);

@@ -14,17 +14,6 @@ constexpr std::size_t longest_service = 64;
 // This leaves room for a service's name within Kafka's limit on a topic's name.
 constexpr std::size_t longest_topic = 180;
 
-std::string read_plain_name(const Value& value, std::size_t longest) {
-  const auto is_plain = [](char each) {
-    return absl::ascii_isalnum(each) || each == '.' || each == '_' || each == '-';
-  };
-  if (value.text().size() <= longest && std::ranges::all_of(value.text(), is_plain)) {
-    return value.text();
-  }
-  throw value.error("must be up to " + std::to_string(longest) +
-                    " letters, digits, dots, hyphens and underscores");
-}
-
 void read_kafka(const Field& section, Stream& stream) {
   if (const auto flag = section["topic_per_service"]) stream.topic_per_service = flag->flag();
   if (const auto partitions = section["partitions"]) stream.partitions = partitions->count(1, 1000);
@@ -38,12 +27,24 @@ void read_kafka(const Field& section, Stream& stream) {
 
 }  // namespace
 
+std::string read_plain_name(const Value& value, std::size_t longest) {
+  const auto is_plain = [](char each) {
+    return absl::ascii_isalnum(each) || each == '.' || each == '_' || each == '-';
+  };
+  if (value.text().size() <= longest && std::ranges::all_of(value.text(), is_plain)) {
+    return value.text();
+  }
+  throw value.error("must be up to " + std::to_string(longest) +
+                    " letters, digits, dots, hyphens and underscores");
+}
+
 std::string read_service_name(const Value& value) {
   return read_plain_name(value, longest_service);
 }
 
 Stream read_stream(const Field& section) {
-  section.allow({"url", "topic", "retention", "topic_per_service", "partitions", "replicas", "options"});
+  section.allow(
+      {"url", "topic", "retention", "topic_per_service", "partitions", "replicas", "options"});
   const Value url = section.require("url").value();
   Stream stream{.place = section.place(), .url = url.text()};
   if (const auto topic = section["topic"]) stream.topic = read_plain_name(*topic, longest_topic);

@@ -23,6 +23,10 @@ struct Record {
   std::int64_t offset = 0;
   std::string payload;
   std::string sender;  // the service whose own topic it is in, if topics are per service
+
+  // These are for the records of a source.
+  std::string key;
+  std::map<std::string, std::string> headers;
 };
 
 // The offsets that a partition has: from `first`, and below `end`.
@@ -48,15 +52,11 @@ struct Unavailable : Error {
       : Error(ErrorKind::transient, message, std::move(hint)) {}
 };
 
-// A durable log that every service writes and reads. Each reader keeps its position. Use it from one
-// thread, and never inside a transaction. Methods wait a few seconds at most, and throw
-// Unavailable.
-class Stream {
+// A durable log that this service reads. Each reader keeps its position. Use it from one thread,
+// and never inside a transaction. Methods wait a few seconds at most, and throw Unavailable.
+class Log {
  public:
-  virtual ~Stream() = default;
-
-  // Returns once all are stored durably.
-  virtual void send(const std::vector<Message>& messages) = 0;
+  virtual ~Log() = default;
 
   // Covers every message whose `send` has returned, in any process.
   virtual Extents extents() = 0;
@@ -72,6 +72,13 @@ class Stream {
   // Publishes this service's position: for Kafka's lag monitors, and so that the embedded stream
   // can remove what all have read. No reader starts from it. It does not throw.
   virtual void mirror(const Offsets& /*offsets*/) {}
+};
+
+// The log that every service writes and reads.
+class Stream : public Log {
+ public:
+  // Returns once all are stored durably.
+  virtual void send(const std::vector<Message>& messages) = 0;
 
   // Whether the topic or file exists. The other methods create it if it is missing.
   virtual bool exists() { return true; }
@@ -84,5 +91,9 @@ class Stream {
 // Returns null if the config has no stream. It does not connect yet. Throws a usage error for a
 // wrong setting.
 std::unique_ptr<Stream> open(const config::Config& config);
+
+// Opens another system's topic on the brokers of the config's stream. Nothing creates or writes the
+// topic, and it has no extents while it does not exist.
+std::unique_ptr<Log> open_source(const config::Config& config, const std::string& topic);
 
 }  // namespace sexton::transport

@@ -62,16 +62,7 @@ class Embedded final : public Stream {
       if (next < extent(tx).first)
         throw Unavailable(
             fmt::format("the stream {} has just removed event {}", file_.name(), next));
-      const sql::Rows rows =
-          tx.query(Sql("SELECT number, payload FROM (SELECT number, payload, sum(length(payload)) "
-                       "OVER (ORDER BY number) - length(payload) AS bytes"
-                       " FROM (SELECT number, payload FROM sexton_event WHERE topic = {} AND "
-                       "number >= {} ORDER BY number LIMIT {})) WHERE bytes <= {} ORDER BY number",
-                       topic_, Sql::number(next), Sql::number(most), Sql::number(page_bytes)));
-      for (std::size_t row = 0; row < rows.size(); ++row) {
-        page.records.push_back(
-            {partition_, rows.at(row, 0).integer(), std::string(rows.at(row, 1).bytes)});
-      }
+      page.records = read_records(tx, partition_, next, most);
     });
     if (!page.records.empty()) next = page.records.back().offset + 1;
     return page;

@@ -7,8 +7,6 @@
 #include <cerrno>
 #include <system_error>
 
-#include "transport/stream.h"
-
 namespace sexton::transport::embedded {
 
 File::File(sql::Url url, std::function<void(sql::Connection&)> prepare)
@@ -40,6 +38,26 @@ void File::connect() {
   std::unique_ptr<sql::Connection> db = sql::connect(url_);
   prepare_(*db);
   db_ = std::move(db);
+}
+
+std::vector<Record> read_records(sql::Transaction& tx, const Partition& partition,
+                                 std::int64_t first, std::size_t most) {
+  using sql::Sql;
+  const sql::Rows rows = tx.query(
+      Sql("SELECT number, payload, key FROM (SELECT *, total(length(payload)) OVER (ORDER BY"
+          " number) - coalesce(length(payload), 0) AS bytes FROM (SELECT number, payload, key FROM"
+          " sexton_event WHERE topic = {} AND number >= {} ORDER BY number LIMIT {}))"
+          " WHERE bytes <= {} ORDER BY number",
+          sql::Value::text(partition.topic), Sql::number(first), Sql::number(most),
+          Sql::number(page_bytes)));
+  std::vector<Record> records;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    records.push_back({.partition = partition,
+                       .offset = rows.at(row, 0).integer(),
+                       .payload = std::string(rows.at(row, 1).bytes),
+                       .key = std::string(rows.at(row, 2).bytes)});
+  }
+  return records;
 }
 
 }  // namespace sexton::transport::embedded

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "sql/connect.h"
+#include "transport/stream.h"
 
 namespace sexton::transport::embedded {
 
@@ -35,5 +36,9 @@ class File {
   std::function<void(sql::Connection&)> prepare_;
   std::unique_ptr<sql::Connection> db_;
 };
+
+// Reads one page of a topic's rows in sexton_event, starting at the number `first`.
+std::vector<Record> read_records(sql::Transaction& tx, const Partition& partition,
+                                 std::int64_t first, std::size_t most);
 
 }  // namespace sexton::transport::embedded

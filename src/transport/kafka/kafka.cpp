@@ -21,10 +21,28 @@ constexpr Duration listing_life = 5s;
 constexpr Duration between_mirrors = 5s;
 constexpr int last_mirror_ms = 500;
 
+// A record of a source also has its key and headers.
+void add_key_and_headers(const rd_kafka_message_t& message, Record& record) {
+  if (message.key != nullptr)
+    record.key.assign(static_cast<const char*>(message.key), message.key_len);
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  for (std::size_t i = 0; i < rd_kafka_header_cnt(headers); ++i) {
+    const char* name = nullptr;
+    const void* value = nullptr;
+    std::size_t size = 0;
+    rd_kafka_header_get_all(headers, i, &name, &value, &size);
+    if (value != nullptr) record.headers[name].assign(static_cast<const char*>(value), size);
+  }
+}
+
 class Kafka final : public Stream {
  public:
-  Kafka(config::Stream settings, std::string service)
-      : settings_(std::move(settings)), service_(std::move(service)), topics_(settings_, service_) {
+  Kafka(config::Stream settings, std::string service, bool is_source)
+      : settings_(std::move(settings)),
+        service_(std::move(service)),
+        is_source_(is_source),
+        topics_(settings_, service_) {
     producer();
   }
 
@@ -40,6 +58,7 @@ class Kafka final : public Stream {
     if (system_clock().elapsed() > mirrored_at_ + between_mirrors) mirror(mirrored_);
     Extents all;
     guarded([&] {
+      if (partitions().empty()) return;
       for (const auto& [partition, first] : find_offsets(RD_KAFKA_OFFSET_BEGINNING))
         all[partition].first = first;
       for (const auto& [partition, end] : find_offsets(RD_KAFKA_OFFSET_END))
@@ -115,7 +134,7 @@ class Kafka final : public Stream {
 
   const std::vector<Partition>& partitions() {
     if (partitions_.empty() || system_clock().elapsed() > listed_ + listing_life) {
-      partitions_ = topics_.partitions(producer());
+      partitions_ = is_source_ ? topics_.list(producer()) : topics_.partitions(producer());
       listed_ = system_clock().elapsed();
     }
     return partitions_;
@@ -201,6 +220,7 @@ class Kafka final : public Stream {
                          message->offset,
                          {static_cast<const char*>(message->payload), message->len},
                          topics_.sender_of(partition.topic)});
+      if (is_source_) add_key_and_headers(*message, records.back());
     }
     ignored_ = 0;
     return records;
@@ -208,6 +228,7 @@ class Kafka final : public Stream {
 
   config::Stream settings_;
   std::string service_;
+  bool is_source_;
   Topics topics_;
   std::optional<Client> producer_;
   std::optional<Client> consumer_;
@@ -224,7 +245,14 @@ class Kafka final : public Stream {
 }  // namespace
 
 std::unique_ptr<Stream> open(const config::Stream& settings, const std::string& service) {
-  return std::make_unique<Kafka>(settings, service);
+  return std::make_unique<Kafka>(settings, service, false);
+}
+
+std::unique_ptr<Log> open_source(config::Stream settings, const std::string& service,
+                                 const std::string& topic) {
+  settings.topic = topic;
+  settings.topic_per_service = false;
+  return std::make_unique<Kafka>(std::move(settings), service, true);
 }
 
 }  // namespace sexton::transport::kafka

@@ -20,6 +20,9 @@ class Topics {
 
   bool has_own(Client& client) const;
 
+  // The partitions to read that exist now.
+  std::vector<Partition> list(Client& client) const;
+
   // Every partition to read. Creates the service's own topic if it is missing.
   std::vector<Partition> partitions(Client& client) const;
 
@@ -27,7 +30,6 @@ class Topics {
   std::vector<std::string> cautions(Client& client, Duration absence) const;
 
  private:
-  std::vector<Partition> list(Client& client) const;
   void create(Client& client) const;
 
   config::Stream settings_;
