@@ -31,6 +31,7 @@ struct Entity {
   Place place;
   std::string name;
   std::optional<TableName> table;  // nothing if only links refer to it
+  std::optional<Name> tenant;      // the column that, with the ID, identifies it
   Duration grace = std::chrono::days(7);
   bool capture = false;        // the application's DELETE starts a deletion
   bool captures_mark = false;  // the application's soft delete starts a deletion
@@ -94,6 +95,7 @@ struct Link {
   TableName from;               // has columns
   std::optional<TableName> to;  // exactly one of `to` and `entity` is set
   std::optional<std::string> entity;
+  std::optional<Name> tenant;  // the referring row's column for the entity's tenant
   Action on_delete = Action::remove;
   std::optional<std::string> when;
   std::vector<Assignment> set;  // not empty if and only if `on_delete` is `redact`

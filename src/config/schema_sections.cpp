@@ -17,9 +17,14 @@ void read_capture(const Value& value, Entity& entity) {
 }
 
 Entity read_entity(const Field& field) {
-  field.allow({"table", "grace", "capture", "require", "owner"});
+  field.allow({"table", "tenant", "grace", "capture", "require", "owner"});
   Entity entity{.place = field.place(), .name = field.key_as("the entity").text()};
   if (const auto table = field["table"]) entity.table = table->table();
+  if (const auto tenant = field["tenant"]) entity.tenant = tenant->column();
+  if (entity.tenant && !entity.table) {
+    throw entity.place.error("tenant names a column of the entity's table, and it has none",
+                             "put `tenant` on each link that refers to it");
+  }
   if (const auto grace = field["grace"]) entity.grace = grace->duration();
   if (const auto capture = field["capture"]) read_capture(*capture, entity);
   if (const auto services = field.find("require")) {
@@ -88,6 +93,7 @@ void read_ends(const Field& field, Link& link) {
   }
   if (const auto to = field["to"]) link.to = to->table_and_columns();
   if (const auto entity = field["entity"]) link.entity = entity->text();
+  if (const auto tenant = field["tenant"]) link.tenant = tenant->column();
   if (link.to.has_value() == link.entity.has_value()) {
     throw link.place.error("a link takes either to or entity",
                            "to names a table; entity, one that another service owns");
@@ -119,7 +125,7 @@ bool is_at_request(const Value& at) {
 }
 
 Link read_link(const Field& field) {
-  field.allow({"from", "to", "entity", "on_delete", "when", "set", "collect", "at"});
+  field.allow({"from", "to", "entity", "tenant", "on_delete", "when", "set", "collect", "at"});
   Link link{.place = field.place()};
   read_ends(field, link);
   if (const auto action = field["on_delete"]) link.on_delete = action->action();

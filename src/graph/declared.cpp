@@ -10,6 +10,7 @@
 #include "graph/matching.h"
 #include "graph/names.h"
 #include "graph/remote.h"
+#include "graph/tenants.h"
 #include "sql/canonical.h"
 
 namespace sexton::graph {
@@ -50,6 +51,8 @@ std::optional<End> target_of(const config::Link& link, const config::Config& con
   }
   if (!name) return remote_key(catalog, *link.entity);
   const sql::Table& table = find_table(catalog, *name, link.place);
+  if (name->columns.empty() && entity_tenant_of(table, config, catalog) != nullptr)
+    return End{{&table}, key_of(table, config, catalog)};
   return End{{&table}, referred_columns(table, *name, keys, link.place)};
 }
 
@@ -62,9 +65,14 @@ Assignment clear(const sql::Column& column, const Link& link) {
   return {&column, sql::Sql("NULL")};
 }
 
-void add_assignments(Link& link, const config::Link& declared, const sql::Dialect& dialect) {
+// `nullify` leaves a row in its tenant, so it does not clear the column that refers to `tenant`.
+void add_assignments(Link& link, const config::Link& declared, const sql::Column* tenant,
+                     const sql::Dialect& dialect) {
   if (link.action == Action::nullify) {
-    for (const sql::Column* column : link.from.columns) link.set.push_back(clear(*column, link));
+    for (std::size_t i = 0; i < link.from.columns.size(); ++i) {
+      if (tenant == nullptr || link.from.columns.size() == 1 || link.to.columns[i] != tenant)
+        link.set.push_back(clear(*link.from.columns[i], link));
+    }
   }
   for (const config::Assignment& each : declared.set) {
     const sql::Column& column = find_column(link.from.table(), each.column, link.place);
@@ -85,10 +93,12 @@ void add_assignments(Link& link, const config::Link& declared, const sql::Dialec
   }
 }
 
-void check_ends(const Link& link) {
+void check_ends(const Link& link, const sql::Column* tenant) {
   if (link.from.columns.size() != link.to.columns.size()) {
-    throw link.place.error(fmt::format("{} and {} differ in their number of columns",
-                                       describe(link.from), describe(link.to)));
+    throw link.place.error(
+        fmt::format("{} and {} differ in their number of columns", describe(link.from),
+                    describe(link.to)),
+        tenant != nullptr ? "name the referring row's tenant too, with `tenant: COLUMN`" : "");
   }
 }
 
@@ -139,15 +149,20 @@ std::vector<Link> declared_links(const config::Config& config, const sql::Catalo
               .action = declared.on_delete,
               .collect = declared.collect,
               .at_request = declared.at_request};
-    add_assignments(link, declared, dialect);
     if (declared.when) {
       link.when = sql::Fragment{*declared.when};
       link.when_has_query = has_query(link.when);
     }
     const std::optional<End> target = target_of(declared, config, catalog, keys);
+    const sql::Column* tenant = nullptr;
+    if (target) {
+      link.to = *target;
+      tenant = entity_tenant_of(link.to.table(), config, catalog);
+      add_tenant(link, declared, config, catalog);
+      check_ends(link, tenant);
+    }
+    add_assignments(link, declared, tenant, dialect);
     if (!target) continue;
-    link.to = *target;
-    check_ends(link);
     check_types(link, dialect.traits());
     links.push_back(std::move(link));
   }

@@ -8,6 +8,7 @@
 #include "graph/declared.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
+#include "graph/tenants.h"
 #include "sql/canonical.h"
 
 namespace sexton::graph {
@@ -202,6 +203,7 @@ Graph build(const config::Config& config, const sql::Catalog& catalog,
     }
   }
   std::ranges::move(keys, std::back_inserter(graph.links));
+  align_with_tenants(graph.links, config, catalog);
   add_shared_values(graph, config, catalog, dialect);
   return graph;
 }

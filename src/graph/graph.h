@@ -61,9 +61,16 @@ struct Entity {
   End key;
   bool key_changes_unseen = false;  // no guard fires on a change to a row's key
 
+  // If set, the entity is named by tenant and ID. The key includes this column, unless the ID alone
+  // is the table's unique key.
+  const sql::Column* tenant = nullptr;
+
   const std::string& name() const { return config->name; }
   bool is_owned() const { return config->is_owned(); }
-  const sql::Column& column() const { return *key.columns.front(); }
+  bool has_tenant_in_key() const { return key.columns.size() > 1; }
+
+  // The column that holds the ID.
+  const sql::Column& column() const { return *key.columns[key.columns.front() == tenant ? 1 : 0]; }
 };
 
 // The links between a database's tables. It points into the catalog that it was built from.
@@ -81,7 +88,8 @@ struct Graph {
 // Resolves every name in the config's entities, tables and links. Does no I/O.
 Graph build(const config::Config& config, const sql::Catalog& catalog, const sql::Dialect& dialect);
 
-// The columns that the config gives a table as its key, or else its own. May be empty.
+// The columns that the config gives a table as its key, or else its own. May be empty. An
+// entity's `tenant` is added to a column that is not unique without it.
 sql::Columns key_of(const sql::Table& table, const config::Config& config,
                     const sql::Catalog& catalog);
 

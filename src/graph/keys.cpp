@@ -4,8 +4,10 @@
 
 #include "base/ids.h"
 #include "graph/graph.h"
+#include "graph/indexes.h"
 #include "graph/names.h"
 #include "graph/remote.h"
+#include "graph/tenants.h"
 
 namespace sexton::graph {
 namespace {
@@ -20,10 +22,8 @@ bool can_be_typed(const sql::Column& column) {
          type == dynamic || column.type.ends_with("citext");
 }
 
-}  // namespace
-
-sql::Columns key_of(const sql::Table& table, const config::Config& config,
-                    const sql::Catalog& catalog) {
+sql::Columns given_key_of(const sql::Table& table, const config::Config& config,
+                          const sql::Catalog& catalog) {
   for (const config::TableOptions& options : config.tables) {
     if (options.key.empty() || &find_table(catalog, options.table, options.place) != &table)
       continue;
@@ -32,27 +32,56 @@ sql::Columns key_of(const sql::Table& table, const config::Config& config,
   return table.primary_key.empty() ? table.key() : table.columns_named(table.primary_key);
 }
 
+void check_key(const Entity& entity) {
+  const std::string& table = entity.key.table().label;
+  sql::Columns ids = entity.key.columns;
+  std::erase(ids, entity.tenant);
+  if (entity.tenant != nullptr && !can_be_typed(*entity.tenant)) {
+    throw entity.config->place.error(
+        fmt::format("its tenant, {}.{}, must hold a number, a text, a UUID or bytes", table,
+                    entity.tenant->name));
+  }
+  if (ids.size() == 1 && can_be_typed(*ids.front())) return;
+  const bool may_have_tenant = entity.tenant == nullptr && ids.size() == 2;
+  throw entity.config->place.error(
+      fmt::format("{} needs a key of one column that holds a number, a text, a UUID or bytes{}",
+                  table, entity.tenant != nullptr ? ", besides its tenant" : ""),
+      fmt::format("{}name one, as in `tables: {{{}: {{key: [id]}}}}`",
+                  may_have_tenant ? "if one column is the tenant, add `tenant: COLUMN`; or " : "",
+                  table));
+}
+
+}  // namespace
+
+sql::Columns key_of(const sql::Table& table, const config::Config& config,
+                    const sql::Catalog& catalog) {
+  sql::Columns key = given_key_of(table, config, catalog);
+  const sql::Column* tenant = entity_tenant_of(table, config, catalog);
+  if (tenant != nullptr && key.size() == 1 && key.front() != tenant && !is_unique({{&table}, key}))
+    key.insert(key.begin(), tenant);
+  return key;
+}
+
 std::vector<Entity> entities_of(const config::Config& config, const sql::Catalog& catalog) {
   std::vector<Entity> entities;
   for (const config::Entity& each : config.entities) {
     if (each.name.size() > longest_entity_name) throw each.place.error("its name is over 64 bytes");
     if (!each.table) {
-      if (const auto key = remote_key(catalog, each.name)) entities.push_back({&each, *key});
+      if (const auto key = remote_key(catalog, each.name))
+        entities.emplace_back(Entity{&each, *key}).tenant =
+            entity_tenant_of(key->table(), config, catalog);
       continue;
     }
     const sql::Table& table = find_table(catalog, *each.table, each.place);
     Entity entity{&each, {{&table}, key_of(table, config, catalog)}};
-    if (entity.key.columns.size() != 1 || !can_be_typed(entity.column())) {
-      throw each.place.error(
-          fmt::format("{} needs a key of one column that holds a number, a text, a UUID or bytes",
-                      table.label),
-          fmt::format("name one, as in `tables: {{{}: {{key: [id]}}}}`", table.label));
-    }
+    entity.tenant = entity_tenant_of(table, config, catalog);
+    check_key(entity);
     for (const Entity& other : entities) {
       if (!overlaps(other.key.relation, entity.key.relation)) continue;
       throw each.place.error(fmt::format("{} is already entity \"{}\"", table.label, other.name()));
     }
-    entity.key_changes_unseen = !config.guards || entity.column().cascades_unseen;
+    entity.key_changes_unseen =
+        !config.guards || std::ranges::any_of(entity.key.columns, &sql::Column::cascades_unseen);
     entities.push_back(entity);
   }
   return entities;
