@@ -18,17 +18,17 @@ AuditPage read_audit_page(erasure::Database& database, std::optional<std::int64_
 Json audit_json(const AuditPage& page) {
   Json array = Json::array();
   for (const store::AuditEntry& entry : page.entries) {
-    array.push_back(Json{{"id", entry.id},
-                         {"created_at", time_json(entry.at)},
-                         {"action", entry.action},
-                         {"entity_type", entry.entity_type},
-                         {"entity_id", entry.entity_id},
-                         {"delete_event_id", entry.event_id},
-                         {"operator_id", entry.operator_id},
-                         {"reason", entry.reason},
-                         {"config_hash", entry.config_hash},
-                         {"detail", entry.detail},
-                         {"hash", entry.hash}});
+    array.push_back(with_tenant(Json{{"id", entry.id},
+                                     {"created_at", time_json(entry.at)},
+                                     {"action", entry.action},
+                                     {"entity_type", entry.entity_type},
+                                     {"entity_id", entry.entity_id},
+                                     {"delete_event_id", entry.event_id},
+                                     {"operator_id", entry.operator_id},
+                                     {"reason", entry.reason},
+                                     {"config_hash", entry.config_hash},
+                                     {"detail", entry.detail},
+                                     {"hash", entry.hash}}));
   }
   return {{"last", page.last}, {"entries", array}};
 }

@@ -6,11 +6,11 @@ namespace sexton::app {
 namespace {
 
 Json hold_json(const store::Hold& hold) {
-  return Json{{"entity_type", hold.entity_type},
-              {"entity_id", hold.entity_id},
-              {"reason", hold.reason},
-              {"operator_id", hold.operator_id},
-              {"created_at", time_json(hold.created_at)}};
+  return with_tenant(Json{{"entity_type", hold.entity_type},
+                          {"entity_id", hold.entity_id},
+                          {"reason", hold.reason},
+                          {"operator_id", hold.operator_id},
+                          {"created_at", time_json(hold.created_at)}});
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "app/wording.h"
+#include "base/entity_id.h"
 
 namespace sexton::app {
 namespace {
@@ -56,6 +57,13 @@ Json time_json(std::optional<Instant> time) {
 
 Json seconds_json(std::optional<Duration> duration) {
   return duration ? Json(in_seconds(*duration)) : Json();
+}
+
+Json with_tenant(Json object) {
+  const EntityId id = split_id(object.at("entity_id").get<std::string>());
+  object["entity_id"] = id.id;
+  if (id.tenant) object["tenant_id"] = *id.tenant;
+  return object;
 }
 
 Json counts_json(const Counts& counts) {

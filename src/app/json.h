@@ -29,6 +29,9 @@ std::string json_text(const Json& value, JsonLayout layout);
 Json time_json(std::optional<Instant> time);
 Json seconds_json(std::optional<Duration> duration);
 
+// Splits the qualified ID in an object's `entity_id`, adding `tenant_id` if it has a tenant.
+Json with_tenant(Json object);
+
 Json counts_json(const Counts& counts);
 
 // How a run ended, for JSON: `complete`, `max_time`.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "cascade/plan/statements.h"
+
 namespace sexton::erasure {
 
 std::string DuplicateIds::cause() const {
@@ -12,10 +14,10 @@ std::string DuplicateIds::cause() const {
 std::vector<bool> DuplicateIds::keeps(sql::Transaction& tx, const sql::Columns& identity,
                                       const sql::Rows& keys) const {
   const sql::Dialect& dialect = tx.dialect();
-  const sql::Rows rows =
-      tx.query(sql::Sql("SELECT sexton_n, {} FROM {}", dialect.read(*key_.columns.front()),
-                        dialect.join(sql::match_own(relation(), identity, keys))));
-  const sql::Rows ids = rows.columns(1, 1);
+  const sql::Rows rows = tx.query(
+      sql::Sql("SELECT sexton_n, {} FROM {}", cascade::statements::read_list(dialect, key_.columns),
+               dialect.join(sql::match_own(relation(), identity, keys))));
+  const sql::Rows ids = rows.columns(1, key_.columns.size());
   const sql::Rows repeated =
       tx.query(sql::Sql("SELECT sexton_n FROM {} GROUP BY sexton_n HAVING count(*) > 1",
                         dialect.join(sql::match_own(relation(), key_.columns, ids))));

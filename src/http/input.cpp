@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/entity_id.h"
 #include "base/ids.h"
 #include "config/source.h"
 #include "config/value.h"
@@ -142,6 +143,16 @@ const Input::Texts& Input::list(const std::string& name) const {
   const auto& texts = get<Texts>(name, "a list");
   if (texts.empty()) throw wrong(quote_input(name) + " is empty");
   return texts;
+}
+
+std::string Input::qualified_id() const {
+  return qualify(has("tenant") ? text("tenant") : "", text("id"));
+}
+
+Input::Texts Input::qualified_ids() const {
+  Texts ids = list("ids");
+  for (std::string& id : ids) id = qualify(has("tenant") ? text("tenant") : "", id);
+  return ids;
 }
 
 bool Input::flag(const std::string& name) const {

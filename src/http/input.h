@@ -29,6 +29,10 @@ class Input {
   const std::string& text(const std::string& name) const;
   const Texts& list(const std::string& name) const;
 
+  // The field `id`, or each of `ids`, qualified by the field `tenant` if there is one.
+  std::string qualified_id() const;
+  Texts qualified_ids() const;
+
   bool flag(const std::string& name) const;
   std::optional<std::int64_t> number(const std::string& name, std::int64_t least,
                                      std::int64_t most = 1'000'000'000'000'000) const;

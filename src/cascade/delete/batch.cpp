@@ -96,7 +96,7 @@ Cause locked_by_others() {
 
 bool Batch::leaves_unread(const Step& step) const {
   const Family& family = plan.families[step.family];
-  if (!family.leaf) return false;
+  if (!family.leaf || (checks_tenants && family.tenant != nullptr)) return false;
   return dry_run ? !family.revisited : mode != BatchMode::skip_locked || !family.lockable;
 }
 

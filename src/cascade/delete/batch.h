@@ -51,6 +51,9 @@ struct Batch {
   // Whether to count each root's share of the rows, which costs an extra read of its leaves.
   bool shares = false;
 
+  // Whether to read the leaves that have a Family::tenant, so that it can be checked.
+  bool checks_tenants = false;
+
   // Is called with the rows that were deleted, and the root of each: see `owners_of`.
   std::function<void(const BatchRows&, const std::vector<std::uint32_t>& owners)> on_deleted;
 

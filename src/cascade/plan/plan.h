@@ -18,6 +18,9 @@ struct Family {
   sql::Columns handle;    // the quickest way to find a row again while it is locked
   sql::Address::Kind address = sql::Address::Kind::none;  // what `identity` is, if not a key
 
+  // Selects the text of the column that names a row's tenant, if deletions must check that.
+  const sql::Column* tenant = nullptr;
+
   bool deleted = false;
   bool updated = false;
   bool archived = false;
@@ -59,6 +62,7 @@ struct Node {
   std::size_t family = 0;
   sql::Columns columns;  // a reference, then what the steps need
   std::optional<std::size_t> member_at;
+  std::optional<std::size_t> tenant_at;  // where Family::tenant is among the columns
   std::vector<Step> steps;     // to rows that are deleted or changed with these, or restrict them
   std::vector<Step> collects;  // to rows that these share
   std::vector<Step> holders;   // if these are shared: to the referrers that keep them

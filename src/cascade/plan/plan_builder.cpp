@@ -238,6 +238,13 @@ void PlanBuilder::read_families(const std::vector<std::size_t>& families) {
   check_transactions(plan_);
 }
 
+void PlanBuilder::read_tenants(std::size_t family, const sql::Column& text) {
+  edit().families[family].tenant = &text;
+  for (Node& node : plan_.nodes) {
+    if (node.family == family) node.tenant_at = place_column(node, text);
+  }
+}
+
 void PlanBuilder::archive_families(const std::vector<std::size_t>& families) {
   for (const std::size_t family : families) edit().families[family].archived = true;
   read_families(families);

@@ -37,6 +37,9 @@ class PlanBuilder {
   // Has every row of these families read before it is deleted, roots included.
   void read_families(const std::vector<std::size_t>& families);
 
+  // Sets Family::tenant, and has the family's rows read with it. It must outlive the plan.
+  void read_tenants(std::size_t family, const sql::Column& text);
+
   // As `read_families`, and has the rows given to the Archiver.
   void archive_families(const std::vector<std::size_t>& families);
 

@@ -6,6 +6,7 @@
 #include "cascade/walk/batch_rows.h"
 #include "cascade/walk/batch_walk.h"
 #include "cascade/walk/locking.h"
+#include "cascade/walk/tenant_check.h"
 
 namespace sexton::cascade {
 namespace {
@@ -27,6 +28,12 @@ void add_root_keys(const Batch& batch, BatchRows& batch_rows, const RootKeys& ro
 }
 
 }  // namespace
+
+Tenants tenants_of(const std::vector<RootKeys>& root_keys) {
+  Tenants tenants;
+  for (const RootKeys& each : root_keys) tenants.insert(each.tenants.begin(), each.tenants.end());
+  return tenants;
+}
 
 std::pair<sql::Rows, std::vector<std::uint32_t>> absent_rows(const Plan& plan,
                                                              const RootKeys& root_keys,
@@ -51,13 +58,17 @@ std::pair<sql::Rows, std::vector<std::uint32_t>> absent_rows(const Plan& plan,
   return {std::move(rows), std::move(owners)};
 }
 
-Outcome delete_trees(const Batch& batch, const std::vector<RootKeys>& root_keys,
+Outcome delete_trees(const Batch& given, const std::vector<RootKeys>& root_keys,
                      std::size_t owners) {
+  const Tenants tenants = tenants_of(root_keys);
+  Batch batch = given;
+  batch.checks_tenants = !tenants.empty();
   BatchRows batch_rows(batch.plan, batch.max_rows);
   // An anchor's row id is its owner's number.
   while (batch_rows.size() < owners) batch_rows.add_anchor();
   for (const RootKeys& each : root_keys) add_root_keys(batch, batch_rows, each);
   walk_batch(batch, batch_rows);
+  stop_at_other_tenants(batch, batch_rows, tenants);
   const Resolution resolution = resolve(batch_rows.row_graph);
 
   Outcome outcome;

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "cascade/delete/batch.h"
 
 namespace sexton::cascade {
+
+// By owner, the tenant of each deletion that must take no other tenant's rows.
+using Tenants = std::map<std::uint32_t, std::string>;
 
 // Where deletions start: keys of one node's rows, which may have gone already.
 struct RootKeys {
@@ -13,6 +18,7 @@ struct RootKeys {
   const Step* step = nullptr;  // from the key's columns to those same columns, placed in the node
   sql::Rows keys;
   std::vector<std::uint32_t> owners;  // for each key: the deletion that it belongs to, from 0
+  Tenants tenants;
 
   // If false, a key that has a row has been reused by someone else, and is skipped.
   bool take_rows = true;
@@ -20,6 +26,8 @@ struct RootKeys {
   // Whether `restrict` links apply to a row that is already deleted.
   bool absent_is_restricted = false;
 };
+
+Tenants tenants_of(const std::vector<RootKeys>& root_keys);
 
 // Returns the keys for which `found`, a result of following the root keys' step, has no row. They
 // are given as rows of the node with NULL in every other column, with their owners.

@@ -148,6 +148,7 @@ Cause restriction_by(const Plan& plan, const Step& step) {
 }
 
 bool can_be_blocked(const Plan& plan) {
+  if (std::ranges::any_of(plan.families, &Family::tenant)) return true;
   return std::ranges::any_of(plan.nodes, [](const Node& node) {
     return !node.keep_rules.empty() || std::ranges::any_of(node.steps, [](const Step& step) {
       return effect_of(step) == Effect::restrict || !step.keep_rules.empty();

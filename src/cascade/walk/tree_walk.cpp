@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "cascade/plan/statements.h"
+#include "cascade/walk/tenant_check.h"
 
 namespace sexton::cascade {
 namespace {
@@ -45,7 +46,7 @@ SpilledRowSet::Kind kind_at_end_of(const Step& step, const Row& from) {
 
 TreeWalk::TreeWalk(const Plan& plan, sql::Connection& db, RunControl& run_control,
                    const std::vector<RootKeys>& root_keys, std::function<bool(std::size_t)> wants)
-    : plan_(plan), paged_reader_(db, run_control) {
+    : plan_(plan), tenants_(tenants_of(root_keys)), paged_reader_(db, run_control) {
   for (const Node& node : plan.nodes) {
     for (const Step& each : node.steps) steps_.push_back(&each);
     for (const Step& each : node.collects) steps_.push_back(&each);
@@ -73,6 +74,24 @@ SpilledRowSet::RowList TreeWalk::to_spill(std::size_t family, const sql::Rows& f
   return spilled;
 }
 
+// Another tenant's row blocks the deletion, and is left out so that nothing marks or claims it.
+// `rows` has a row for each of `spilled`, with Family::tenant in `column`.
+void TreeWalk::drop_other_tenants(RowList& spilled, const sql::Rows& rows, std::size_t column) {
+  if (tenants_.empty()) return;
+  RowList own;
+  for (std::size_t row = 0; row < spilled.size(); ++row) {
+    const auto tenant = tenants_.find(spilled[row].owner);
+    if (tenant == tenants_.end() || !is_other_tenant(rows.at(row, column), tenant->second)) {
+      own.push_back(std::move(spilled[row]));
+      continue;
+    }
+    const Cause cause = other_tenant_in(plan_.families[spilled[row].family]);
+    obstacles_.try_emplace(tenant->first, cause.text);
+    causes_.insert(cause.text);
+  }
+  spilled = std::move(own);
+}
+
 void TreeWalk::add_root_keys(const RootKeys& root_keys) {
   const Node& node = plan_.nodes[root_keys.node];
   sql::Rows present;
@@ -83,7 +102,9 @@ void TreeWalk::add_root_keys(const RootKeys& root_keys) {
       spilled[row].owner = root_keys.owners.at(found.at(row, 0).integer());
       spilled[row].node = std::int64_t(root_keys.node);
     }
-    if (root_keys.take_rows) spilled_rows_.add(spilled);
+    if (!root_keys.take_rows) return true;
+    if (node.tenant_at) drop_other_tenants(spilled, found, 1 + *node.tenant_at);
+    spilled_rows_.add(spilled);
     return true;
   };
   if (!node.relation.table->is_remote) {
@@ -172,10 +193,18 @@ sql::Rows TreeWalk::rows_of(const RowList& spilled) const {
 void TreeWalk::follow(const Step& step, Keys keys) {
   if (keys.values.empty()) return;
   const Family& family = plan_.families[step.family];
-  const sql::Columns& columns = step.node ? plan_.nodes[*step.node].columns : family.identity;
+  sql::Columns columns = step.node ? plan_.nodes[*step.node].columns : family.identity;
+  const std::size_t width = columns.size();
+  // A shared row's tenant counts only once the row is collected.
+  std::optional<std::size_t> tenant_at;
+  if (effect_of(step) == Effect::remove) tenant_at = plan_.nodes[*step.node].tenant_at;
+  if (!step.node && effect_of(step) != Effect::restrict && family.tenant != nullptr) {
+    tenant_at = width;
+    columns.push_back(family.tenant);
+  }
   const std::int64_t via = number_of(step);
   paged_reader_.follow(step, keys.values, family.identity, columns, [&](const sql::Rows& found) {
-    RowList more = to_spill(step.family, found, columns.size());
+    RowList more = to_spill(step.family, found, width);
     for (std::size_t row = 0; row < more.size(); ++row) {
       const auto key = std::size_t(found.at(row, 0).integer());
       const Row& from = page_[keys.owners.at(key)];
@@ -186,6 +215,7 @@ void TreeWalk::follow(const Step& step, Keys keys) {
       if (from.kind != Kind::shared)
         more[row].parent = keys.values.fingerprint(key, 0, step.key.size());
     }
+    if (tenant_at) drop_other_tenants(more, found, 1 + *tenant_at);
     spilled_rows_.add(more);
     return true;
   });
@@ -243,6 +273,7 @@ bool TreeWalk::collect_offered(const RowList& offers) {
   for (std::size_t i = 0; i < offers.size(); ++i) {
     if (referrers[i].release_row()) going.emplace_back(offers[i]).kind = Kind::shared;
   }
+  if (node.tenant_at && !going.empty()) drop_other_tenants(going, rows_of(going), *node.tenant_at);
   spilled_rows_.add(going);
   return !going.empty();
 }

@@ -61,10 +61,12 @@ class TreeWalk final : private RowStore {
   void for_each_page(const sql::Sql& wanted, const std::function<void(RowList)>& take);
   void visit_page(RowList spilled, const VisitPage& visit);
   bool collect_offered(const RowList& offers);
+  void drop_other_tenants(RowList& spilled, const sql::Rows& rows, std::size_t column);
   std::int64_t number_of(const Step& step) const;
   RowList to_spill(std::size_t family, const sql::Rows& found, std::size_t width) const;
 
   const Plan& plan_;
+  Tenants tenants_;
   PagedReader paged_reader_;
   SpilledRowSet spilled_rows_;
   std::vector<const Step*> steps_;

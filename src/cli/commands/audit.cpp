@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/entity_id.h"
 #include "cli/render/erasure_view.h"
 
 namespace sexton::cli {
@@ -39,8 +40,8 @@ void list(Context& context, erasure::Database& database, std::optional<std::int6
       {"entry", "time", "action", "entity", "by", "reason", "detail"}};
   for (const store::AuditEntry& entry : entries) {
     rows.push_back({std::to_string(entry.id), time_text(entry.at), entry.action,
-                    entry.entity_type + ' ' + entry.entity_id, entry.operator_id, entry.reason,
-                    entry.detail});
+                    entry.entity_type + ' ' + describe_id(entry.entity_id), entry.operator_id,
+                    entry.reason, entry.detail});
   }
   context.report(app::audit_json(page));
   context.report(tabulate(rows, "rllllll"));

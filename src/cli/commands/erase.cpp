@@ -25,6 +25,7 @@ constexpr const char* erase_footer = R"(Examples:
 
 std::vector<Option> erase_options() {
   std::vector<Option> options{
+      tenant_option(),
       {"--ids-from", "FILE", "a list with an ID on each line, or a CSV; - is stdin"},
       {"--id-column", "NAME", "the CSV's column that has the IDs"},
       {"--dry-run", "", "count all that would change, through to the purge; change nothing"},
@@ -34,7 +35,6 @@ std::vector<Option> erase_options() {
       {"--missing-ok", "", "tombstone an ID that has no row, and remove what refers to it"},
   };
   std::ranges::copy(intent_options(), std::back_inserter(options));
-  options.push_back({"--tenant", "ID", "whose entity it is", options.back().group});
   std::ranges::copy(limit_options(), std::back_inserter(options));
   return options;
 }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/receipt.h"
+#include "base/entity_id.h"
 #include "cli/render/counts_view.h"
 #include "cli/render/erasure_view.h"
 
@@ -97,7 +98,7 @@ Page targets_page(const erasure::Receipt& receipt) {
 void receipt(Context& context) {
   const std::vector<std::string>& words = context.arguments().operands;
   Session session(context, Session::Needs::config, true);
-  const app::ReceiptCheck check(session.database, words[0], words[1]);
+  const app::ReceiptCheck check(session.database, words[0], read_id(context.arguments(), words[1]));
   const erasure::Receipt& receipt = check.receipt();
   context.report(app::receipt_json(receipt));
   context.report(receipt_page(receipt));
@@ -109,7 +110,8 @@ void receipt(Context& context) {
 Page receipt_page(const erasure::Receipt& receipt) {
   const erasure::EntityStatus& entity_status = receipt.entity_status;
   const store::Tombstone& tombstone = *entity_status.deletion;
-  Page page{{fmt::format("Receipt for {} {}{}", entity_status.entity_type, entity_status.entity_id,
+  Page page{{fmt::format("Receipt for {} {}{}", entity_status.entity_type,
+                         describe_id(entity_status.entity_id),
                          entity_status.is_dependent ? ", which went with " + tombstone.name() : ""),
              Style::heading},
             {fmt::format("  requested  {} {}", time_text(tombstone.deleted_at),
@@ -136,6 +138,7 @@ Command receipt_command() {
       .summary = "Show what a purge removed, and look again for what is left",
       .operands =
           Operands{.name = "ENTITY", .help = "an entity, and then its ID", .least = 2, .most = 2},
+      .options = {tenant_option()},
       .footer = "Examples:\n  sexton receipt user 42 --json",
       .run = receipt};
 }

@@ -14,13 +14,15 @@ void restore(Context& context) {
   const Arguments& arguments = context.arguments();
   const std::vector<std::string>& words = arguments.operands;
   const auto request = arguments["--request"];
-  if (request ? !words.empty() : words.size() < 2) {
+  if (request ? !words.empty() || arguments.has("--tenant") : words.size() < 2) {
     throw Error(ErrorKind::usage, "give an entity and its IDs, or --request ID");
   }
   const store::Intent intent = read_intent(arguments);
   Session session(context, Session::Needs::config, false);
   app::RestoreSelection selection{.request_id = request};
-  if (!request) selection = {.entity = words[0], .ids = {words.begin() + 1, words.end()}};
+  if (!request) selection.entity = words[0];
+  for (std::size_t i = 1; i < words.size(); ++i)
+    selection.ids.push_back(read_id(arguments, words[i]));
   app::Restoration restoration(session.database, selection);
   const store::Tombstones& tombstones = restoration.tombstones();
   if (!tombstones.empty()) {
@@ -40,6 +42,7 @@ void restore(Context& context) {
 Command restore_command() {
   std::vector<Option> options = intent_options();
   options.insert(options.begin(), {"--request", "ID", "all that one erase command started"});
+  options.insert(options.begin(), tenant_option());
   return {
       .name = "restore",
       .summary = "Undo an erase whose purge has not started",

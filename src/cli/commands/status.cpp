@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/entity_id.h"
 #include "cli/render/erasure_view.h"
 #include "cli/render/stream_view.h"
 
@@ -15,7 +16,7 @@ void show_entity(Context& context, const erasure::EntityStatus& entity_status) {
   context.report(app::entity_json(entity_status));
   const bool is_unknown = entity_status.state == "active" && !entity_status.has_row;
   Page page{
-      {fmt::format("{} {} {}", entity_status.entity_type, entity_status.entity_id,
+      {fmt::format("{} {} {}", entity_status.entity_type, describe_id(entity_status.entity_id),
                    is_unknown ? "has no row, and is not deleted" : "is " + entity_status.state),
        Style::heading}};
   std::vector<std::vector<std::string>> rows;
@@ -89,11 +90,12 @@ void report_signals(Context& context, const metrics::Signals& all) {
 
 void status(Context& context) {
   const std::vector<std::string>& words = context.arguments().operands;
-  if (words.size() == 1)
+  if (words.size() == 1 || (words.empty() && context.arguments().has("--tenant")))
     throw Error(ErrorKind::usage, "no ID is given", "give an entity and its ID, or neither");
   Session session(context, Session::Needs::database, true);
   if (!words.empty())
-    return show_entity(context, erasure::status_of(session.database, words[0], words[1]));
+    return show_entity(context, erasure::status_of(session.database, words[0],
+                                                   read_id(context.arguments(), words[1])));
   const metrics::Snapshot reading = app::read_status(session.database);
   const auto& [now, view, stream, deliveries, all_signals] = reading;
   context.report(app::status_json(reading));
@@ -110,6 +112,7 @@ Command status_command() {
       .summary = "Show what deletions are waiting for, and since when",
       .operands =
           Operands{.name = "ENTITY", .help = "an entity, and then its ID; default all", .most = 2},
+      .options = {tenant_option()},
       .footer = "Examples:\n  sexton status\n  sexton status user 42 --json",
       .run = status};
 }

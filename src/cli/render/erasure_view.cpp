@@ -7,6 +7,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/entity_id.h"
 #include "cli/render/counts_view.h"
 #include "cli/signals.h"
 
@@ -78,6 +79,14 @@ store::Intent read_intent(const Arguments& arguments) {
       .operator_id = arguments.has("--operator") ? read_text(arguments, "--operator") : user_name(),
       .tenant_id = read_text(arguments, "--tenant"),
       .reason = read_text(arguments, "--reason")};
+}
+
+Option tenant_option() {
+  return {"--tenant", "ID", "the tenant of the entity; required if the config gives it a `tenant`"};
+}
+
+std::string read_id(const Arguments& arguments, const std::string& id) {
+  return qualify(read_text(arguments, "--tenant"), id);
 }
 
 Page plan_page(const sql::Url& url, const std::string& heading,

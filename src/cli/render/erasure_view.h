@@ -29,6 +29,11 @@ std::vector<Option> intent_options();
 // The operator defaults to the user of the machine.
 store::Intent read_intent(const Arguments& arguments);
 
+Option tenant_option();
+
+// Returns an ID of the command line, qualified by --tenant.
+std::string read_id(const Arguments& arguments, const std::string& id);
+
 // The plan to confirm: the database, a heading, and the lines indented below it.
 Page plan_page(const sql::Url& url, const std::string& heading,
                const std::vector<std::string>& lines);
