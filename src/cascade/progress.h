@@ -18,7 +18,8 @@ struct Progress {
   std::optional<std::string> paused;  // why the run waits
 };
 
-// Receives a run's progress and messages. Calls come from any thread, but never two at once.
+// Receives a run's progress and messages. One run never makes two calls at once, but the
+// threads of a running agent do.
 class Observer {
  public:
   virtual ~Observer() = default;

@@ -11,7 +11,6 @@
 #include "sql/inspector.h"
 #include "targets/binding.h"
 #include "targets/delivery_queue.h"
-#include "targets/failed_deliveries.h"
 #include "targets/redaction.h"
 
 namespace sexton::erasure {
@@ -22,9 +21,6 @@ using store::Claims;
 using store::DeliveryStep;
 using store::Tombstone;
 using targets::Binding;
-using Mode = targets::Dispatcher::Mode;
-
-constexpr Duration poll_interval = std::chrono::milliseconds(100);
 
 bool receives_marks(const Binding* binding) {
   return binding->target->receives_marks;
@@ -205,62 +201,6 @@ void warn_of_lost_documents(Run& run, const store::Ids& deletions) {
         target.name);
     if (has_deleted && std::ranges::count(run.summary.warnings, warning) == 0)
       run.summary.warnings.push_back(warning);
-  }
-}
-
-store::Ids await_deliveries(Run& run, const store::Tombstones& tombstones, Duration deadline) {
-  if (tombstones.empty()) return {};
-  const config::Config& config = run.database.config;
-  targets::Dispatcher& dispatcher = run.dispatcher();
-  cascade::RunControl& run_control = run.run_control();
-  std::map<std::int64_t, store::Backlogs> backlogged;
-  const auto is_failing = [&](const auto& deletion) {
-    return std::ranges::all_of(deletion.second, [&](const auto& each) {
-      return !targets::cause_of(config, each.first, each.second).empty();
-    });
-  };
-  while (!run_control.halted()) {
-    const bool has_more = dispatcher.deliver_some();
-    run.database.read(
-        [&](auto& tx) { backlogged = store::read_backlogs(tx, run.store(), tombstones); });
-    if (backlogged.empty() || dispatcher.mode == Mode::sparing) break;
-    if (has_more) continue;
-    const bool is_in_vain =
-        run_control.now() >= deadline || std::ranges::all_of(backlogged, is_failing);
-    if (is_in_vain && dispatcher.mode != Mode::persistent) break;
-    run_control.wait(poll_interval,
-                     "waiting for " + targets::describe(config, backlogged.begin()->second));
-  }
-  for (const Tombstone& tombstone : tombstones) {
-    if (!backlogged.contains(tombstone.id)) continue;
-    run.summary.waiting.push_back(
-        {tombstone.name(), targets::describe(config, backlogged.at(tombstone.id))});
-  }
-  if (const auto why = run_control.halted()) throw cascade::Halted(*why);
-  store::Ids ids;
-  for (const auto& [id, backlogs] : backlogged) ids.push_back(id);
-  return ids;
-}
-
-void deliver(Run& run) {
-  const config::Config& config = run.database.config;
-  if (config::targets_of(config).empty()) return;
-  run.dispatcher().deliver();
-  store::Backlogs failing;
-  run.database.read([&](auto& tx) { failing = store::read_backlog(tx, run.store()); });
-  std::erase_if(failing, [&](const auto& each) {
-    return targets::cause_of(config, each.first, each.second).empty();
-  });
-  const std::string name = "the queue of deliveries";
-  std::erase_if(run.summary.waiting,
-                [&](const UnfinishedDeletion& each) { return each.name == name; });
-  if (failing.empty()) return;
-  const std::string cause = targets::describe(config, failing);
-  // The agent logs a warning when it changes, and keeps none.
-  if (run.dispatcher().mode == Mode::sparing) {
-    run.summary.warnings.push_back(name + " is held up: " + cause);
-  } else {
-    run.summary.waiting.push_back({name, cause});
   }
 }
 

@@ -3,6 +3,7 @@
 #include "cascade/delete/changing.h"
 #include "cascade/walk/batch_rows.h"
 #include "erasure/run.h"
+#include "erasure/send_deliveries.h"
 
 // Queues the deliveries that erasure owes to targets. Each is queued in the transaction of its
 // change, with the row locked, so the deliveries of one row are numbered in the order of its
@@ -38,13 +39,5 @@ void enqueue_redacted(sql::Transaction& tx, const store::Store& store, const Mod
 // Warns about each target that deleted documents when these deletions were marked. Call it when
 // they have released rows, by a restore or because the rows moved to a living parent.
 void warn_of_lost_documents(Run& run, const store::Ids& deletions);
-
-// Sends deliveries until these deletions have none queued, or only ones that have failed. Waits
-// until `deadline` for those that another run is sending. Returns the deletions that still have
-// some, by rising id, and reports them as waiting.
-store::Ids await_deliveries(Run& run, const store::Tombstones& tombstones, Duration deadline);
-
-// Sends every delivery that is due, and reports the targets that fail.
-void deliver(Run& run);
 
 }  // namespace sexton::erasure

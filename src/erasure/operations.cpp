@@ -9,13 +9,13 @@
 #include "cascade/walk/tree_walk.h"
 #include "erasure/archives/plan.h"
 #include "erasure/archives/removal.h"
-#include "erasure/enqueue_deliveries.h"
 #include "erasure/finish_purge.h"
 #include "erasure/marking.h"
 #include "erasure/missing_rows.h"
 #include "erasure/purge.h"
 #include "erasure/requests.h"
 #include "erasure/restore.h"
+#include "erasure/send_deliveries.h"
 #include "store/deletion_queries.h"
 
 namespace sexton::erasure {
@@ -56,7 +56,7 @@ Erasure::Erasure(Run& run, EraseCommand command)
       request_id_(command_.request_id.empty() ? random_uuid() : command_.request_id) {
   if (!entity_.is_owned() && !run.summary.dry_run) {
     throw Error(ErrorKind::refused, fmt::format("another service owns entity {}", entity_.name()),
-                "erase it there, and this service will hear of it");
+                "erase it there, and this service will get the event");
   }
   expect_on_erase(run.database, run.model(), entity_.name());
   command_.missing_ok |= entity_.key.table().is_remote;
@@ -182,16 +182,25 @@ void Erasure::run() {
   if (command_.purge) revisit_archives(run_, named_entities_);
   continue_purge();
   if (!command_.purge || run_.summary.purged < std::ssize(deletions_)) mark(run_, deletions_);
-  run_.dispatcher().deliver_some();
+  send_to_targets();
+}
+
+store::Tombstones Erasure::read_tombstones() {
+  store::Tombstones tombstones;
+  run_.database.read([&](sql::Transaction& tx) {
+    tombstones = store::read_tombstones(tx, run_.store(), deletions_, sql::Lock::none);
+  });
+  return tombstones;
+}
+
+void Erasure::send_to_targets() {
+  if (!config::targets_of(run_.database.config).empty()) start_deliveries(run_, read_tombstones());
 }
 
 // `finish_purges` has already waited for the deletions whose purge has started.
 void Erasure::await_targets() {
   if (config::targets_of(run_.database.config).empty()) return;
-  store::Tombstones tombstones;
-  run_.database.read([&](sql::Transaction& tx) {
-    tombstones = store::read_tombstones(tx, run_.store(), deletions_, sql::Lock::none);
-  });
+  store::Tombstones tombstones = read_tombstones();
   std::erase_if(tombstones,
                 [](const store::Tombstone& tombstone) { return !tombstone.is_pending(); });
   await_deliveries(run_, tombstones, run_.run_control().now() + command_.patience);

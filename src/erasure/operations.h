@@ -43,6 +43,9 @@ class Erasure {
   const store::Ids& deletions() const { return deletions_; }
   void continue_purge();
 
+  // After `run`, goes on sending to the targets, and does not wait for a slow one.
+  void send_to_targets();
+
   // After `run`, waits until the marks have been delivered to the targets.
   void await_targets();
 
@@ -50,6 +53,7 @@ class Erasure {
   void check_ids() const;
   void check_rows() const;
   void check_trees();
+  store::Tombstones read_tombstones();
 
   Run& run_;
   EraseCommand command_;

@@ -1,54 +1,29 @@
 #include "targets/dispatcher.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <atomic>
+#include <map>
 
-#include "base/backoff.h"
-#include "base/encoding.h"
-#include "base/ids.h"
 #include "sql/inspector.h"
-#include "store/delivery_schedule.h"
-#include "targets/binding.h"
+#include "store/protection.h"
 #include "targets/failed_deliveries.h"
+#include "targets/leased_batch.h"
 #include "targets/reuse.h"
-#include "targets/sender.h"
+#include "targets/send_threads.h"
 
 namespace sexton::targets {
 namespace {
 
 using namespace std::chrono_literals;
-using sql::Sql;
-using Outcome = DeliveryAttempt::Outcome;
 
 constexpr Duration slice = 3s;
 
-// A target that recovers is noticed within a minute. The failure of a single delivery seldom clears
-// by itself, so it is retried less often.
-constexpr Backoff target_backoff{1s, 1min};
-constexpr Backoff delivery_backoff{1s, 5min};
+// A batch that takes longer is left in flight. Waiting this long first keeps the order of a run's
+// statements the same from one run to the next, as long as the targets are healthy.
+constexpr Duration prompt_answer = 100ms;
 
-// The lease also covers the transactions before and after sending.
-constexpr Duration lease_margin = 2s;
-
-// Returns why this delivery can never succeed, or nothing.
-std::optional<std::string> fault_in(const store::Delivery& delivery, const config::Target& target) {
-  const bool is_webhook = std::holds_alternative<config::Webhook>(target.kind);
-  if (is_webhook == delivery.event_id.empty()) return "it was queued for another kind of target";
-  store::Names columns = target.columns();
-  if (is_webhook)
-    columns.insert(columns.end(), delivery.columns.begin(),
-                   delivery.columns.begin() + delivery.key_size);
-  for (const std::string& column : columns) {
-    const std::optional<sql::Cell> cell = delivery.cell(column);
-    if (!cell) return fmt::format("it was queued before the target read {}", column);
-    if (cell->bytes.size() > longest_value)
-      return fmt::format("the row's {} is over {} bytes", column, longest_value);
-    if (!std::holds_alternative<config::Redis>(target.kind) &&
-        !sexton::decode(std::string(cell->bytes), "UTF-8").whole)
-      return fmt::format("the row's {} is not UTF-8", column);
-  }
-  return std::nullopt;
+bool is_among(const store::Names& only, const std::string& target) {
+  return only.empty() || std::ranges::count(only, target) > 0;
 }
 
 std::unique_ptr<Sender> sender_for(const config::Target& target,
@@ -60,107 +35,40 @@ std::unique_ptr<Sender> sender_for(const config::Target& target,
   return webhook_sender(target, sender_context);
 }
 
-// One batch, from taking the target's lease to giving it back.
-struct LeasedBatch {
-  const config::Target& target;
-  std::string holder = random_uuid();
-  store::Deliveries deliveries;
-  std::vector<DeliveryAttempt> attempts;
-  std::optional<std::string> outage;
-
-  void take(sql::Transaction& tx, const store::Store& store, const store::RetryTime& retry_time,
-            std::int64_t capacity) {
-    deliveries.clear();
-    store::TargetState state = store::lock_target_state(tx, store, target.name);
-    if (state.holder != holder && !store::can_send_to(tx, store, target.name, retry_time)) return;
-    const auto find = [&](const store::RetryTime& when) {
-      return store::find_due_deliveries(tx, store, target.name, when, capacity);
-    };
-    // The first query reads a range of the index, however long the queue is.
-    deliveries = find({retry_time.now});
-    if (deliveries.empty() && retry_time.eager_since) deliveries = find(retry_time);
-    store::keep_first_of_lines(tx, store, deliveries);
-    if (deliveries.empty()) return;
-    state.holder = holder;
-    state.held_until = tx.inspector().now() + target.timeout * most_timeouts + lease_margin;
-    store::save_target_state(tx, store, state);
-  }
-
-  void send(Sender& sender) {
-    for (const store::Delivery& each : deliveries) attempts.push_back({each});
-    DeliveryAttempts sound;
-    for (DeliveryAttempt& attempt : attempts) {
-      if (const auto fault = fault_in(attempt.delivery, target)) {
-        attempt.fail(*fault);
-      } else {
-        sound.push_back(&attempt);
-      }
-    }
-    try {
-      if (!sound.empty()) sender.send(sound);
-    } catch (const TargetUnavailable& unavailable) {
-      outage = unavailable.what();
-      for (DeliveryAttempt& attempt : attempts) {
-        if (attempt.outcome == Outcome::in_flight) attempt.fail(*outage);
-      }
-    }
-  }
-
-  // Does nothing the second time, or after another run has taken the lease.
-  void record(sql::Transaction& tx, const store::Store& store) const {
-    const store::TargetState before = store::lock_target_state(tx, store, target.name);
-    if (before.holder != holder) return;
-    const Instant now = tx.inspector().now();
-    store::Ids delivered;
-    std::map<std::pair<std::int64_t, std::string>, store::Ids> failed;
-    for (const DeliveryAttempt& each : attempts) {
-      if (each.outcome == Outcome::delivered) delivered.push_back(each.delivery.id);
-      if (each.outcome == Outcome::failed)
-        failed[{each.delivery.attempts + 1, each.cause}].push_back(each.delivery.id);
-    }
-    // Some may have been withdrawn or given up meanwhile.
-    store::close_deliveries(tx, store, store::read_deliveries(tx, store, delivered), false);
-    for (const auto& [how, ids] : failed) {
-      const auto& [tries, error] = how;
-      store::record_delivery_failure(
-          tx, store, ids, {tries, error, now, now + delivery_backoff.before_retry(tries - 1)});
-    }
-    store::TargetState state{.target = target.name};
-    if (outage) {
-      state.failures = before.failures + 1;
-      state.tried_at = now;
-      state.next_try = now + target_backoff.before_retry(before.failures);
-      state.error = *outage;
-    }
-    store::save_target_state(tx, store, state);
-  }
-};
-
 }  // namespace
 
 struct Dispatcher::State {
+  Dispatcher& owner;
   const config::Config& config;
+  const cascade::Env& env;
   sql::Connection& db;
   const store::Store& store;
-  SenderContext sender_context;
   cascade::RunControl run_control;
+  std::atomic<bool> is_ending = false;
+  SenderContext sender_context{env.clock, config.service,
+                               [this] { return !env.stop && !is_ending; },
+                               std::bind_front(&State::find_reused, this)};
   std::optional<Instant> began;
-  std::map<std::string, std::unique_ptr<Sender>> senders;
   ReuseCheck reuse{config, store};
+  std::map<std::string, std::unique_ptr<Sender>> senders;  // by target, as is the next
+  std::map<std::string, std::unique_ptr<LeasedBatch>> in_flight;
+  SendThreads threads;
 
   DeliveryAttempts find_reused(const config::Target& target, const DeliveryAttempts& attempts) {
     DeliveryAttempts reused;
-    run_control.insist([&] {
-      sql::Transaction tx(db, {.read_only = true});
-      reused = reuse.find(tx, target, attempts);
+    threads.call_owner([&] {
+      run_control.insist([&] {
+        sql::Transaction tx(db, {.read_only = true});
+        reused = reuse.find(tx, target, attempts);
+      });
     });
     return reused;
   }
 
-  store::RetryTime retry_time(sql::Transaction& tx, bool is_eager) {
+  store::RetryTime retry_time(sql::Transaction& tx) {
     const Instant now = tx.inspector().now();
     if (!began) began = now;
-    return {now, is_eager ? began : std::nullopt};
+    return {now, owner.mode == Mode::scheduled ? std::nullopt : began};
   }
 
   void write(const std::function<void(sql::Transaction&)>& work) const {
@@ -169,13 +77,14 @@ struct Dispatcher::State {
     tx.commit();
   }
 
-  std::vector<const config::Target*> due_targets(bool is_eager) {
+  std::vector<const config::Target*> due_targets(const store::Names& only) {
     std::vector<const config::Target*> due;
     run_control.insist([&] {
       due.clear();
       sql::Transaction tx(db, {.read_only = true});
-      const store::RetryTime now = retry_time(tx, is_eager);
+      const store::RetryTime now = retry_time(tx);
       for (const config::Target& target : config::targets_of(config)) {
+        if (!is_among(only, target.name) || in_flight.contains(target.name)) continue;
         const store::TargetWork work = store::find_target_work(tx, store, target.name, now);
         if (work == store::TargetWork::none) continue;
         if (work == store::TargetWork::due_but_paused) throw cascade::Halted(cascade::Halt::paused);
@@ -185,58 +94,96 @@ struct Dispatcher::State {
     return due;
   }
 
-  void send_batch(const config::Target& target, bool is_eager) {
+  void send_batch(const config::Target& target) {
     std::unique_ptr<Sender>& sender = senders[target.name];
     if (!sender) sender = sender_for(target, sender_context);
-    LeasedBatch batch{target};
+    auto taken = std::make_unique<LeasedBatch>(target);
     run_control.insist([&] {
-      write([&](auto& tx) { batch.take(tx, store, retry_time(tx, is_eager), sender->capacity()); });
+      write([&](sql::Transaction& tx) {
+        if (env.lease && store::read_fence_state(tx, store, {}).lease != *env.lease)
+          throw cascade::Halted(cascade::Halt::deposed);
+        taken->take(tx, store, retry_time(tx), sender->capacity());
+      });
     });
-    if (batch.deliveries.empty()) return;
-    batch.send(*sender);
-    // What was sent is recorded even if the run must end.
-    const auto record = [&] { write([&](auto& tx) { batch.record(tx, store); }); };
-    try {
-      record();
-    } catch (const sql::Failure& failure) {
-      if (failure.kind() != ErrorKind::transient) throw;
-      run_control.insist(record);
+    if (taken->empty()) return;
+    LeasedBatch* batch = (in_flight[target.name] = std::move(taken)).get();
+    threads.start(target.name,
+                  [this, batch, to = sender.get()] { batch->send(*to, sender_context); });
+    collect(prompt_answer);
+  }
+
+  // Records the batches that end within `patience`, or have ended already.
+  void collect(Duration patience) {
+    for (const std::string& target : threads.wait(patience)) {
+      // What was sent is recorded even if the run must end.
+      const LeasedBatch& batch = *in_flight.at(target);
+      const auto record = [&] { write([&](sql::Transaction& tx) { batch.record(tx, store); }); };
+      try {
+        record();
+      } catch (const sql::Failure& failure) {
+        if (failure.kind() != ErrorKind::transient) throw;
+        run_control.insist(record);
+      }
+      if (owner.on_recorded) owner.on_recorded(batch);
+      in_flight.erase(target);
+      threads.join(target);
     }
   }
 };
 
 Dispatcher::Dispatcher(const config::Config& config, const cascade::Env& env, sql::Connection& db,
                        const store::Store& store, std::optional<Duration> max_time)
-    : mode(env.lease ? Mode::sparing : Mode::eager),
-      state_(new State{config,
-                       db,
-                       store,
-                       {env.clock, config.service,
-                        [&env] {
-                          if (env.heartbeat) env.heartbeat();
-                          return !env.stop;
-                        },
-                        [this](const config::Target& target, const DeliveryAttempts& attempts) {
-                          return state_->find_reused(target, attempts);
-                        }},
-                       {env, {.max_time = max_time}}}) {}
+    : mode(env.lease ? Mode::delegated : Mode::eager),
+      state_(new State{*this, config, env, db, store, {env, {.max_time = max_time}}}) {}
 
-Dispatcher::~Dispatcher() = default;
+Dispatcher::~Dispatcher() {
+  state_->is_ending = true;
+  state_->threads.close();
+  try {
+    for (const auto& entry : state_->in_flight)
+      state_->write([&](sql::Transaction& tx) { entry.second->record(tx, state_->store); });
+  } catch (const std::exception&) {
+    return;  // The lease expires by itself, and the deliveries are sent again.
+  }
+}
 
-bool Dispatcher::deliver_some() {
+bool Dispatcher::deliver_some(const store::Names& only) {
   State& run = *state_;
   if (config::targets_of(run.config).empty()) return false;
-  const bool is_eager = mode != Mode::sparing;
+  if (mode == Mode::delegated) {
+    if (wake) wake();
+    return false;
+  }
   for (const Duration end = run.run_control.now() + slice; run.run_control.now() < end;) {
-    const std::vector<const config::Target*> due = run.due_targets(is_eager);
+    run.collect(Duration::zero());
+    const std::vector<const config::Target*> due = run.due_targets(only);
     if (due.empty()) return false;
-    for (const config::Target* target : due) run.send_batch(*target, is_eager);
+    for (const config::Target* target : due) run.send_batch(*target);
   }
   return true;
 }
 
-void Dispatcher::deliver() {
-  while (deliver_some() && mode != Mode::sparing) {
+void Dispatcher::deliver(const store::Names& only) {
+  while (true) {
+    if (deliver_some(only)) continue;
+    if (!is_sending()) return;
+    await_batch();
+  }
+}
+
+bool Dispatcher::is_sending(const store::Names& only) const {
+  return std::ranges::any_of(state_->in_flight,
+                             [&](const auto& entry) { return is_among(only, entry.first); });
+}
+
+void Dispatcher::await_batch() {
+  State& run = *state_;
+  const std::size_t before = run.in_flight.size();
+  for (Duration waited{}; before > 0 && run.in_flight.size() == before && waited < 1s;
+       waited += prompt_answer) {
+    // This renews an agent's lease.
+    if (!run.run_control.admit()) run.run_control.throw_if_ended();
+    run.collect(prompt_answer);
   }
 }
 
@@ -255,13 +202,6 @@ std::vector<std::string> deliver_queued(const config::Config& config, const casc
     warnings = alerts_of(config, store::read_backlog(tx, store), tx.inspector().now());
   });
   return warnings;
-}
-
-Sql any_is_due(const config::Config& config, const store::Store& store, Instant now) {
-  std::vector<Sql> each;
-  for (const config::Target& target : config::targets_of(config))
-    each.push_back(store::has_due_delivery(store, target.name, {now}));
-  return each.empty() ? Sql() : sql::any_of(each);
 }
 
 }  // namespace sexton::targets

@@ -13,6 +13,10 @@ namespace {
 // Several times the answer to the largest bulk request.
 constexpr std::size_t longest_response = 4 << 20;
 
+// A target that asks for a longer pause is tried again after this, so that a wrong header cannot
+// stop deletions for days.
+constexpr std::chrono::seconds longest_retry_after = std::chrono::hours(1);
+
 struct Transfer {
   const SenderContext& sender_context;
   std::string body;
@@ -50,12 +54,15 @@ std::string cause_of(CURLcode code, Duration timeout) {
 }  // namespace
 
 std::string HttpClient::Response::describe() const {
-  return fmt::format("HTTP {}{}", status, status / 100 == 3 ? ", and no redirect is followed" : "");
+  return fmt::format("HTTP {}{}{}", status,
+                     retry_after > Duration::zero() ? " with Retry-After" : "",
+                     status / 100 == 3 ? ", and no redirect is followed" : "");
 }
 
 bool HttpClient::Response::means_down() const {
   constexpr std::array<long, 6> statuses{401, 403, 429, 502, 503, 504};
-  return status / 100 == 3 || std::ranges::count(statuses, status) > 0;
+  return status / 100 == 3 || std::ranges::count(statuses, status) > 0 ||
+         (status / 100 == 5 && retry_after > Duration::zero());
 }
 
 HttpClient::HttpClient(const config::Endpoint& endpoint, Duration timeout,
@@ -111,6 +118,11 @@ HttpClient::Response HttpClient::perform(const std::string& path,
   if (code != CURLE_OK) throw TargetUnavailable(cause_of(code, timeout_));
   Response response{.body = std::move(transfer.body)};
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
+  // libcurl reads both forms of the header: seconds, and a date.
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
+  response.retry_after =
+      std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, longest_retry_after.count()));
   return response;
 }
 

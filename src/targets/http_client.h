@@ -15,10 +15,11 @@ class HttpClient {
   struct Response {
     long status = 0;
     std::string body;
+    Duration retry_after{};  // from the header of that name, within a limit; zero if there is none
 
     bool is_success() const { return status / 100 == 2; }
 
-    // `HTTP 500`
+    // `HTTP 500`, or `HTTP 429 with Retry-After`
     std::string describe() const;
 
     // Whether the status is about the server or the login, and not about this request.

@@ -69,7 +69,8 @@ json SearchIndex::answer_in(const HttpClient::Response& response) const {
     throw TargetUnavailable("it has no index " + search_.index);
   const std::string refusal =
       fmt::format("it answers {}{}{}", response.describe(), code.empty() ? "" : ", ", code);
-  if (response.means_down()) throw TargetUnavailable(refusal);
+  if (response.means_down() || response.retry_after > Duration::zero())
+    throw TargetUnavailable(refusal, response.retry_after);
   throw RequestRejected(refusal);
 }
 

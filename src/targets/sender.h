@@ -15,7 +15,10 @@ namespace sexton::targets {
 // The whole target is unavailable. The message is stored and shown, so it must hold no secret, no
 // URL, and nothing from the target's response but a code.
 struct TargetUnavailable : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit TargetUnavailable(const std::string& cause, Duration pause = {})
+      : std::runtime_error(cause), retry_after(pause) {}
+
+  Duration retry_after;  // how long the target asks to be left alone
 };
 
 // A delivery, and how sending it went.
@@ -25,8 +28,10 @@ struct DeliveryAttempt {
   const store::Delivery& delivery;
   Outcome outcome = Outcome::untried;
   std::string cause;
+  Duration retry_after{};
 
-  void fail(std::string why) {
+  void fail(std::string why, Duration pause = {}) {
+    retry_after = pause;
     outcome = Outcome::failed;
     cause = std::move(why);
   }
@@ -46,7 +51,7 @@ struct SenderContext {
   std::function<DeliveryAttempts(const config::Target&, const DeliveryAttempts&)> find_reused;
 };
 
-// Sends deliveries to one target. Never called inside a transaction.
+// Sends deliveries to one target. Called by one thread at a time.
 class Sender {
  public:
   virtual ~Sender() = default;

@@ -64,11 +64,12 @@ class WebhookSender final : public Sender {
           response.is_success() || std::ranges::count(objections, response.status) > 0;
       refusals = works ? 0 : refusals + 1;
       const std::string cause = "it answers " + response.describe();
-      if (response.means_down() || refusals == most_refusals) throw TargetUnavailable(cause);
+      if (response.means_down() || refusals == most_refusals)
+        throw TargetUnavailable(cause, response.retry_after);
       if (response.is_success()) {
         attempt->outcome = DeliveryAttempt::Outcome::delivered;
       } else {
-        attempt->fail(cause);
+        attempt->fail(cause, response.retry_after);
       }
       if (sender_context_.clock.elapsed() >= deadline || !sender_context_.goes_on()) return;
     }

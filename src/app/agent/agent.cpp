@@ -8,6 +8,7 @@
 #include "base/backoff.h"
 #include "erasure/finish_purge.h"
 #include "erasure/operations.h"
+#include "erasure/send_deliveries.h"
 #include "orphans/runs.h"
 #include "retention/job.h"
 #include "store/policy_runs.h"
@@ -97,17 +98,30 @@ bool Agent::run_once() {
 }
 
 void Agent::run(const std::atomic<bool>& interrupt) {
-  const auto must_end = [&] { return env_.stop || interrupt; };
-  while (!must_end()) {
+  while (!env_.stop && !interrupt) {
     attempt("the look for work", false, [&] {
-      if (become_active()) work(false);
+      const bool is_active = become_active();
+      start_or_stop_senders();
+      if (is_active) work(false);
     });
-    const Duration end = env_.clock.elapsed() + config_.agent.poll;
-    while (!must_end() && env_.clock.elapsed() < end) {
-      env_.clock.sleep(std::min(config_.agent.poll, stream_poll_interval));
-      lease_->keep_alive();
-      if (lease_->token() && sync_loop_.may_have_more()) break;
-    }
+    wait_for_work(interrupt);
+  }
+  senders_.reset();
+}
+
+void Agent::start_or_stop_senders() {
+  if (senders_ && senders_->lease() != lease_->token()) senders_.reset();
+  if (!senders_ && lease_->token())
+    senders_ = std::make_unique<SenderTasks>(config_, leased_env(false));
+}
+
+// Waits until the next poll, or until the stream or a target has news.
+void Agent::wait_for_work(const std::atomic<bool>& interrupt) {
+  const Duration end = env_.clock.elapsed() + config_.agent.poll;
+  while (!env_.stop && !interrupt && env_.clock.elapsed() < end) {
+    env_.clock.sleep(std::min(end - env_.clock.elapsed(), stream_poll_interval));
+    lease_->keep_alive();
+    if (senders_ && (senders_->take_batch_ended() || sync_loop_.may_have_more())) return;
   }
 }
 
@@ -147,8 +161,9 @@ void Agent::work(bool is_once) {
     return;
   }
   if (logged_.erase("paused") > 0) log("resumed");
+  if (senders_ && senders_->take_purge_delivered()) stuck_work_due_ = {};
   found.has_stuck_work &= is_once || env_.clock.elapsed() >= stuck_work_due_;
-  // Deliveries that are backing off are tried too.
+  // With no threads for the targets, the pass sends the deliveries.
   found.has_new_work |= is_once && config_.targets;
   if (found.has_new_work || found.has_stuck_work || found.has_expired || has_sync_work(found)) {
     attempt("erasure", is_once, [&] { erase(found, is_once); });
@@ -188,8 +203,13 @@ void Agent::log_stream() {
 void Agent::run_erasure_steps(erasure::Run& run, const store::DueWork& found, bool is_once) {
   const Duration started = env_.clock.elapsed();
   if (is_once) run.dispatcher().mode = targets::Dispatcher::Mode::eager;
-  sync_loop_.round(run, found.has_stuck_work, [&](bool retry) {
-    erasure::do_ready_work(run, is_once ? once_patience : running_patience, retry);
+  if (senders_) run.dispatcher().wake = [this] { senders_->wake_targets(); };
+  bool retries = found.has_stuck_work;
+  erasure::wait_for_targets_last(run, [&] {
+    // The second time, the deletions that waited for a target are among the stuck ones.
+    sync_loop_.round(run, std::exchange(retries, true), [&](bool retry) {
+      erasure::do_ready_work(run, is_once ? once_patience : running_patience, retry);
+    });
   });
   if (found.has_expired) erasure::expire_tombstones(run);
   if (started >= cleanup_due_) {

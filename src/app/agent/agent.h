@@ -10,6 +10,7 @@
 #include "app/agent/due_work.h"
 #include "app/agent/lease.h"
 #include "app/agent/plan_cache.h"
+#include "app/agent/sender_tasks.h"
 #include "erasure/run.h"
 #include "retention/job.h"
 #include "sync/sync_loop.h"
@@ -40,6 +41,8 @@ class Agent {
 
  private:
   bool become_active();
+  void start_or_stop_senders();
+  void wait_for_work(const std::atomic<bool>& interrupt);
   DueWork find_due_work();
   void work(bool is_once);
   bool has_sync_work(const store::DueWork& found);
@@ -58,8 +61,9 @@ class Agent {
   std::optional<LeaseHolder> lease_;
   PlanCache plans_{config_};
   sync::SyncLoop sync_loop_;
-  std::string stream_error_;  // as last logged
-  Duration cleanup_due_{};    // zero at first, so a new agent always runs a round
+  std::unique_ptr<SenderTasks> senders_;  // only while `run` holds the lease
+  std::string stream_error_;              // as last logged
+  Duration cleanup_due_{};                // zero at first, so a new agent always runs a round
   // The config may be new, so the first pass over orphans runs even if none is due.
   bool has_scanned_orphans_ = false;
   erasure::Report report_;

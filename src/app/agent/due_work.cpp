@@ -6,7 +6,6 @@
 #include "store/control.h"
 #include "store/reviews.h"
 #include "sync/membership.h"
-#include "targets/dispatcher.h"
 
 namespace sexton::agent {
 
@@ -16,7 +15,7 @@ DueWork read_due_work(sql::Connection& db, const store::Store& store,
   const Instant now = tx.inspector().now();
   DueWork due_work{.now = now,
                    .is_paused = store::read_usable_control(tx, store).paused_at.has_value()};
-  store::DueCriteria criteria{now, config.tombstone_ttl, targets::any_is_due(config, store, now)};
+  store::DueCriteria criteria{now, config.tombstone_ttl};
   if (config.stream) criteria.stream = {store::awaits_review(now), sync::announce_every};
   due_work.found = store::read_due_work(tx, store, criteria);
   if (config.retention.empty()) return due_work;

@@ -7,6 +7,7 @@
 #include "erasure/archives/plan.h"
 #include "erasure/finish_purge.h"
 #include "erasure/operations.h"
+#include "erasure/send_deliveries.h"
 #include "sync/expiry.h"
 
 namespace sexton::cli {
@@ -48,8 +49,10 @@ void purge(Context& context) {
       "Purge? This cannot be undone.");
   if (arguments.has("--wait")) run.dispatcher().mode = targets::Dispatcher::Mode::persistent;
   run_and_report(context, run, [&] {
-    sync_loop.round(run, true, [&](bool retry) {
-      erasure::do_ready_work(run, read_patience(arguments), retry);
+    erasure::wait_for_targets_last(run, [&] {
+      sync_loop.round(run, true, [&](bool retry) {
+        erasure::do_ready_work(run, read_patience(arguments), retry);
+      });
     });
     erasure::expire_tombstones(run);
     sync::delete_expired(run);

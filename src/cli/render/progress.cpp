@@ -50,6 +50,7 @@ std::optional<std::string> cause_of_pause(const Progress& progress) {
 }  // namespace
 
 void ProgressDisplay::progress(const Progress& progress) {
+  const std::scoped_lock lock(mutex_);
   const bool pause_changed = cause_of_pause(progress) != cause_of_pause(last_shown_);
   if (!last_shown_at_) last_shown_at_ = clock_.elapsed();
   const Duration waited = clock_.elapsed() - *last_shown_at_;
@@ -72,16 +73,19 @@ void ProgressDisplay::progress(const Progress& progress) {
 }
 
 void ProgressDisplay::notice(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
   log(message, Style::warning);
 }
 
 void ProgressDisplay::detail(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
   if (shown_.details) log(message, Style::faint);
 }
 
 void ProgressDisplay::warn(const std::vector<std::string>& warnings) {
   Page page;
   for (const std::string& each : warnings) append_message(page, "warning: ", each, Style::warning);
+  const std::scoped_lock lock(mutex_);
   console_.log(page);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,7 @@
 namespace sexton::cli {
 
 // Shows how a run goes: as one live line on a terminal, and as log lines anywhere else.
+// Thread-safe.
 class ProgressDisplay final : public app::Log {
  public:
   // What is shown besides notices and pauses, which always are.
@@ -32,6 +34,7 @@ class ProgressDisplay final : public app::Log {
   Console& console_;
   Clock& clock_;
   Shown shown_;
+  std::mutex mutex_;  // for the console and all below
   cascade::Progress last_shown_;
   std::optional<std::string> last_pause_;  // the cause of the last pause that was logged
   std::optional<Duration> last_shown_at_;  // at first, when the run began

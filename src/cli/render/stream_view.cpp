@@ -64,6 +64,7 @@ void sync_erasure(Context& context, erasure::Run& run, sync::SyncLoop& sync_loop
     const auto go_on = [&](bool /*retry*/) {
       run.summary.blocked.clear();
       run.summary.waiting.clear();
+      erasure.send_to_targets();
       erasure.continue_purge();
     };
     sync_loop.round(run, false, go_on);

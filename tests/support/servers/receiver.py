@@ -18,6 +18,7 @@ class Call:
     headers: Message
     body: bytes
     status: int = 0
+    retry_after: str | None = None  # `answer` may set it, for the response's header
 
     @property
     def event(self) -> Any:
@@ -50,16 +51,21 @@ class Receiver:
             disable_nagle_algorithm = True
 
             def do_POST(self) -> None:
-                body = self.rfile.read(int(self.headers["Content-Length"]))
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 call = Call(self.path, self.headers, body)
                 receiver.calls.append(call)
                 call.status = receiver.answer(call)
                 self.send_response(call.status)
                 if call.status // 100 == 3:
                     self.send_header("Location", "/elsewhere")
+                if call.retry_after is not None:
+                    self.send_header("Retry-After", call.retry_after)
                 self.send_header("Content-Length", str(len(receiver.reply)))
                 self.end_headers()
                 self.wfile.write(receiver.reply)
+
+            def do_GET(self) -> None:
+                self.do_POST()
 
             def log_message(self, *_: object) -> None:
                 pass

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+
+#include "app/agent/background_task.h"
+
+namespace sexton::agent {
+
+// The threads of a running agent while it holds one lease: one for each target.
+class SenderTasks {
+ public:
+  // `config` must outlive the object.
+  SenderTasks(const config::Config& config, const cascade::Env& leased);
+  ~SenderTasks();
+  SenderTasks(const SenderTasks&) = delete;
+  SenderTasks& operator=(const SenderTasks&) = delete;
+
+  std::optional<std::int64_t> lease() const { return lease_; }
+
+  void wake_targets();
+
+  // Each returns whether that has happened since the last call. A batch that has ended may let a
+  // subscriber answer, and one that has delivered a purge may let its deletion finish.
+  bool take_batch_ended() { return has_batch_ended_.exchange(false); }
+  bool take_purge_delivered() { return has_purge_delivered_.exchange(false); }
+
+ private:
+  BackgroundTask::Step sending_to(const config::Target& target);
+
+  std::optional<std::int64_t> lease_;
+  std::atomic<bool> has_batch_ended_ = false;
+  std::atomic<bool> has_purge_delivered_ = false;
+  std::deque<BackgroundTask> targets_;
+};
+
+}  // namespace sexton::agent
