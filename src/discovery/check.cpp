@@ -36,7 +36,10 @@ void find_wrong_items(erasure::Database& database, Findings& findings) {
   for (const config::TableOptions& each : whole.tables) resolve({.tables = {each}});
   for (const config::Entity& each : whole.entities)
     resolve({.entities = {each}, .tables = whole.tables});
-  for (const config::Link& each : whole.links) resolve({.tables = whole.tables, .links = {each}});
+  std::vector<config::Entity> with_tenants = whole.entities;
+  std::erase_if(with_tenants, [](const config::Entity& each) { return !each.tenant; });
+  for (const config::Link& each : whole.links)
+    resolve({.entities = with_tenants, .tables = whole.tables, .links = {each}});
   for (const config::Policy& each : whole.retention) {
     findings.attempt("config",
                      [&] { graph::find_table(database.catalog, each.table, each.place); });
@@ -142,6 +145,7 @@ void check_database(erasure::Database& database, Findings& findings) {
   }
   check_gaps(context);
   check_links(context);
+  check_tenants(context);
   const bool has_privileges = check_privileges(context);
   check_retention(context, has_privileges);
   const bool can_plan = findings.attempt("action", [&] { check_erasure(context, has_privileges); });

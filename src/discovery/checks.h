@@ -31,6 +31,9 @@ struct CheckContext {
 // Reports references, polymorphic labels and partitions that no link covers.
 void check_gaps(const CheckContext& context);
 
+// Reports entities and links that may confuse the IDs of two tenants.
+void check_tenants(const CheckContext& context);
+
 // Returns whether the role may do all that a run does.
 bool check_privileges(const CheckContext& context);
 

@@ -88,7 +88,8 @@ void write_entities(Writer& out, const Proposals& proposals, bool are_accepted) 
   out.section("entities", "What can be erased by name: `sexton erase user 42`.");
   for (const EntityProposal& each : proposals.entities) {
     const std::string entry =
-        fmt::format("{}: {{table: {}}}", scalar(each.name), table_text(each.key.table()));
+        fmt::format("{}: {{table: {}{}}}", scalar(each.name), table_text(each.key.table()),
+                    each.tenant != nullptr ? ", tenant: " + column_text(*each.tenant) : "");
     are_accepted ? out.line("  " + entry) : out.propose(entry, each.evidence);
   }
 }

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "graph/entity_key.h"
+
 namespace sexton::discovery {
 namespace {
 
@@ -111,10 +113,13 @@ bool is_named_like_id(const sql::Column& column) {
 
 NameIndex::NameIndex(const Schema& schema) : schema_(schema) {
   for (const graph::Entity& entity : schema.entities()) {
+    // A link to another service's entity has only the ID in `from`.
+    const graph::End key =
+        entity.key.table().is_remote ? graph::without_tenant(entity).key : entity.key;
     add_name(joined(words_of(entity.name())),
-             {entity.key, Rule::table_name, "it is named after entity " + entity.name()});
+             {key, Rule::table_name, "it is named after entity " + entity.name()});
     if (const int place = place_among_people(entity.name()); place >= 0)
-      people_.emplace_back(entity.key, 2 * place);
+      people_.emplace_back(key, 2 * place);
   }
   for (const sql::Table* table : schema.tables()) add_table(*table);
   for (const graph::Link& link : schema.links()) add_precedent(link);

@@ -58,6 +58,25 @@ std::string fresh_name(const sql::Table& table, bool of_one_row, std::set<std::s
   return name;
 }
 
+// Returns the tenant of a key that consists of a tenant and the table's own ID, or else null. The
+// key of a join table, such as (org_id, user_id) in memberships, has no ID of its own.
+const sql::Column* tenant_in(const sql::Table& table, const sql::Columns& key) {
+  if (key.size() != 2) return nullptr;
+  const auto stem_of = [](const sql::Column* column) {
+    Words words = words_of(column->name);
+    if (is_among(words.back(), "id uuid key code no")) words.pop_back();
+    return joined(words);
+  };
+  for (const auto& [tenant, id] : {std::pair(key[0], key[1]), std::pair(key[1], key[0])}) {
+    const bool is_own = stem_of(id).empty() || stem_of(id) == singular(words_of(table.name).back());
+    if (is_own && is_among(stem_of(tenant),
+                           "tenant org organization organisation account company workspace team "
+                           "realm site shop store"))
+      return tenant;
+  }
+  return nullptr;
+}
+
 std::vector<EntityProposal> entities_in(const Schema& schema, const std::vector<Guess>& guesses) {
   std::map<const sql::Table*, std::set<const sql::Table*>> referrers;
   for (const graph::Link& link : schema.links())
@@ -73,7 +92,9 @@ std::vector<EntityProposal> entities_in(const Schema& schema, const std::vector<
   Tables tables;
   for (const sql::Table* table : schema.tables()) {
     const sql::Columns& key = schema.key(*table);
-    if (!can_lose_rows(*table) || key.size() != 1 || !can_refer(any_id, *key[0])) continue;
+    const auto can_name = [&](const sql::Column* column) { return can_refer(any_id, *column); };
+    if (key.size() != 1 && tenant_in(*table, key) == nullptr) continue;
+    if (!can_lose_rows(*table) || !std::ranges::all_of(key, can_name)) continue;
     if (is_administrative(*table)) continue;
     if (holds_people(table) || referrers[table].size() > 1) tables.push_back(table);
   }
@@ -86,6 +107,7 @@ std::vector<EntityProposal> entities_in(const Schema& schema, const std::vector<
   for (const sql::Table* table : tables) {
     entities.push_back({fresh_name(*table, true, names),
                         {{table}, schema.key(*table)},
+                        tenant_in(*table, schema.key(*table)),
                         fmt::format("{}tables that refer to it: {}",
                                     holds_people(table) ? "its name suggests people; " : "",
                                     referrers[table].size())});
@@ -232,14 +254,15 @@ Proposals propose_entity(const Schema& schema, const sql::Table& table, const Ta
                             table.unsupported.value_or("Sexton cannot erase its rows one by one")),
                 "name one of the application's own tables, and not a partition of it");
   }
-  if (schema.key(table).size() != 1) {
+  const sql::Column* tenant = tenant_in(table, schema.key(table));
+  if (schema.key(table).size() != 1 && tenant == nullptr) {
     throw Error(ErrorKind::usage,
                 fmt::format("{} has no key of one column to name its rows by", table.label),
                 "write its entry under `entities` yourself; `sexton check` then names the links");
   }
   std::set<std::string> names;
   Proposals proposals{
-      .entities = {{fresh_name(table, true, names), {{&table}, schema.key(table)}}}};
+      .entities = {{fresh_name(table, true, names), {{&table}, schema.key(table)}, tenant}}};
   Tables tables = schema.tables();
   std::erase_if(tables, [&](const sql::Table* each) { return !tree.contains(each); });
   add_marks(proposals, tables, sampler);

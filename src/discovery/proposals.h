@@ -11,6 +11,7 @@ namespace sexton::discovery {
 struct EntityProposal {
   std::string name;
   graph::End key;
+  const sql::Column* tenant = nullptr;  // one of the key's columns
   std::string evidence;
 };
 

@@ -104,6 +104,10 @@ std::string link_text(const graph::End& from, const graph::End& to, graph::Actio
   std::string target = "to: " + end_text(to);
   if (sql::names_of(to.columns) == table.primary_key) target = "to: " + table_text(table);
   if (table.is_remote) target = "entity: " + scalar(table.name);
+  if (table.is_remote && table.columns.size() > 1) {
+    const bool has_usual = from.table().column("tenant_id") != nullptr;
+    target += has_usual ? ", tenant: tenant_id" : ", tenant: COLUMN";
+  }
   return fmt::format("{{from: {}, {}{}, on_delete: {}}}", end_text(from), target,
                      when.empty() ? "" : ", when: " + scalar(when), action_text(action));
 }

@@ -4,17 +4,17 @@
 
 #include <algorithm>
 
+#include "base/entity_id.h"
 #include "base/ids.h"
+#include "graph/indexes.h"
 #include "graph/names.h"
 #include "graph/remote.h"
+#include "graph/tenants.h"
 
 namespace sexton::targets {
 namespace {
 
 using sql::Sql;
-
-// The width of the entity_id column.
-constexpr std::size_t longest_id = 700;
 
 // An application may format these types differently from the database, and its cache keys would
 // then be missed.
@@ -65,7 +65,7 @@ void check_column(const Binding& binding, const sql::Column& column, const confi
         fmt::format("{} is of type {}, which has many spellings as text", column.name, column.type),
         "use a column of integers, decimals, text, UUIDs or bytes");
   }
-  if (entity == nullptr || &column == binding.key.columns.front()) return;
+  if (entity == nullptr || binding.identifies(&column)) return;
   if (entity->capture) {
     throw target.place.error(
         fmt::format("a captured DELETE leaves only the ID of {}, so {} cannot be read",
@@ -81,23 +81,54 @@ void check_column(const Binding& binding, const sql::Column& column, const confi
   }
 }
 
+// An entity's tenant can be written as `{tenant}` or `{tenant_id}`, whatever its column is called.
+const sql::Column& column_for(const Binding& binding, const std::string& name) {
+  const sql::Table& table = binding.key.table();
+  const bool is_alias = (name == "tenant" || name == "tenant_id") && table.column(name) == nullptr;
+  if (is_alias && binding.tenant != nullptr) return *binding.tenant;
+  if (table.is_remote && table.column(name) == nullptr) {
+    throw binding.target->place.error(
+        fmt::format("another service owns {}, so only its ID is known, and not {}",
+                    binding.entity_type, name),
+        binding.tenant != nullptr ? "use {tenant} and {id} alone" : "use {id} alone");
+  }
+  return graph::find_column(table, {name}, binding.target->place);
+}
+
+// Where tenants share IDs, a key or document that is named by the ID alone may be another tenant's.
+void check_tenant(const Binding& binding, const config::Template& text) {
+  graph::End named{binding.key.relation};
+  for (const std::string& name : text.columns()) {
+    const sql::Column* column = &column_for(binding, name);
+    if (column == binding.tenant || !binding.identifies(column)) return;
+    named.columns.push_back(column);
+  }
+  if (graph::is_unique(named)) return;
+  throw binding.target->place.error(
+      fmt::format("it names a {} by its ID alone, and two tenants may have the same ID",
+                  binding.entity_type),
+      fmt::format("put {{{}}} in the template too", binding.tenant->name));
+}
+
+void check_tenants(const Binding& binding) {
+  if (const auto* search = std::get_if<config::Search>(&binding.target->kind))
+    check_tenant(binding, search->value);
+  if (const auto* redis = std::get_if<config::Redis>(&binding.target->kind)) {
+    for (const config::Template& key : redis->keys) check_tenant(binding, key);
+  }
+}
+
 void add_columns(Binding& binding, const config::Entity* entity, const sql::Dialect& dialect) {
   const auto add = [&](const std::string& name, const sql::Column& column) {
     if (std::ranges::count(binding.names, name) > 0) return;
     binding.names.push_back(name);
     binding.texts.push_back(text_of(column, dialect));
-    binding.is_key.push_back(std::ranges::count(binding.key.columns, &column) > 0);
+    binding.sources.push_back(&column);
   };
   for (const sql::Column* column : binding.key.columns) add(column->name, *column);
-  const config::Target& target = *binding.target;
-  for (const std::string& name : target.columns()) {
-    if (binding.key.table().is_remote && name != binding.names.front()) {
-      throw target.place.error(
-          fmt::format("another service owns {}, so only its ID is known, and not {}", entity->name,
-                      name),
-          "use {id} alone");
-    }
-    const sql::Column& column = graph::find_column(binding.key.table(), {name}, target.place);
+  if (binding.tenant != nullptr) add(binding.tenant->name, *binding.tenant);
+  for (const std::string& name : binding.target->columns()) {
+    const sql::Column& column = column_for(binding, name);
     check_column(binding, column, entity);
     add(name, column);
   }
@@ -124,6 +155,10 @@ sql::Columns Binding::columns() const {
   return all;
 }
 
+bool Binding::identifies(const sql::Column* column) const {
+  return column == tenant || std::ranges::count(key.columns, column) > 0;
+}
+
 store::Delivery Binding::delivery(store::DeliveryStep step, sql::Rows values) const {
   store::Delivery made{.target = target->name,
                        .step = step,
@@ -135,18 +170,27 @@ store::Delivery Binding::delivery(store::DeliveryStep step, sql::Rows values) co
   made.line = line_of(*target, made);
   if (std::holds_alternative<config::Webhook>(target->kind)) made.event_id = random_uuid();
   if (entity_type.empty()) return made;
-  made.entity_id = made.values.at(0, 0).bytes;
-  if (made.entity_id.empty() || made.entity_id.size() > longest_id)
-    made.entity_id = sha256(made.entity_id);
+  EntityId id;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const sql::Cell cell = made.values.at(0, i);
+    if (cell.is_null() || !identifies(sources[i])) continue;
+    (sources[i] == tenant ? id.tenant.emplace() : id.id) = cell.bytes;
+  }
+  made.entity_id = id.qualified_to_fit();
   return made;
 }
 
 store::Delivery Binding::delivery(store::DeliveryStep step, const std::string& id) const {
   sql::Rows values(names.size());
-  for (const bool is_id : is_key)
-    values.add(is_id ? sql::Cell{sql::Storage::text, id} : sql::Cell());
+  const EntityId parts = split_id(id);
+  bool is_unread = false;
+  for (const sql::Column* column : sources) {
+    const std::optional<std::string> text = column == tenant ? parts.tenant : parts.id;
+    is_unread |= !identifies(column);
+    values.add(text && identifies(column) ? sql::Cell{sql::Storage::text, *text} : sql::Cell());
+  }
   store::Delivery made = delivery(step, std::move(values));
-  made.is_unread = std::ranges::count(is_key, false) > 0;
+  made.is_unread = is_unread;
   return made;
 }
 
@@ -161,7 +205,9 @@ std::deque<Binding> bind(const config::Config& config, const sql::Catalog& catal
     if (!key) continue;
     Binding& binding =
         bindings.emplace_back(Binding{&target, *key, entity != nullptr ? entity->name : ""});
+    binding.tenant = graph::entity_tenant_of(key->table(), config, catalog);
     add_columns(binding, entity, dialect);
+    if (binding.tenant != nullptr) check_tenants(binding);
   }
   return bindings;
 }

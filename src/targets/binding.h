@@ -19,11 +19,15 @@ struct Binding {
   graph::End key;
   std::string entity_type;  // if its rows are entities
 
-  store::Names names;              // Delivery::columns
-  std::vector<sql::Column> texts;  // for each name: what selects its text
-  std::vector<bool> is_key;
+  store::Names names;                   // Delivery::columns
+  std::vector<sql::Column> texts;       // for each name: what selects its text
+  sql::Columns sources;                 // for each name: its column
+  const sql::Column* tenant = nullptr;  // the entity's, which is then among the sources
 
   sql::Columns columns() const;
+
+  // Whether the column's value is known from the qualified ID of an entity that has no row.
+  bool identifies(const sql::Column* column) const;
 
   // Builds the delivery for a row, given the values of the row's `columns`.
   store::Delivery delivery(store::DeliveryStep step, sql::Rows values) const;

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "cascade/plan/statements.h"
-#include "graph/names.h"
 #include "sql/inspector.h"
 
 namespace sexton::targets {
@@ -32,8 +31,8 @@ RowName row_name_of(const Binding& binding) {
                                   : store::Names(sql::names_of(binding.key.columns));
   name.all = search != nullptr ? binding.target->columns() : name.sought;
   for (const std::string& each : name.sought) {
-    name.end.columns.push_back(
-        &graph::find_column(binding.key.table(), {each}, binding.target->place));
+    const auto place = std::ranges::find(binding.names, each) - binding.names.begin();
+    name.end.columns.push_back(binding.sources.at(place));
   }
   return name;
 }
