@@ -10,6 +10,7 @@ import {
   entityLink,
   faint,
   heading,
+  inTenant,
   linkButton,
   table,
 } from "./parts.js";
@@ -18,11 +19,14 @@ import {
 function search(caller) {
   const entity = entityChoice(caller.entities.map(({ name }) => name));
   const id = h("input", { "aria-label": "ID", placeholder: "ID", required: true });
+  const tenant = h("input", { "aria-label": "Tenant", placeholder: "Tenant, if any" });
+  const subject = () => ({ entity: entity.value, id: id.value, ...inTenant(tenant.value) });
   return form(
-    () => location.assign(address("deletions", { entity: entity.value, id: id.value })),
+    () => location.assign(address("deletions", subject())),
     "row",
     entity,
     id,
+    tenant,
     h("button", {}, "Look up"),
   );
 }

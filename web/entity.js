@@ -15,7 +15,9 @@ import {
   failure,
   faint,
   heading,
+  inTenant,
   linkButton,
+  ofTenant,
   row,
   toneOf,
 } from "./parts.js";
@@ -66,10 +68,11 @@ const receiptBody = ({ tables, verified, verified_at, archives, kept, not_checke
 /** @param {Caller} caller @param {Standing} standing @param {boolean} isOwn */
 function tools(
   caller,
-  { entity_type: entity, entity_id: id, state, held, has_row, deletion },
+  { entity_type: entity, entity_id: id, tenant_id, state, held, has_row, deletion },
   isOwn,
 ) {
-  const name = `${entity} ${id}`;
+  const name = `${entity} ${id}${ofTenant(tenant_id)}`;
+  const kind = { entity, ...inTenant(tenant_id) };
   const isPending = state === "pending" || state === "blocked";
   const isOwned = caller.entities.some((each) => each.name === entity && each.owned);
   return [
@@ -82,11 +85,11 @@ function tools(
           : "Neither it nor what would go with it can be deleted.",
         isFinal: held,
         run: (reason) =>
-          post(held ? "holds/release" : "holds", { entity, id, reason }).then(() =>
+          post(held ? "holds/release" : "holds", { ...kind, id, reason }).then(() =>
             held ? "The hold is released." : "The hold is placed.",
           ),
       }),
-    has_row && isOwned && !isPending && linkButton("Erase…", "erase", { entity, id }),
+    has_row && isOwned && !isPending && linkButton("Erase…", "erase", { ...kind, id }),
     isPending &&
       isOwned &&
       (isOwn || !deletion) &&
@@ -97,7 +100,7 @@ function tools(
           question: `Restore ${name}?`,
           effect: "What this deletion has hidden is shown again, in every service.",
           run: (reason) =>
-            post("deletions/restore", { entity, ids: [id], reason }).then(({ complete }) =>
+            post("deletions/restore", { ...kind, ids: [id], reason }).then(({ complete }) =>
               complete ? `Restored ${name}.` : "The agent will finish the restore.",
             ),
         },
@@ -108,7 +111,11 @@ function tools(
 
 /** @type {Page} */
 export async function entityPage(query, caller) {
-  const subject = { entity: query.get("entity") ?? "", id: query.get("id") ?? "" };
+  const subject = {
+    entity: query.get("entity") ?? "",
+    id: query.get("id") ?? "",
+    ...inTenant(query.get("tenant")),
+  };
   /** @type {[Standing, {steps: Step[]}]} */
   const [standing, { steps }] = await Promise.all([
     get("entity", subject),
@@ -122,7 +129,7 @@ export async function entityPage(query, caller) {
     (await get("entity/receipt", subject).then(receiptBody, failure));
   return [
     heading(
-      [`${entity_type} `, h("bdi", {}, entity_id)],
+      [`${entity_type} `, h("bdi", {}, entity_id), ofTenant(standing.tenant_id)],
       row(badge(state), standing.held && badge("held")),
       tools(caller, standing, isOwn),
     ),

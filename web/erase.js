@@ -14,15 +14,21 @@ import {
   failure,
   faint,
   heading,
+  inTenant,
+  ofTenant,
   row,
 } from "./parts.js";
 
-/** @param {Caller} caller @param {{entity: string, ids: string[], purge: boolean}} order */
+/**
+ * @param {Caller} caller
+ * @param {{entity: string, tenant?: string, ids: string[], purge: boolean}} order
+ */
 async function preview(caller, order) {
   /** @type {{tables: Tables, warnings: string[]}} */
   const { tables, warnings } = await post("deletions/preview", order);
-  const { entity, ids, purge } = order;
-  const name = ids.length === 1 ? `${entity} ${ids[0]}` : `these ${ids.length} of ${entity}`;
+  const { entity, tenant, ids, purge } = order;
+  const which = ids.length === 1 ? `${entity} ${ids[0]}` : `these ${ids.length} of ${entity}`;
+  const name = which + ofTenant(tenant);
   const grace = purge ? 0 : caller.entities.find((each) => each.name === entity)?.grace_seconds;
   const effect = grace
     ? `The rows are hidden now, and purged after ${duration(grace)}. Until then, they can be restored.`
@@ -30,7 +36,8 @@ async function preview(caller, order) {
   /** @param {string} reason */
   const run = async (reason) => {
     await post("deletions", { ...order, reason });
-    location.assign(address("deletions", ids.length === 1 ? { entity, id: ids[0] } : {}));
+    const subject = { entity, id: ids[0], ...inTenant(tenant) };
+    location.assign(address("deletions", ids.length === 1 ? subject : {}));
     return `The deletion of ${name} is recorded.`;
   };
   return [
@@ -56,6 +63,8 @@ export async function erase(query, caller) {
   entity.value = query.get("entity") ?? owned[0];
   const ids = h("textarea", { rows: 4, required: true, spellcheck: "false" });
   ids.value = query.get("id") ?? "";
+  const tenant = h("input", { spellcheck: "false" });
+  tenant.value = query.get("tenant") ?? "";
   const purge = h("input", { type: "checkbox" });
   const result = h("div", { class: "stack", "aria-live": "polite" });
   let edition = 0;
@@ -67,6 +76,7 @@ export async function erase(query, caller) {
     const asked = reset("Counting…");
     const order = {
       entity: entity.value,
+      ...inTenant(tenant.value),
       ids: ids.value.split("\n").filter(Boolean),
       purge: purge.checked,
     };
@@ -77,6 +87,7 @@ export async function erase(query, caller) {
     submit,
     "stack",
     h("label", {}, "Entity", entity),
+    h("label", {}, "Tenant, if it has one", tenant),
     h("label", {}, "IDs, one on each line", ids),
     h("label", { class: "row" }, purge, "Waive the grace period"),
     row(h("button", { class: "primary" }, "Preview")),

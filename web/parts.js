@@ -102,9 +102,21 @@ export function counts(tables) {
 /** @param {string} page @param {Record<string, string>} query */
 export const address = (page, query = {}) => `#${page}?${new URLSearchParams(query)}`;
 
-/** @param {{entity_type: string, entity_id: string}} subject */
-export const entityLink = ({ entity_type: entity, entity_id: id }) =>
-  h("a", { href: address("deletions", { entity, id }) }, `${entity} `, h("bdi", {}, id));
+/** @param {string | null | undefined} tenant @returns {Record<string, string>} */
+export const inTenant = (tenant) => (tenant ? { tenant } : {});
+
+/** @param {string | undefined} tenant */
+export const ofTenant = (tenant) => (tenant ? ` of tenant ${tenant}` : "");
+
+/** @param {{entity_type: string, entity_id: string, tenant_id?: string}} subject */
+export const entityLink = ({ entity_type: entity, entity_id: id, tenant_id: tenant }) =>
+  h(
+    "a",
+    { href: address("deletions", { entity, id, ...inTenant(tenant) }) },
+    `${entity} `,
+    h("bdi", {}, id),
+    ofTenant(tenant),
+  );
 
 /** @param {string} text @param {string} page @param {Record<string, string>} query */
 export const linkButton = (text, page, query) =>

@@ -14,6 +14,7 @@ interface Caller {
 interface Deletion {
   entity_type: string;
   entity_id: string;
+  tenant_id?: string;
   delete_event_id: string;
   request_id: string;
   source: string;
@@ -61,6 +62,7 @@ interface Samples {
 interface Standing {
   entity_type: string;
   entity_id: string;
+  tenant_id?: string;
   state: string;
   has_row: boolean;
   held: boolean;
@@ -87,6 +89,7 @@ interface Receipt {
 interface Hold {
   entity_type: string;
   entity_id: string;
+  tenant_id?: string;
   operator_id: string;
   reason: string;
   created_at: string;
@@ -141,6 +144,7 @@ interface AuditEntry {
   action: string;
   entity_type: string;
   entity_id: string;
+  tenant_id?: string;
   operator_id: string;
   reason: string;
   detail: string;
