@@ -64,8 +64,10 @@ def open_shop(server: Server, kafka: Kafka, users: int) -> Iterator[Shop]:
 
 
 @contextmanager
-def agents(sexton: Sexton, shop: Shop, grace: str, marks: bool) -> Iterator[list[int]]:
-    """Gives their process ids once the owner knows its subscribers."""
+def agents(
+    sexton: Sexton, shop: Shop, grace: str, marks: bool, webhook: str | None = None
+) -> Iterator[list[int]]:
+    """Gives their process ids once the owner knows its subscribers. Each notifies `webhook`."""
     with ExitStack() as stack:
         pids = []
         for name, db in shop.databases.items():
@@ -80,6 +82,9 @@ def agents(sexton: Sexton, shop: Shop, grace: str, marks: bool) -> Iterator[list
                 config["links"] = [{"from": f"{name}(user_id)", "entity": "user"}]
             if marks:
                 config["tables"] = {name: {"mark": "deleted_at"}}
+            if webhook:
+                target = {"name": "crm", "entity": "user", "webhook": webhook, "secret": "x" * 16}
+                config["targets"] = [target]
             file = db.server.folder / f"{name}.yaml"
             file.write_text(json.dumps(config))
             command = [str(sexton.binary), "-c", str(file), "--yes", "--quiet"]

@@ -1,6 +1,7 @@
 """Deletions across three services, on PostgreSQL and Kafka."""
 
 import random
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -15,6 +16,7 @@ from bench.report import MEGABYTE, Columns, Figure, Result
 from bench.rigs import PostgresRig
 from bench.shop import OWNER, SUBSCRIBERS, Shop, agents, cpu_seconds, open_shop, peak_bytes
 from servers import Kafka, Settings
+from servers.receiver import Receiver
 
 _LONGEST_S = 1800
 
@@ -106,13 +108,26 @@ def _erase(lab: Lab, shop: Shop, users: range) -> Work:
         )
 
 
+@contextmanager
+def _hanging_webhook() -> Iterator[Receiver]:
+    """Accepts each request, and answers none until the end."""
+    ended = threading.Event()
+    with Receiver() as receiver:
+        receiver.answer = lambda _: 200 if ended.wait(_LONGEST_S) else 500
+        try:
+            yield receiver
+        finally:
+            ended.set()
+
+
 def idle(lab: Lab) -> Result:
     deletions = max(round(200 * lab.options.scale), 3)
     dice, seconds = random.Random(1), []
     with (
         _shops(lab) as shops,
         shops(lab.scaled(10_000)) as shop,
-        agents(lab.sexton, shop, "7d", marks=True) as pids,
+        _hanging_webhook() as webhook,
+        agents(lab.sexton, shop, "7d", marks=True, webhook=webhook.url) as pids,
     ):
         for user in range(deletions):
             time.sleep(dice.uniform(0.2, 0.45))
@@ -121,6 +136,9 @@ def idle(lab: Lab) -> Result:
             _wait(partial(_is_marked, shop, user), 0.01)
             seconds.append(time.perf_counter() - start)
         time.sleep(1)
+        callers = {call.event["metadata"]["sourceService"] for call in webhook.calls}
+        if callers != set(shop.databases):
+            raise RuntimeError("some services never called the hanging webhook")
         sessions = (
             "SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'"
             " AND pid <> pg_backend_pid()"
@@ -137,7 +155,7 @@ def idle(lab: Lab) -> Result:
 
     def figures() -> list[Figure]:
         return [
-            Figure("p99 from request to marked everywhere", worst, " s", at_most=1),
+            Figure("p99 from request to marked everywhere", worst, " s", at_most=0.5),
             Figure("load on an idle database", database, "% of a core"),
             Figure("an idle agent's own", agent, "% of a core"),
         ]
@@ -147,7 +165,7 @@ def idle(lab: Lab) -> Result:
         "p99, s": lambda _: f"{worst:.2f}",
     }
     return Result(
-        f"{deletions} single deletions through three idle services",
+        f"{deletions} single deletions through three idle services, each beside a hanging webhook",
         columns,
         [Trial("Sexton", Work(sum(seconds)), None, 0)],
         figures,

@@ -1,5 +1,6 @@
 """An application's end of a webhook, on loopback."""
 
+import contextlib
 import json
 import ssl
 import subprocess
@@ -55,6 +56,10 @@ class Receiver:
                 call = Call(self.path, self.headers, body)
                 receiver.calls.append(call)
                 call.status = receiver.answer(call)
+                with contextlib.suppress(ConnectionError):  # the caller may have given up
+                    self._respond(call)
+
+            def _respond(self, call: Call) -> None:
                 self.send_response(call.status)
                 if call.status // 100 == 3:
                     self.send_header("Location", "/elsewhere")
