@@ -73,7 +73,7 @@ class Story {
     run_agents();
     show_rows();
 
-    heading("6. sexton erase user 7, in users. Each service's agent hears of it");
+    heading("6. sexton erase user 7, in users. Each service's agent reads the event");
     erase(false);
     run_agents();
     show_rows();

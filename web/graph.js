@@ -18,7 +18,7 @@ const TONES = { delete: "plain", restrict: "bad", keep: "good", event: "info" };
 /** @param {string} action */
 const toneOf = (action) => TONES[action] ?? "warn";
 
-/** Tables, other services' entities and the services that hear of ours. @param {Graph} graph */
+/** Tables, other services' entities and the services that subscribe to ours. @param {Graph} graph */
 function picture({ service, tables, links, lineage }) {
   /** @type {Map<string, Box>} */
   const boxes = new Map();

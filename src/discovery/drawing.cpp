@@ -111,7 +111,7 @@ void outline_lineage(const Lineage& lineage, Lines& lines) {
   for (const auto& [type, flow] : lineage.flows) {
     const std::string owners = fmt::format("{}", fmt::join(flow.owners, ", "));
     lines.push_back(fmt::format("{} of {}: {}", type,
-                                owners.empty() ? "a service not yet heard" : owners,
+                                owners.empty() ? "a service not yet announced" : owners,
                                 deletions_text(flow)));
     for (const auto& [name, subscriber] : flow.subscribers)
       lines.push_back(fmt::format("  -> {}: {}", name, purges_text(subscriber)));

@@ -60,7 +60,7 @@ void check_ttl(const CheckContext& context) {
       "ttl",
       fmt::format(
           "tombstones.ttl is {}, less than twice the {} by which the stream can be late, so "
-          "a guard may expire before every service has heard",
+          "a guard may expire before every service has read the deletion",
           format_duration(ttl), format_duration(delay)),
       fmt::format("set `tombstones: {{ttl: {}}}` or more", format_duration(2 * delay)));
 }
@@ -90,7 +90,7 @@ void check_idle_links(const CheckContext& context) {
       continue;
     context.findings.warn(
         "stream",
-        fmt::format("{}: with no stream, no deletion of entity {} is ever heard of",
+        fmt::format("{}: with no stream, no deletion of entity {} ever reaches this service",
                     link.place.text, *link.entity),
         "add `stream`, or link to a table with `to`");
   }

@@ -60,7 +60,7 @@ void add_snapshot(Exposition& metrics, const Snapshot& snapshot) {
                 {{"peer", name}});
   }
   for (const auto& [name, queued] : snapshot.deliveries) {
-    metrics.add("pending_deliveries", "What a cache, index or webhook has yet to be told",
+    metrics.add("pending_deliveries", "Deliveries that are queued for a cache, index or webhook",
                 queued.pending, {{"target", name}});
   }
   metrics.add("agent_active", "Whether any agent has the lease", view.agent ? 1 : 0);

@@ -10,7 +10,7 @@ namespace sexton::metrics {
 // has a thread and a connection of its own, so that the history goes on while the agent is stuck.
 class Sampler {
  public:
-  // `observer` is told of failures from the sampler's thread, and must outlive the sampler.
+  // `observer` receives failures on the sampler's thread, and must outlive the sampler.
   Sampler(config::Config config, sql::Connector connect, cascade::Observer& observer);
   ~Sampler();
   Sampler(const Sampler&) = delete;

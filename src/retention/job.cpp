@@ -53,8 +53,9 @@ void check_announced(const config::Config& config, const sql::Catalog& catalog,
     for (const cascade::Node& node : plan.nodes) {
       if (!graph::overlaps(node.relation, {&table})) continue;
       throw config.stream->place.error(
-          fmt::format("retention would delete entity \"{}\", which other services must hear of",
-                      entity.name),
+          fmt::format(
+              "retention would delete entity \"{}\", of which other services must be notified",
+              entity.name),
           "run `sexton install` first");
     }
   }

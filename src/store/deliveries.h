@@ -16,7 +16,7 @@ enum class DeliveryStep : std::uint8_t { mark, restore, purge, redact };
 
 std::string name_of(DeliveryStep step);
 
-// One change to one row, which one target must be told of.
+// One change to one row, of which one target must be notified.
 struct Delivery {
   std::int64_t id = 0;
   std::string target;

@@ -129,7 +129,7 @@ std::unique_ptr<cascade::Archiver> plan_deliveries(std::unique_ptr<cascade::Arch
     if ((!family.deleted && !family.updated) || target == nullptr) continue;
     if (store == nullptr && !dry_run) {
       throw target->place.error(
-          fmt::format("it must hear of rows of {}, and that needs Sexton's tables",
+          fmt::format("it must be notified of rows of {}, and that needs Sexton's tables",
                       family.table->label),
           "run `sexton install` first");
     }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* agent_footer =
     R"(It reads requests, marks, purges, expires tombstones, runs each policy that has `every`, and
-sends and hears events. With `http` in the config, it serves the API, metrics and the console.
+exchanges events. With `http` in the config, it serves the API, metrics and the console.
 SIGHUP reloads the config. A second agent on the same database stands by.
 
 Examples:

@@ -141,7 +141,7 @@ Command deliveries_command() {
   std::vector<Option> options = intent_options();
   options.insert(options.begin(), {"--target", "NAME", "all that is queued for this target"});
   return {.name = "deliveries",
-          .summary = "See what caches, search indexes and webhooks have yet to hear",
+          .summary = "See what is queued for caches, search indexes and webhooks",
           .footer = deliveries_footer,
           .subcommands = {{"list",
                            "Show what is queued, and why",

@@ -31,11 +31,12 @@ void Installation::plan_announcements(const sql::Catalog& catalog, cascade::Plan
   for (const graph::Entity& entity : entities) {
     const sql::Table& table = entity.key.table();
     if (table.is_remote || (table.label == table.name) == (table.schema == store.home())) continue;
-    throw Error(ErrorKind::usage,
-                fmt::format("other services must hear of deleted entities, but this role's default "
-                            "schema is not {}, where Sexton is installed",
-                            store.home()),
-                "put that schema first on its search path");
+    throw Error(
+        ErrorKind::usage,
+        fmt::format("other services must be notified of deleted entities, but this role's default "
+                    "schema is not {}, where Sexton is installed",
+                    store.home()),
+        "put that schema first on its search path");
   }
 }
 
