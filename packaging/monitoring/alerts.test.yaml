@@ -117,6 +117,20 @@ tests:
               summary: Policy old last finished 1h 20m 1s ago
   - interval: 1m
     input_series:
+      - series: 'sexton_drift{service="forum"}'
+        values: 0x120 1x70
+      - series: 'sexton_signal_limit{service="forum",signal="drift"}'
+        values: 0x191
+    alert_rule_test:
+      - {alertname: SextonDrift, eval_time: 121m, exp_alerts: []}
+      - alertname: SextonDrift
+        eval_time: 190m
+        exp_alerts:
+          - exp_labels: {service: forum, severity: critical}
+            exp_annotations:
+              summary: forum has drifted from what is installed; see sexton status
+  - interval: 1m
+    input_series:
       - series: 'sexton_signal_readable{service="forum",signal="orphans_found"}'
         values: 1x120 0x70
     alert_rule_test:

@@ -66,6 +66,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Policy {{ $labels.policy }} last finished {{ $value | humanizeDuration }} ago"
+      - alert: SextonDrift
+        expr: sexton_drift > ignoring (signal) sexton_signal_limit{signal="drift"}
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.service }} has drifted from what is installed; see sexton status"
       - alert: SextonSignalUnreadable
         expr: sexton_signal_readable == 0
         for: 30m

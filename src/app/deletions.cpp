@@ -88,7 +88,7 @@ Outcome run_passes(erasure::Run& run, const std::function<void()>& passes) {
 }
 
 Restoration::Restoration(erasure::Database& database, const RestoreSelection& selection)
-    : run_(database, {}, false) {
+    : run_(database) {
   // A deletion that the application asked for has no tombstone until its request is read.
   if (!selection.request_id) erasure::read_requests(run_);
   // A database that was restored from a backup may not know that the purge has been ordered.

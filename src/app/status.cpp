@@ -53,6 +53,10 @@ void add_alerts(const metrics::Signals& all, std::vector<std::string>& alerts) {
         is(metrics::dead_letters)) {
       continue;
     }
+    if (is(metrics::drift)) {
+      alerts.push_back(signal.note);
+      continue;
+    }
     alerts.push_back(fmt::format("{}: {}, above the limit of {}", signal.title(),
                                  amount_text(signal, *signal.value),
                                  amount_text(signal, *signal.limit)));

@@ -191,6 +191,17 @@ std::vector<TableName> targeted_by(const Config& config) {
   return tables;
 }
 
+// A digest of what decides the guards and views, apart from the snapshot and the schema.
+std::string installed_settings(const Config& config) {
+  json all = json::array();
+  for (const Entity& each : config.entities)
+    all.push_back({each.name, each.capture, each.captures_mark});
+  for (const TableOptions& each : config.tables)
+    all.push_back({write(each.table), each.mark ? write(*each.mark) : json(), each.live_view});
+  for (const TableName& each : targeted_by(config)) all.push_back(write(each));
+  return sha256(sorted(all).dump());
+}
+
 }  // namespace
 
 void for_each_table_name(Config& config, const std::function<void(TableName&)>& visit) {
@@ -214,7 +225,8 @@ std::string snapshot_with_settings(
   json settings{{"policies", json::array()},
                 {"tables", json::array()},
                 {"targeted", json::array()},
-                {"schemas", json::object()}};
+                {"schemas", json::object()},
+                {"installs", installed_settings(config)}};
   const auto note_schema = [&](const TableName& name) {
     if (name.schema) return;
     if (const auto schema = schema_of(name))
@@ -233,6 +245,12 @@ std::string snapshot_with_settings(
   json stored = json::parse(snapshot_of(config));
   stored["settings"] = std::move(settings);
   return stored.dump();
+}
+
+bool installs_the_same(const Config& config, const std::string& snapshot) {
+  return without_settings(snapshot) == snapshot_of(config) &&
+         json::parse(snapshot).value(json::json_pointer("/settings/installs"), "") ==
+             installed_settings(config);
 }
 
 std::string without_settings(const std::string& snapshot) {

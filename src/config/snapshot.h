@@ -18,6 +18,10 @@ std::string snapshot_with_settings(
     const Config& config,
     const std::function<std::optional<std::string>(const TableName&)>& schema_of);
 
+// Whether `snapshot`, which has settings, was made from a config that installs the same guards and
+// views as this one.
+bool installs_the_same(const Config& config, const std::string& snapshot);
+
 // Removes the settings that `snapshot_with_settings` added.
 std::string without_settings(const std::string& snapshot);
 

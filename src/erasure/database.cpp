@@ -1,5 +1,8 @@
 #include "erasure/database.h"
 
+#include <algorithm>
+
+#include "cascade/installation.h"
 #include "config/snapshot.h"
 #include "graph/reach.h"
 #include "sql/inspector.h"
@@ -22,7 +25,7 @@ std::optional<store::Store> find_off_path(sql::Transaction& tx, const config::Co
 }  // namespace
 
 Database::Database(const config::Config& given, const cascade::Env& environment)
-    : config(given),
+    : config_(given),
       env(environment),
       db(environment.connect()),
       store(db->dialect(), {}),
@@ -38,6 +41,39 @@ Database::Database(const config::Config& given, const cascade::Env& environment)
   if (!found) return;
   store = *found;
   control = store::read_control(tx, store);
+  has_installed_config_ = config::installs_the_same(given, control.graph);
+}
+
+bool Database::adopt_installed_config() {
+  if (has_installed_config_) return true;
+  config::Config installed = cascade::installed_config(store, control, catalog);
+  if (installed.stream.has_value() != config.stream.has_value()) return false;
+  if (installed.stream && installed.service != config.service) return false;
+  for (config::Entity& entity : installed.entities) {
+    const auto own = std::ranges::find(config.entities, entity.name, &config::Entity::name);
+    if (own == config.entities.end()) return false;
+    entity.grace = own->grace;
+    entity.require = own->require;
+  }
+  config_.entities = std::move(installed.entities);
+  config_.tables = std::move(installed.tables);
+  config_.links = std::move(installed.links);
+  config_.guards = installed.guards;
+  has_installed_config_ = true;
+  return true;
+}
+
+void Database::set_aside_stale_parts() {
+  if (!has_installed_config_) return;
+  config::Config rest;
+  graph::StaleParts parts;
+  insist([&] {
+    rest = config_;
+    parts = graph::remove_stale_parts(rest, catalog, *db, true);
+  });
+  if (parts.empty() || std::ranges::any_of(parts, &graph::StalePart::stops_all_erasure)) return;
+  config_ = std::move(rest);
+  stale = std::move(parts);
 }
 
 void Database::expect_installed() {

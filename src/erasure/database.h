@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cascade/run_control.h"
+#include "graph/stale.h"
 #include "store/audit.h"
 #include "store/control.h"
 #include "store/outbox.h"
@@ -13,8 +14,10 @@ namespace sexton::erasure {
 
 // A connection to a database, with its catalog and what Sexton has installed there.
 class Database {
+  config::Config config_;
+
  public:
-  // Throws a usage error if Sexton's tables are of another format. `given` must outlive the object.
+  // Throws a usage error if Sexton's tables are of another format.
   Database(const config::Config& given, const cascade::Env& environment);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
@@ -27,6 +30,17 @@ class Database {
 
   // Throws a usage error that asks for `sexton install`, if that is needed.
   void expect_installed();
+
+  // Whether the config is the one that was last installed, whatever the schema is now.
+  bool has_installed_config() const { return has_installed_config_; }
+
+  // Puts the installed entities, keys, links and marks in place of those of `config`. Returns
+  // false, and changes nothing, if `config` is of another service or lacks an installed entity.
+  bool adopt_installed_config();
+
+  // Moves the links and tables that a migration has removed from an installed `config` to `stale`.
+  // Call it before anything points into `config`.
+  void set_aside_stale_parts();
 
   // Each retries a transaction until it succeeds, and ignores the throttles. `work` may run again
   // after it has committed. Both throw Halted if the run is stopped first.
@@ -48,7 +62,8 @@ class Database {
     return {tx, store, {config.service, control.installation}, now};
   }
 
-  const config::Config& config;
+  const config::Config& config = config_;
+  graph::StaleParts stale;
   cascade::Env env;
   std::unique_ptr<sql::Connection> db;
   sql::Catalog catalog;
@@ -58,6 +73,7 @@ class Database {
  private:
   cascade::RunControl run_control_;
   std::string config_hash_;
+  bool has_installed_config_ = false;
 };
 
 }  // namespace sexton::erasure

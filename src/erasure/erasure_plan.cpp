@@ -1,12 +1,8 @@
 #include "erasure/erasure_plan.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "archive/archive.h"
-#include "erasure/install/desired_schema.h"
-#include "erasure/install/recorded_config.h"
 #include "graph/conditions.h"
 #include "graph/remote.h"
 
@@ -20,8 +16,14 @@ graph::Graph checked_graph(Database& database) {
   return graph;
 }
 
-Database& installed_unless(bool dry_run, Database& database) {
-  if (!dry_run || database.is_installed()) database.expect_installed();
+Database& prepared_for(ErasurePlan::Purpose purpose, Database& database) {
+  if (purpose != ErasurePlan::Purpose::dry_run || database.is_installed())
+    database.expect_installed();
+  if (purpose == ErasurePlan::Purpose::requests && !database.adopt_installed_config()) {
+    throw DriftReport{DriftReport::Kind::config, {"its service or its entities have changed"}}
+        .error();
+  }
+  database.set_aside_stale_parts();
   return database;
 }
 
@@ -44,16 +46,21 @@ ResolvedConfig::ResolvedConfig(Database& database, bool is_protected)
       protection(is_protected ? protect(database, *this) : nullptr),
       model(database.config, database.catalog, graph, entities,
             protection ? protection->keep_rules() : std::vector<const cascade::KeepRule*>(),
-            database.db->dialect()) {}
+            database.db->dialect(), database.stale) {}
 
-ErasurePlan::ErasurePlan(Database& database, bool dry_run)
+ErasurePlan::ErasurePlan(Database& database, Purpose purpose)
     : database_(database),
-      dry_run_(dry_run),
-      resolved_config_(installed_unless(dry_run, database), true) {
+      purpose_(purpose),
+      resolved_config_(prepared_for(purpose, database), true),
+      drift_(purpose == Purpose::erasure ? find_drift(database, model())
+                                         : find_stale_drift(database, model())) {
+  if (drift_.kind == DriftReport::Kind::config) throw drift_.error();
+  if (purpose == Purpose::erasure && !drift_.stopped.empty()) throw drift_.error();
   cascade::PlanBuilder& builder = resolved_config_.model.plan_builder;
-  if (!dry_run) check_drift();
-  is_archived_ = plan_archive(builder) != nullptr;
-  builder.rehearse(*database.db, dry_run);
+  if (purpose != Purpose::requests) {
+    is_archived_ = plan_archive(builder) != nullptr;
+    builder.rehearse(*database.db, is_dry_run());
+  }
   builder.finish();
 }
 
@@ -67,17 +74,6 @@ std::vector<std::string> ErasurePlan::schemas() const {
   return schemas;
 }
 
-void ErasurePlan::check_drift() const {
-  const DesiredSchema desired_schema(database_, model());
-  Drift drift(database_, desired_schema);
-  std::ranges::move(missed_archives(database_), std::back_inserter(drift.lines));
-  if (drift.lines.empty()) return;
-  throw Error(ErrorKind::usage,
-              fmt::format("the config and the schema have drifted from what is installed: {}",
-                          fmt::join(drift.lines, "; ")),
-              "run `sexton install`");
-}
-
 bool ErasurePlan::assumptions_hold(sql::Transaction& tx) const {
   const cascade::Protection& protection = *resolved_config_.protection;
   const store::Control& then = database_.control;
@@ -89,7 +85,7 @@ bool ErasurePlan::assumptions_hold(sql::Transaction& tx) const {
 
 std::unique_ptr<cascade::Archiver> ErasurePlan::plan_archive(cascade::PlanBuilder& builder) const {
   return archive::plan_archive(*database_.db, database_.config, database_.catalog, builder,
-                               dry_run_, archive::Deleter::erasure);
+                               is_dry_run(), archive::Deleter::erasure);
 }
 
 // The plan already reads the rows that are archived, so the changes to its copy are not needed.

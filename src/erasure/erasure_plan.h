@@ -7,6 +7,7 @@
 #include "cascade/delete/archiver.h"
 #include "cascade/fence/protection.h"
 #include "erasure/database.h"
+#include "erasure/install/drift_report.h"
 #include "erasure/model.h"
 
 namespace sexton::erasure {
@@ -26,22 +27,30 @@ struct ResolvedConfig {
 // any number of runs may use it in turn. It points into its Database, which must outlive it.
 class ErasurePlan {
  public:
+  enum class Purpose {
+    dry_run,  // needs no installation
+    erasure,
+    requests,  // records and restores, by the installed config if that differs, and deletes nothing
+  };
+
   // Writes nothing. Throws a usage error if the config is not what is installed, or a grant is
-  // missing. A dry run needs no installation.
-  ErasurePlan(Database& database, bool dry_run);
+  // missing. Drift of the schema only stops some entities: see `drift`.
+  ErasurePlan(Database& database, Purpose purpose);
+  ErasurePlan(Database& database, bool dry_run)
+      : ErasurePlan(database, dry_run ? Purpose::dry_run : Purpose::erasure) {}
   ErasurePlan(const ErasurePlan&) = delete;
   ErasurePlan& operator=(const ErasurePlan&) = delete;
 
   const Model& model() const { return resolved_config_.model; }
   const std::vector<graph::Entity>& entities() const { return resolved_config_.entities; }
   const cascade::Fence& fence() const { return resolved_config_.protection->fence(); }
-  bool is_dry_run() const { return dry_run_; }
+  bool is_dry_run() const { return purpose_ == Purpose::dry_run; }
 
   // The schemas whose tables the plan reads or changes.
   std::vector<std::string> schemas() const;
 
-  // Throws a usage error if the config is not what is installed.
-  void check_drift() const;
+  // For any purpose but `erasure`, this has only the config's stale parts.
+  const DriftReport& drift() const { return drift_; }
 
   // Whether the installation, the holds and the sweeps are still as the plan assumes. The fence
   // makes an outdated plan safe, so this only spares a run that would halt or keep too much.
@@ -54,8 +63,9 @@ class ErasurePlan {
   std::unique_ptr<cascade::Archiver> plan_archive(cascade::PlanBuilder& builder) const;
 
   Database& database_;
-  bool dry_run_;
+  Purpose purpose_;
   ResolvedConfig resolved_config_;
+  DriftReport drift_;
   bool is_archived_ = false;
 };
 

@@ -13,6 +13,7 @@ config::Config config_for_holds(Database& database) {
   database.expect_installed();
   config::Config config =
       cascade::installed_config(database.store, database.control, database.catalog);
+  graph::remove_stale_parts(config, database.catalog, *database.db, true);
   graph::add_remote_tables(config, database.catalog);
   return config;
 }

@@ -34,12 +34,17 @@ cascade::PlanBuilder plan_erasure(const graph::Graph& graph,
                                   const std::vector<graph::Entity>& entities,
                                   const std::vector<const cascade::KeepRule*>& keep_rules,
                                   std::deque<DuplicateIds>& duplicate_ids,
-                                  const sql::Dialect& dialect) {
+                                  const sql::Dialect& dialect, const graph::StaleParts& stale) {
   std::vector<cascade::Roots> roots;
   std::vector<const cascade::KeepRule*> all_rules = keep_rules;
   for (const graph::Entity& each : entities) {
     if (!graph::is_unique(each.key)) all_rules.push_back(&duplicate_ids.emplace_back(each.key));
     roots.push_back({each.config->place, each.key.relation, sql::any_of({})});
+  }
+  // A restore must still release the rows that were claimed through a link that is stale now.
+  for (const graph::StalePart& part : stale) {
+    if (part.from != nullptr && !part.children.empty())
+      roots.push_back({{}, {part.from}, sql::any_of({})});
   }
   cascade::PlanBuilder builder(graph, std::move(roots), all_rules, dialect.traits());
   builder.take_only_given_roots();
@@ -52,8 +57,9 @@ cascade::PlanBuilder plan_erasure(const graph::Graph& graph,
 
 Model::Model(const config::Config& config, const sql::Catalog& catalog, const graph::Graph& graph,
              const std::vector<graph::Entity>& entities,
-             const std::vector<const cascade::KeepRule*>& keep_rules, const sql::Dialect& dialect)
-    : plan_builder(plan_erasure(graph, entities, keep_rules, duplicate_ids, dialect)) {
+             const std::vector<const cascade::KeepRule*>& keep_rules, const sql::Dialect& dialect,
+             const graph::StaleParts& stale)
+    : plan_builder(plan_erasure(graph, entities, keep_rules, duplicate_ids, dialect, stale)) {
   for (const graph::Entity& each : entities)
     add_point(each.key, each.config->place, dialect)->entity = &each;
   for (const graph::Link& link : graph.links) {

@@ -10,6 +10,7 @@
 #include "cascade/walk/root_keys.h"
 #include "erasure/duplicate_ids.h"
 #include "erasure/mark.h"
+#include "graph/stale.h"
 #include "store/claims.h"
 #include "targets/binding.h"
 
@@ -52,7 +53,8 @@ class Model {
  public:
   Model(const config::Config& config, const sql::Catalog& catalog, const graph::Graph& graph,
         const std::vector<graph::Entity>& entities,
-        const std::vector<const cascade::KeepRule*>& keep_rules, const sql::Dialect& dialect);
+        const std::vector<const cascade::KeepRule*>& keep_rules, const sql::Dialect& dialect,
+        const graph::StaleParts& stale = {});
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 

@@ -17,6 +17,10 @@ cascade::RunControl::Rules without_row_limit(cascade::RunControl::Rules rules) {
 Run::Run(Database& connected, const cascade::Limits& given, bool dry_run)
     : Run(connected, std::make_shared<const ErasurePlan>(connected, dry_run), given) {}
 
+Run::Run(Database& connected)
+    : Run(connected, std::make_shared<const ErasurePlan>(connected, ErasurePlan::Purpose::requests),
+          {}) {}
+
 Run::Run(Database& connected, std::shared_ptr<const ErasurePlan> plan, const cascade::Limits& given)
     : database(connected),
       limits(given),
@@ -41,6 +45,11 @@ Run::Run(Database& connected, std::shared_ptr<const ErasurePlan> plan, const cas
             false,
             &fence_},
       dispatcher_(database.config, database.env, *database.db, database.store, limits.max_time) {}
+
+void Run::check_drift() const {
+  const DriftReport found = find_drift(database, model());
+  if (found.kind == DriftReport::Kind::config || !found.stopped.empty()) throw found.error();
+}
 
 void Run::batch(const std::function<Counts(sql::Transaction&)>& work) {
   Counts counts;
@@ -84,6 +93,7 @@ Report Run::finish(const std::function<void()>& passes) {
 
 Report Run::report() const {
   Report whole = summary;
+  if (drift().kind != DriftReport::Kind::none) whole.warnings.push_back(drift().text());
   add(whole.tables, model().no_counts());
   add(whole.tables, totals_.counts);
   return whole;

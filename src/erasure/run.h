@@ -21,6 +21,9 @@ class Run {
   // Makes a plan of its own, and throws as ErasurePlan's constructor does. Writes nothing.
   Run(Database& connected, const cascade::Limits& given, bool dry_run);
 
+  // The same, for a run that only records deletions or restores them, which works under drift.
+  explicit Run(Database& connected);
+
   // Uses a plan that was made from the same Database.
   Run(Database& connected, std::shared_ptr<const ErasurePlan> plan, const cascade::Limits& given);
   Run(const Run&) = delete;
@@ -35,8 +38,8 @@ class Run {
   const cascade::BatchContext& work() const { return work_; }
   std::optional<double> max_rate() const { return rules_.max_rate; }
 
-  // Throws a usage error if the config is not what is installed.
-  void check_drift() const { plan_->check_drift(); }
+  void check_drift() const;
+  const DriftReport& drift() const { return plan_->drift(); }
 
   // Runs one transaction, after waiting for the throttles. Halts the run if Sexton is paused.
   // `work` returns what it changed in the application's tables, and may run again after its commit.

@@ -23,6 +23,7 @@ sql::Column id_column(const config::Entity& entity, const config::Config& config
     return std::ranges::count(referring, type, &sql::Column::type_class);
   };
   sql::Column id{.name = "id", .type = "id", .type_class = TypeClass::id, .nullable = false};
+  if (referring.empty()) return id;
   if (std::max(count(TypeClass::uuid), count(TypeClass::binary)) == std::ssize(referring)) {
     id.type = referring.front()->type;
     id.type_class = referring.front()->type_class;

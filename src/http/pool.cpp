@@ -18,8 +18,9 @@ struct Pool::Entry {
   Entry(const config::Config& config, const cascade::Env& env)
       : database(config, env), expires(env.clock.elapsed() + lifetime) {
     database.expect_installed();
-    graph::add_remote_tables(config, database.catalog);
-    entities = graph::entities_of(config, database.catalog);
+    database.set_aside_stale_parts();
+    graph::add_remote_tables(database.config, database.catalog);
+    entities = graph::entities_of(database.config, database.catalog);
   }
 
   erasure::Database database;

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/ids.h"
+#include "erasure/install/drift_report.h"
 #include "http/failure.h"
 #include "http/files.h"
 #include "http/idempotency.h"
@@ -130,9 +131,24 @@ std::optional<Response> Router::answer_public(const Request& request) {
   const Response ready = when_slot_is_free([&] {
     pool_.read(
         [](const Pool::Transaction& each) { store::read_usable_control(each.tx, each.store); });
+    if (has_drift()) throw Rejection(503, "the installation has drifted");
     return Response();
   });
   return ready.status == 200 && !backend_.env.stop ? fine : json_response(503, {{"ok", false}});
+}
+
+// Anyone can send a probe, and this reads the whole catalog, so its answer is kept for a while.
+bool Router::has_drift() {
+  constexpr Duration kept_for = std::chrono::seconds(2);
+  const Duration now = backend_.env.clock.elapsed();
+  std::unique_lock lock(mutex_);
+  if (drift_read_at_ && now - *drift_read_at_ < kept_for) return has_drift_;
+  lock.unlock();
+  erasure::Database database(config_, backend_.env);
+  const bool found = erasure::find_drift(database).kind != erasure::DriftReport::Kind::none;
+  lock.lock();
+  drift_read_at_ = backend_.env.clock.elapsed();
+  return has_drift_ = found;
 }
 
 Response Router::when_slot_is_free(const std::function<Response()>& work) {

@@ -38,6 +38,7 @@ class Router final : public Handler {
 
   Admission admit(const Request& request) const;
   std::optional<Response> answer_public(const Request& request);
+  bool has_drift();
   Response when_slot_is_free(const std::function<Response()>& work);
   Response run_idempotently(const Request& request, const Admission& admission);
   Response run(const Admission& admission, const Input& input, const std::string& request_id);
@@ -51,6 +52,8 @@ class Router final : public Handler {
   std::condition_variable slot_freed_;
   int running_ = 0;
   metrics::RequestCounts counts_;
+  bool has_drift_ = false;
+  std::optional<Duration> drift_read_at_;
 };
 
 }  // namespace sexton::http

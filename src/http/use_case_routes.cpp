@@ -78,7 +78,7 @@ void request_deletion(Call& call) {
   order.source = store::Source::request;
   order.request_id = call.request_id;
   erasure::Database database = call.open_for_writing();
-  erasure::Run run(database, {}, false);
+  erasure::Run run(database);
   erasure::Erasure erasure(run, order);
   erasure.record();
   call.result = {{"request_id", erasure.request_id()},

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/targets.h"
+#include "erasure/install/drift_report.h"
 #include "metrics/policies.h"
 #include "sql/inspector.h"
 #include "store/metric_samples.h"
@@ -93,6 +94,16 @@ class Reader {
   const Snapshot& snapshot_;
 };
 
+Signal read_drift(erasure::Database& database) {
+  return measure({.kind = drift, .limit = 0}, [&](Signal& signal) {
+    if (database.config.database_place.text.empty())
+      throw Error(ErrorKind::usage, "no config was given to compare");
+    const erasure::DriftReport report = erasure::find_drift(database);
+    signal.value = std::ssize(report.lines);
+    if (!report.lines.empty()) signal.note = report.text();
+  });
+}
+
 }  // namespace
 
 Snapshot read(erasure::Database& database) {
@@ -109,7 +120,8 @@ Snapshot read(erasure::Database& database) {
                       reader.read(overdue, 0, &Reader::count_overdue),
                       reader.read(stream_delay, longest_delay_s, &Reader::time_stream),
                       reader.read(retries, most_retries, &Reader::count_retries),
-                      {dead_letters, {}, snapshot.stream.dead_letters, 0}};
+                      {dead_letters, {}, snapshot.stream.dead_letters, 0},
+                      read_drift(database)};
   const Signal orphans = reader.read(orphans_found, 0, &Reader::count_orphans);
   if (database.config.orphans || orphans.note != no_scan) snapshot.signals.push_back(orphans);
   std::ranges::move(read_policies(database, snapshot.now), std::back_inserter(snapshot.signals));

@@ -143,6 +143,7 @@ void ScannedLink::count(const store::Finding& finding, store::OrphanSummary& sum
 Links::Links(erasure::Database& database)
     : config(with_all_entities(database.config)),
       settings(config.orphans ? *config.orphans : config::Orphans()) {
+  if (!database.stale.empty()) throw database.stale.front().error;
   graph::add_remote_tables(config, database.catalog);
   graph = graph::build(config, database.catalog, database.db->dialect());
   entities = graph::entities_of(config, database.catalog);

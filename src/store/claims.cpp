@@ -124,13 +124,6 @@ Claims restorable_marks_at(sql::Transaction& tx, const Store& store, std::int64_
   return claims;
 }
 
-void ask_to_mark_again(sql::Transaction& tx, const Store& store, std::int64_t target) {
-  tx.execute(Sql(
-      "INSERT INTO {} (deletion) SELECT DISTINCT deletion FROM {} WHERE target = {}"
-      " AND deletion IN (SELECT id FROM {} WHERE status IN ('pending', 'blocked'))",
-      store.table("move"), store.table("claim"), Sql::number(target), store.table("tombstone")));
-}
-
 std::int64_t count_claims(sql::Transaction& tx, const Store& store,
                           std::span<const std::int64_t> deletions, std::int64_t limit) {
   const Sql query("SELECT count(*) FROM (SELECT 1 AS one FROM {} WHERE deletion IN {} LIMIT {}) c",

@@ -55,9 +55,6 @@ Claims claim_rows_of(sql::Transaction& tx, const Store& store, const Ids& deleti
 Claims restorable_marks_at(sql::Transaction& tx, const Store& store, std::int64_t target,
                            const std::optional<Claim>& after, std::int64_t limit);
 
-// Has the next pass mark again the pending deletions that have claims at this point.
-void ask_to_mark_again(sql::Transaction& tx, const Store& store, std::int64_t target);
-
 // Counts the claims of these deletions, but no further than `limit`.
 std::int64_t count_claims(sql::Transaction& tx, const Store& store,
                           std::span<const std::int64_t> deletions, std::int64_t limit);

@@ -89,7 +89,6 @@ void convert_marks(sql::Transaction& tx, const store::Store& store, const Change
       store::save_claims(tx, store, claims, {"mark"});
     }
   }
-  store::ask_to_mark_again(tx, store, point.id);
   store.trigger_dialect().end_bypass(tx);
 }
 

@@ -24,8 +24,8 @@ bool keeps_claims(const ClaimPoint& point, const std::string& installed);
 std::optional<ChangedMark> find_changed_mark(const Database& database, const ClaimPoint& point,
                                              const std::string& installed);
 
-// Takes back exactly what the installed mark wrote, and asks for the deletions to be marked again.
-// A row that the new mark would hide goes straight to its new value. No batch may be running.
+// Takes back exactly what the installed mark wrote. A row that the new mark would hide goes
+// straight to its new value, and the next marking sees to the others. No batch may be running.
 void convert_marks(sql::Transaction& tx, const store::Store& store, const ChangedMark& change);
 
 }  // namespace sexton::erasure
