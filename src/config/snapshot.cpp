@@ -49,6 +49,7 @@ json write(const Link& link) {
               {"set", json::array()}};
   if (link.to) stored["to"] = write(*link.to);
   if (link.entity) stored["entity"] = *link.entity;
+  if (link.tenant) stored["tenant"] = write(*link.tenant);
   if (link.when) stored["when"] = *link.when;
   if (link.at_request) stored["at"] = "request";
   for (const Assignment& each : link.set) {
@@ -96,6 +97,7 @@ Link read_link(const json& stored, const Place& place) {
             .at_request = stored.contains("at")};
   if (stored.contains("to")) link.to = read_table(stored["to"]);
   if (stored.contains("entity")) link.entity = stored["entity"].get<std::string>();
+  if (stored.contains("tenant")) link.tenant = read_name(stored["tenant"]);
   if (stored.contains("when")) link.when = stored["when"].get<std::string>();
   for (const json& each : stored.at("set"))
     link.set.push_back({read_name(each.at(0)), read_literal(each.at(1), each.at(2))});
@@ -274,6 +276,7 @@ std::string snapshot_of(const Config& config) {
   json owners = json::object();
   for (const Entity& each : config.entities) {
     entities[each.name] = each.table ? write(*each.table) : json();
+    if (each.tenant) entities[each.name]["tenant"] = write(*each.tenant);
     if (each.table && !each.owners.empty()) owners[each.name] = each.owners;
   }
   json keys = json::array();
@@ -295,6 +298,7 @@ Config from_snapshot(const std::string& snapshot) {
   for (const auto& [name, table] : stored.at("entities").items()) {
     Entity& entity = config.entities.emplace_back(Entity{.place = place, .name = name});
     if (!table.is_null()) entity.table = read_table(table);
+    if (table.contains("tenant")) entity.tenant = read_name(table["tenant"]);
     entity.owners = stored.value("owners", json::object()).value(name, entity.owners);
   }
   config.guards = stored.value("guards", true);

@@ -9,20 +9,15 @@ namespace {
 
 using sql::TypeClass;
 
-// An event has an ID as text. Where every referring column holds UUIDs, or every one bytes, any
-// spelling of those is understood.
-sql::Column id_column(const config::Entity& entity, const config::Config& config,
-                      const sql::Catalog& catalog) {
-  sql::Columns referring;
-  for (const config::Link& link : config.links) {
-    if (link.entity != entity.name) continue;
-    const sql::Table& table = find_table(catalog, link.from, link.place);
-    referring.push_back(find_columns(table, link.from.columns, link.place).front());
-  }
+// An event has an ID and a tenant as text. Where every referring column holds UUIDs, or every one
+// bytes, any spelling of those is understood.
+sql::Column key_column(const config::Entity& entity, std::string name,
+                       const sql::Columns& referring) {
   const auto count = [&](TypeClass type) {
     return std::ranges::count(referring, type, &sql::Column::type_class);
   };
-  sql::Column id{.name = "id", .type = "id", .type_class = TypeClass::id, .nullable = false};
+  sql::Column id{
+      .name = std::move(name), .type = "id", .type_class = TypeClass::id, .nullable = false};
   if (referring.empty()) return id;
   if (std::max(count(TypeClass::uuid), count(TypeClass::binary)) == std::ssize(referring)) {
     id.type = referring.front()->type;
@@ -34,24 +29,40 @@ sql::Column id_column(const config::Entity& entity, const config::Config& config
   return id;
 }
 
+// The entity has a tenant only if every link to it has one.
+std::vector<sql::Column> key_columns(const config::Entity& entity, const config::Config& config,
+                                     const sql::Catalog& catalog) {
+  sql::Columns ids;
+  sql::Columns tenants;
+  for (const config::Link& link : config.links) {
+    if (link.entity != entity.name) continue;
+    const sql::Table& table = find_table(catalog, link.from, link.place);
+    ids.push_back(find_columns(table, link.from.columns, link.place).front());
+    if (link.tenant) tenants.push_back(&find_column(table, *link.tenant, link.place));
+  }
+  if (tenants.size() < ids.size()) return {key_column(entity, "id", ids)};
+  return {key_column(entity, "tenant", tenants), key_column(entity, "id", ids)};
+}
+
 }  // namespace
 
 void add_remote_tables(const config::Config& config, sql::Catalog& catalog) {
   for (const config::Entity& entity : config.entities) {
     if (entity.table || remote_key(catalog, entity.name)) continue;
-    catalog.remote.push_back({.name = entity.name,
-                              .label = "entity " + entity.name,
-                              .is_remote = true,
-                              .columns = {id_column(entity, config, catalog)},
-                              .primary_key = {"id"},
-                              .indexes = {{.columns = {"id"}, .unique = true}}});
+    sql::Table table{.name = entity.name,
+                     .label = "entity " + entity.name,
+                     .is_remote = true,
+                     .columns = key_columns(entity, config, catalog)};
+    for (const sql::Column& column : table.columns) table.primary_key.push_back(column.name);
+    table.indexes = {{.columns = table.primary_key, .unique = true}};
+    catalog.remote.push_back(std::move(table));
   }
 }
 
 std::optional<End> remote_key(const sql::Catalog& catalog, const std::string& entity) {
   const auto table = std::ranges::find(catalog.remote, entity, &sql::Table::name);
   if (table == catalog.remote.end()) return std::nullopt;
-  return End{{&*table}, {&table->columns.front()}};
+  return End{{&*table}, table->columns_named(table->primary_key)};
 }
 
 }  // namespace sexton::graph
