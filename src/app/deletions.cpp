@@ -137,22 +137,22 @@ Json report_json(const erasure::Report& report) {
 }
 
 Json deletion_json(const store::Tombstone& tombstone) {
-  return Json{{"entity_type", tombstone.entity_type},
-              {"entity_id", tombstone.entity_id},
-              {"delete_event_id", tombstone.event_id},
-              {"request_id", tombstone.request_id},
-              {"source", store::name_of(tombstone.source)},
-              {"status", store::name_of(tombstone.status)},
-              {"operator_id", tombstone.intent.operator_id},
-              {"reason", tombstone.intent.reason},
-              {"causation_id", tombstone.intent.causation_id},
-              {"tenant_id", tombstone.intent.tenant_id},
-              {"deleted_at", time_json(tombstone.deleted_at)},
-              {"purge_at", time_json(tombstone.purge_at)},
-              {"changed_at", time_json(tombstone.changed_at)},
-              {"expire_at", time_json(tombstone.expire_at)},
-              {"origin", tombstone.protocol_state.origin},
-              {"root_event_id", tombstone.protocol_state.root_event_id}};
+  return with_tenant(Json{{"entity_type", tombstone.entity_type},
+                          {"entity_id", tombstone.entity_id},
+                          {"delete_event_id", tombstone.event_id},
+                          {"request_id", tombstone.request_id},
+                          {"source", store::name_of(tombstone.source)},
+                          {"status", store::name_of(tombstone.status)},
+                          {"operator_id", tombstone.intent.operator_id},
+                          {"reason", tombstone.intent.reason},
+                          {"causation_id", tombstone.intent.causation_id},
+                          {"tenant_id", tombstone.intent.tenant_id},
+                          {"deleted_at", time_json(tombstone.deleted_at)},
+                          {"purge_at", time_json(tombstone.purge_at)},
+                          {"changed_at", time_json(tombstone.changed_at)},
+                          {"expire_at", time_json(tombstone.expire_at)},
+                          {"origin", tombstone.protocol_state.origin},
+                          {"root_event_id", tombstone.protocol_state.root_event_id}});
 }
 
 }  // namespace sexton::app

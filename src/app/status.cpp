@@ -108,14 +108,15 @@ Json status_json(const metrics::Snapshot& reading) {
 
 Json entity_json(const erasure::EntityStatus& entity_status) {
   const std::optional<store::Tombstone>& tombstone = entity_status.deletion;
-  return {{"entity_type", entity_status.entity_type},
-          {"entity_id", entity_status.entity_id},
-          {"state", entity_status.state},
-          {"has_row", entity_status.has_row},
-          {"held", entity_status.hold.has_value()},
-          {"waiting_for", tombstone ? tombstone->protocol_state.waiting_for : store::Names()},
-          {"waiting", wait_json(entity_status.wait)},
-          {"deletion", tombstone ? deletion_json(*tombstone) : Json()}};
+  return with_tenant(
+      Json{{"entity_type", entity_status.entity_type},
+           {"entity_id", entity_status.entity_id},
+           {"state", entity_status.state},
+           {"has_row", entity_status.has_row},
+           {"held", entity_status.hold.has_value()},
+           {"waiting_for", tombstone ? tombstone->protocol_state.waiting_for : store::Names()},
+           {"waiting", wait_json(entity_status.wait)},
+           {"deletion", tombstone ? deletion_json(*tombstone) : Json()}});
 }
 
 std::string amount_text(const metrics::Signal& signal, std::int64_t amount) {

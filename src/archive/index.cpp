@@ -76,6 +76,7 @@ ArchiveIndex::ArchiveIndex(cascade::PagedReader& paged_reader, const sql::Catalo
             "WITHOUT ROWID"),
         Sql("CREATE TABLE ref (item INT, link INT, point INT, key BLOB, raw BLOB, PRIMARY KEY "
             "(item, link)) WITHOUT ROWID"),
+        Sql("CREATE TABLE tenant (item INTEGER PRIMARY KEY, name TEXT)"),
         Sql("CREATE INDEX own_key ON own (point, key)"),
         Sql("CREATE INDEX ref_key ON ref (point, key)")}) {
     scratch_.execute(statement);
@@ -117,6 +118,8 @@ std::vector<std::string> ArchiveIndex::names_read(const sql::Table& table) const
     add(link.from.columns);
     add(condition_columns(link));
   }
+  if (const auto tenant = tenant_columns.find(&table.family()); tenant != tenant_columns.end())
+    names.insert(tenant->second);
   return {names.begin(), names.end()};
 }
 
@@ -172,6 +175,7 @@ void ArchiveIndex::add_batch(const Destination& folder, const BatchFile& batch) 
     }
     insert("item", items.rows());
     add_own_keys(page);
+    add_tenants(page);
     add_references(page);
     page.items.clear();
     bytes = 0;
@@ -262,6 +266,7 @@ void ArchiveIndex::add_history_rows(std::size_t index, const sql::Rows& found) {
     page.rows.add(found, row, 1 + identified, width);
   }
   add_own_keys(page);
+  add_tenants(page);
   add_references(page);
 }
 
@@ -296,6 +301,17 @@ void ArchiveIndex::add_own_keys(const Page& page) {
     }
   }
   insert("own", own.rows());
+}
+
+void ArchiveIndex::add_tenants(const Page& page) {
+  const auto name = tenant_columns.find(&page.table->family());
+  if (name == tenant_columns.end()) return;
+  const sql::Column& column = *page.table->column(name->second);
+  const sql::Rows values = page.pick({&column});
+  store::Values tenants(2);
+  for (std::size_t row = 0; row < values.size(); ++row)
+    tenants << page.items[row] << canonical_text(column, values.at(row, 0));
+  insert("tenant", tenants.rows());
 }
 
 void ArchiveIndex::add_references(const Page& page) {

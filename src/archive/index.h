@@ -37,6 +37,7 @@ struct RowSource {
 //   item (id, source, at, until, identity, content)    a row, and when it left its table, if known
 //   own (item, point, key, raw)                        a key that it has
 //   ref (item, link, point, key, raw)                  a key that it refers to
+//   tenant (item, name)                                the tenant that it names
 //
 // `key` is from `comparable_keys`, `raw` is a fingerprint, and `link` is a place in the graph's
 // list.
@@ -82,6 +83,10 @@ class ArchiveIndex {
 
   std::map<std::int64_t, ReferredKey> referred;  // by id
   std::deque<RowSource> sources;
+
+  // By family, the name of the column to fill `tenant` from. Set it before any row is added.
+  std::map<const sql::Table*, std::string> tenant_columns;
+
   std::set<std::string> unseen;  // archived rows that no link could be applied to, for people
 
  private:
@@ -102,6 +107,7 @@ class ArchiveIndex {
   sql::Columns condition_columns(const graph::Link& link) const;
   void add_history_rows(std::size_t index, const sql::Rows& found);
   void add_own_keys(const Page& page);
+  void add_tenants(const Page& page);
   void add_references(const Page& page);
 
   cascade::PagedReader& paged_reader_;

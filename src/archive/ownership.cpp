@@ -5,6 +5,7 @@
 
 #include "archive/references.h"
 #include "cascade/delete/batch.h"
+#include "cascade/walk/tenant_check.h"
 
 namespace sexton::archive {
 namespace {
@@ -387,6 +388,22 @@ void Ownership::find_held_live_rows(const std::vector<const cascade::KeepRule*>&
       index_.insert("held", held.rows());
     }
   }
+}
+
+std::map<std::int64_t, const RowSource*> Ownership::of_other_tenants(
+    const std::set<std::size_t>& sources, const std::map<std::int64_t, std::string>& tenants) {
+  const sql::Rows rows = scratch_.query(
+      Sql("SELECT DISTINCT deletion, source, name FROM (SELECT item, deletion FROM fate UNION"
+          " SELECT item, deletion FROM change) CROSS JOIN tenant USING (item)"
+          " CROSS JOIN item i ON i.id = item WHERE source IN {}",
+          source_list(sources)));
+  std::map<std::int64_t, const RowSource*> found;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const auto own = tenants.find(rows.at(row, 0).integer());
+    if (own != tenants.end() && cascade::is_other_tenant(rows.at(row, 2), own->second))
+      found[own->first] = &index_.sources.at(rows.at(row, 1).integer());
+  }
+  return found;
 }
 
 void Ownership::drop(std::int64_t deletion) {

@@ -42,6 +42,11 @@ class Ownership {
       const std::set<std::size_t>& sources, const std::map<std::int64_t, sql::Rows>& held_keys,
       const std::vector<const cascade::KeepRule*>& keep_rules);
 
+  // Returns, by deletion, a source in `sources` with a row that the deletion would remove or
+  // change, and that names another tenant than the deletion's in `tenants`.
+  std::map<std::int64_t, const RowSource*> of_other_tenants(
+      const std::set<std::size_t>& sources, const std::map<std::int64_t, std::string>& tenants);
+
   // Leaves this deletion's archived rows as they are.
   void drop(std::int64_t deletion);
 

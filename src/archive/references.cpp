@@ -18,23 +18,6 @@ using sql::TypeClass;
 // SQLite allows 500 terms in a UNION, and PostgreSQL 1,664 values in a select list.
 constexpr std::size_t rows_per_query = 200;
 
-// Without the padding and the scale that the column's type adds.
-std::string canonical_text(const sql::Column& column, sql::Cell cell) {
-  std::string text(cell.bytes);
-  if (cell.storage == sql::Storage::blob) return absl::BytesToHexString(text);
-  const TypeClass type = column.type_class;
-  const bool has_scale = cell.storage == sql::Storage::real || type == TypeClass::decimal ||
-                         type == TypeClass::civil_time || type == TypeClass::instant;
-  if (has_scale && text.find('.') != std::string::npos && text.find('e') == std::string::npos) {
-    text.erase(text.find_last_not_of('0') + 1);
-    if (text.ends_with('.')) text.pop_back();
-  }
-  if (column.type == "character" || column.type.starts_with("character(")) {
-    text.erase(text.find_last_not_of(' ') + 1);
-  }
-  return text;
-}
-
 // Calls `ask` with the first of each set of equal rows, a few at a time. It answers for each.
 template <typename Answer>
 std::vector<Answer> ask_once_each(const sql::Rows& rows, const auto& ask) {
@@ -89,6 +72,22 @@ Sql as_table(const sql::Dialect& dialect, const sql::Table& table, const sql::Co
 }
 
 }  // namespace
+
+std::string canonical_text(const sql::Column& column, sql::Cell cell) {
+  std::string text(cell.bytes);
+  if (cell.storage == sql::Storage::blob) return absl::BytesToHexString(text);
+  const TypeClass type = column.type_class;
+  const bool has_scale = cell.storage == sql::Storage::real || type == TypeClass::decimal ||
+                         type == TypeClass::civil_time || type == TypeClass::instant;
+  if (has_scale && text.find('.') != std::string::npos && text.find('e') == std::string::npos) {
+    text.erase(text.find_last_not_of('0') + 1);
+    if (text.ends_with('.')) text.pop_back();
+  }
+  if (column.type == "character" || column.type.starts_with("character(")) {
+    text.erase(text.find_last_not_of(' ') + 1);
+  }
+  return text;
+}
 
 // An archive does not say which partition a row was in.
 bool applies_to(const graph::End& end, const sql::Table& table) {

@@ -29,4 +29,7 @@ std::vector<bool> meets(cascade::PagedReader& paged_reader, const sql::Table& ta
 std::map<std::string, sql::Value> values_set_by(cascade::PagedReader& paged_reader,
                                                 const graph::Link& link);
 
+// Returns a value's text, without the padding and the scale that the column's type adds.
+std::string canonical_text(const sql::Column& column, sql::Cell cell);
+
 }  // namespace sexton::archive

@@ -22,8 +22,8 @@ config::Config config_for_holds(Database& database) {
 // it.
 bool lock_row(sql::Transaction& tx, const NamedEntity& named) {
   const graph::End& key = named.entity->key;
-  sql::Rows value;
-  value.add_fingerprinted(named.key, 1);
+  sql::Rows value(key.columns.size());
+  value.add_fingerprinted(named.key, value.width());
   const sql::Match match = sql::match_own(key.relation, key.columns, value);
   return !tx.query(
                 cascade::statements::select(tx.dialect(), match, key.columns, {}, sql::Lock::wait))
@@ -39,7 +39,10 @@ Installed::Installed(Database& database)
 
 NamedEntity Installed::look_up(sql::Transaction& tx, const std::string& entity,
                                const std::string& id) const {
-  return erasure::look_up(tx, &database_.store, entity_named(entities_, entity), {id}).front();
+  NamedEntity named =
+      erasure::look_up(tx, &database_.store, entity_named(entities_, entity), {id}).front();
+  named.expect_tenant();
+  return named;
 }
 
 store::Hold add_hold(Database& database, const std::string& entity, const std::string& id,

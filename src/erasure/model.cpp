@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <map>
 
+#include "base/entity_id.h"
 #include "erasure/mark_ambiguity.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
+#include "graph/tenants.h"
 
 namespace sexton::erasure {
 namespace {
@@ -61,7 +63,7 @@ Model::Model(const config::Config& config, const sql::Catalog& catalog, const gr
              const graph::StaleParts& stale)
     : plan_builder(plan_erasure(graph, entities, keep_rules, duplicate_ids, dialect, stale)) {
   for (const graph::Entity& each : entities)
-    add_point(each.key, each.config->place, dialect)->entity = &each;
+    add_point(each.key, each.config->place, dialect)->set_entity(each, dialect);
   for (const graph::Link& link : graph.links) {
     if (ClaimPoint* point = add_point(link.to, link.place, dialect)) {
       (link.action == graph::Action::keep ? point->is_kept : point->is_referred) = true;
@@ -89,6 +91,8 @@ Model::Model(const config::Config& config, const sql::Catalog& catalog, const gr
       point->targets.push_back(&each);
   }
   for (const ClaimPoint& point : points) place(point);
+  if (!std::ranges::all_of(entities, &graph::Entity::has_tenant_in_key))
+    read_tenants(config, catalog, dialect);
   for (ClaimPoint& point : points) {
     if (point.entity != nullptr) assess(point);
   }
@@ -121,6 +125,24 @@ void Model::place(const ClaimPoint& point) {
         columns.columns.push_back(plan_builder.read_column(index, *column));
     }
   }
+}
+
+void Model::read_tenants(const config::Config& config, const sql::Catalog& catalog,
+                         const sql::Dialect& dialect) {
+  for (std::size_t index = 0; index < plan.families.size(); ++index) {
+    const cascade::Family& family = plan.families[index];
+    const sql::Column* column = graph::tenant_column_of(*family.table, config, catalog);
+    if (column == nullptr || (!family.deleted && !family.updated)) continue;
+    plan_builder.read_tenants(
+        index, tenant_texts_.emplace_back(cascade::text_column(column->name, *column, dialect)));
+  }
+}
+
+std::optional<std::string> Model::tenant_to_check(const store::Tombstone& tombstone) const {
+  const ClaimPoint* point = point_of(tombstone.entity_type);
+  if (point == nullptr || point->entity->has_tenant_in_key()) return std::nullopt;
+  std::string tenant = split_id(tombstone.entity_id).tenant.value_or(tombstone.intent.tenant_id);
+  return tenant.empty() ? std::nullopt : std::optional(std::move(tenant));
 }
 
 const ClaimPoint* Model::point(std::int64_t id) const {
@@ -158,8 +180,10 @@ std::vector<cascade::RootKeys> Model::root_keys_of(const store::Tombstones& tomb
       ensure(point != nullptr, "install keeps the entities of unfinished deletions");
       root_keys.emplace_back(root_keys_at(*point)).absent_is_restricted = is_restricted;
     }
-    root_keys[entry->second].keys.add_fingerprinted(tombstone.key, 1);
-    root_keys[entry->second].owners.push_back(owner);
+    cascade::RootKeys& some = root_keys[entry->second];
+    some.keys.add_fingerprinted(tombstone.key, some.keys.width());
+    some.owners.push_back(owner);
+    if (auto tenant = tenant_to_check(tombstone)) some.tenants[owner] = *tenant;
   }
   return root_keys;
 }

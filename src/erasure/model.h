@@ -68,6 +68,9 @@ class Model {
   // Returns the roots of these deletions. A root's owner is its deletion's index in `tombstones`.
   std::vector<cascade::RootKeys> root_keys_of(const store::Tombstones& tombstones) const;
 
+  // Returns the deletion's tenant, if it has one that the entity's key and links do not enforce.
+  std::optional<std::string> tenant_to_check(const store::Tombstone& tombstone) const;
+
   // Returns a zero count for every table that erasure can change.
   Counts no_counts() const;
 
@@ -82,8 +85,12 @@ class Model {
  private:
   ClaimPoint* add_point(const graph::End& end, const Place& place, const sql::Dialect& dialect);
   void place(const ClaimPoint& point);
+  void read_tenants(const config::Config& config, const sql::Catalog& catalog,
+                    const sql::Dialect& dialect);
   void assess(ClaimPoint& point) const;
   bool reaches(const ClaimPoint& point, bool (*wanted)(const ClaimPoint&)) const;
+
+  std::deque<sql::Column> tenant_texts_;  // for Family::tenant
 };
 
 }  // namespace sexton::erasure

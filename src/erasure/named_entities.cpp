@@ -1,10 +1,6 @@
 #include "erasure/named_entities.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
-#include <absl/strings/strip.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,9 +8,12 @@
 #include <set>
 
 #include "base/spelling.h"
+#include "cascade/plan/statements.h"
 #include "config/source.h"
 #include "config/value.h"
 #include "erasure/model.h"
+#include "graph/entity_key.h"
+#include "graph/indexes.h"
 #include "store/deletion_queries.h"
 #include "store/protection.h"
 
@@ -24,69 +23,84 @@ namespace {
 using sql::Sql;
 using Type = sql::TypeClass;
 
-constexpr std::size_t longest_id = 700;
-constexpr std::size_t longest_number = 65;
 constexpr std::size_t values_per_select = 200;
 
 const sql::Column plain_text{.type = "text", .type_class = Type::text};
 
-std::optional<std::string> canonical_number(const std::string& given) {
-  absl::string_view digits = absl::StripAsciiWhitespace(given);
-  const bool negative = absl::ConsumePrefix(&digits, "-");
-  if (!negative) absl::ConsumePrefix(&digits, "+");
-  if (digits.empty() || digits.size() > longest_number ||
-      !std::ranges::all_of(digits, absl::ascii_isdigit)) {
-    return std::nullopt;
-  }
-  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size() - 1));
-  return (negative && digits != "0" ? "-" : "") + std::string(digits);
+std::optional<std::string> type_fault(const graph::Entity& entity, const sql::Column& column,
+                                      const std::string& text) {
+  if (!config::is_clean_text(text)) return "has a control character, or is not UTF-8";
+  if (graph::canonical_id(column, text)) return std::nullopt;
+  return fmt::format("is not {}, as {} needs",
+                     column.type_class == Type::uuid     ? "a UUID"
+                     : column.type_class == Type::binary ? "hexadecimal"
+                                                         : "a whole number",
+                     graph::describe({entity.key.relation, {&column}}));
 }
 
-std::optional<std::string> canonical_hex(const std::string& given, bool is_uuid) {
-  std::string hex = absl::AsciiStrToLower(absl::StripAsciiWhitespace(given));
-  if (hex.starts_with("0x") || hex.starts_with("\\x")) hex.erase(0, 2);
-  std::erase_if(hex, [](char each) { return each == '-' || each == '{' || each == '}'; });
-  const bool fits = is_uuid ? hex.size() == 32 : !hex.empty() && hex.size() % 2 == 0;
-  if (!fits || !std::ranges::all_of(hex, absl::ascii_isxdigit)) return std::nullopt;
-  if (is_uuid) {
-    for (const std::size_t place : {20, 16, 12, 8}) hex.insert(place, "-");
-  }
-  return hex;
+NamedEntity name_entity(const graph::Entity& entity, const std::string& given) {
+  EntityId id = split_id(given);
+  if (const auto fault = fault_in(entity, given))
+    throw Error(ErrorKind::usage, fmt::format("the ID {} {}", config::quote_input(id.id), *fault));
+  id.id = graph::canonical_id(entity.column(), id.id).value_or("");
+  id.tenant = entity.tenant != nullptr && id.tenant
+                  ? graph::canonical_id(*entity.tenant, *id.tenant)
+                  : std::nullopt;
+  NamedEntity named{&entity, id.qualified()};
+  // Only a row that its ID alone identifies can be in no tenant.
+  named.has_wrong_tenant = entity.tenant != nullptr && !id.tenant &&
+                           (entity.has_tenant_in_key() || !entity.tenant->nullable);
+  sql::Rows key(entity.key.columns.size());
+  graph::add_key(entity, named.id, key);
+  named.key = key.fingerprint(0, 0, key.width());
+  return named;
 }
 
-std::optional<std::string> canonical(Type type, const std::string& given) {
-  if (type == Type::integer || type == Type::decimal) return canonical_number(given);
-  if (type == Type::uuid || type == Type::binary) return canonical_hex(given, type == Type::uuid);
-  return given;
-}
-
-sql::Value value_of(Type type, const std::string& id) {
-  if (type == Type::binary) return sql::Value::blob(absl::HexStringToBytes(id));
-  std::int64_t number = 0;
-  if (type == Type::integer && absl::SimpleAtoi(id, &number)) return sql::Value::integer(number);
-  return sql::Value::text(id);
+// Finds the rows that have these entities' values in the key of `by`. Returns the entity's
+// position, the texts of the row's tenant, ID and claim key, and then the row's key.
+sql::Rows read_rows(sql::Transaction& tx, const graph::Entity& entity, const graph::Entity& by,
+                    std::span<const NamedEntity> named_entities) {
+  const sql::Dialect& dialect = tx.dialect();
+  const auto text_of = [&](const sql::Column* column) {
+    return column == nullptr ? Sql("NULL")
+                             : dialect.state_dialect().text_of(*column, sql::column(*column));
+  };
+  sql::Rows keys(by.key.columns.size());
+  for (const NamedEntity& named : named_entities) graph::add_key(by, named.id, keys);
+  return tx.query(Sql("SELECT sexton_n, {}, {}, {}, {} FROM {}", text_of(entity.tenant),
+                      text_of(&entity.column()), graph::key_text(dialect, entity.key, entity.key),
+                      cascade::statements::read_list(dialect, entity.key.columns),
+                      dialect.join(graph::match_keys(by, keys))));
 }
 
 // An ID takes the spelling of its row, which may differ under the column's collation.
+void take_row(const sql::Rows& rows, std::size_t row, NamedEntity& named) {
+  EntityId id{.id = std::string(rows.at(row, 2).bytes)};
+  if (!rows.at(row, 1).is_null()) id.tenant = rows.at(row, 1).bytes;
+  named.has_duplicates = named.exists;
+  named.exists = true;
+  named.id = id.qualified();
+  named.row_key = rows.at(row, 3).bytes;
+  named.key = rows.fingerprint(row, 4, rows.width() - 4);
+}
+
 void find_rows(sql::Transaction& tx, const graph::Entity& entity,
                std::span<NamedEntity> named_entities) {
-  const sql::Dialect& dialect = tx.dialect();
-  const sql::Column& column = entity.column();
-  sql::Rows keys;
-  for (const NamedEntity& named : named_entities) keys.add_fingerprinted(named.key, 1);
-  const sql::Column* source = column.type_class == Type::dynamic ? &plain_text : &column;
-  const sql::Rows rows =
-      tx.query(Sql("SELECT sexton_n, {}, {}, {} FROM {}", dialect.read(column),
-                   dialect.state_dialect().text_of(column, sql::column(column)),
-                   graph::key_text(dialect, entity.key, entity.key),
-                   dialect.join({entity.key.relation, {{&column, source, false}}, &keys})));
+  graph::Entity whole = entity;
+  if (entity.tenant != nullptr) whole.key.columns = {entity.tenant, &entity.column()};
+  sql::Rows rows = read_rows(tx, entity, whole, named_entities);
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    take_row(rows, row, named_entities[rows.at(row, 0).integer()]);
+
+  // Links may refer to a unique ID without its tenant, so they would lead to its real owner's rows.
+  const graph::Entity by_id = graph::without_tenant(entity);
+  if (entity.tenant == nullptr || !graph::is_unique(by_id.key)) return;
+  rows = read_rows(tx, entity, by_id, named_entities);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     NamedEntity& named = named_entities[rows.at(row, 0).integer()];
-    named.has_duplicates = named.exists;
-    named.exists = true;
-    named.key = rows.fingerprint(row, 1, 1);
-    named.id = rows.at(row, 2).bytes;
-    named.row_key = rows.at(row, 3).bytes;
+    if (named.exists || named.has_wrong_tenant) continue;
+    named.has_wrong_tenant = !rows.at(row, 1).is_null() || split_id(named.id).tenant;
+    if (!named.has_wrong_tenant) take_row(rows, row, named);
   }
 }
 
@@ -94,17 +108,30 @@ void compute_row_keys(sql::Transaction& tx, const graph::Entity& entity,
                       std::span<NamedEntity> named_entities) {
   std::vector<NamedEntity*> missing;
   for (NamedEntity& named : named_entities) {
-    if (!named.exists) missing.push_back(&named);
+    if (!named.exists && !named.has_wrong_tenant) missing.push_back(&named);
   }
   store::in_parts(missing, values_per_select, [&](auto part) {
     std::vector<Sql> texts;
     for (const NamedEntity* named : part) {
-      texts.push_back(tx.dialect().state_dialect().key_text(
-          {{sql::Value::text(named->id), &plain_text, &entity.column()}}));
+      const EntityId id = split_id(named->id);
+      std::vector<sql::KeyPart> parts;
+      for (const sql::Column* column : entity.key.columns) {
+        const std::string text = column == entity.tenant ? id.tenant.value_or("") : id.id;
+        parts.push_back({sql::Value::text(text), &plain_text, column});
+      }
+      texts.push_back(tx.dialect().state_dialect().key_text(parts));
     }
     const sql::Rows row = tx.query(Sql("SELECT {}", sql::join(texts)));
     for (std::size_t i = 0; i < part.size(); ++i) part[i]->row_key = row.at(0, i).bytes;
   });
+}
+
+// Where the ID alone is the key, only its claim tells whose the ID was once the row has gone.
+bool is_other_tenants(const store::Claim& claim, const NamedEntity& named) {
+  if (named.exists || named.entity->tenant == nullptr || named.entity->has_tenant_in_key())
+    return false;
+  const std::optional<std::string> tenant = split_id(claim.entity_id).tenant;
+  return tenant && !absl::EqualsIgnoreCase(*tenant, split_id(named.id).tenant.value_or(""));
 }
 
 void find_deletions(sql::Transaction& tx, const store::Store& store, const graph::Entity& entity,
@@ -119,7 +146,11 @@ void find_deletions(sql::Transaction& tx, const store::Store& store, const graph
   }
   const store::Tombstones tombstones = store::read_tombstones(tx, store, ids, sql::Lock::none);
   for (NamedEntity& named : named_entities) {
-    for (auto [each, end] = claims.equal_range(named.row_key); each != end; ++each) {
+    const auto [first, end] = claims.equal_range(named.row_key);
+    const auto is_others = [&](const auto& entry) { return is_other_tenants(entry.second, named); };
+    named.has_wrong_tenant |= first != end && std::all_of(first, end, is_others);
+    if (named.has_wrong_tenant) named.row_key.clear();
+    for (auto each = first; !named.has_wrong_tenant && each != end; ++each) {
       const store::Claim& claim = each->second;
       const auto tombstone =
           std::ranges::lower_bound(tombstones, claim.deletion, {}, &store::Tombstone::id);
@@ -134,7 +165,7 @@ void find_traces(sql::Transaction& tx, const store::Store& store, const graph::E
                  std::span<NamedEntity> named_entities) {
   std::vector<std::string> ids;
   for (const NamedEntity& named : named_entities) {
-    if (!named.own) ids.push_back(named.id);
+    if (!named.own && !named.has_wrong_tenant) ids.push_back(named.id);
   }
   std::map<std::string, store::Tombstone> last;
   for (const store::Tombstone& tombstone : store::find_by_entities(tx, store, entity.name(), ids)) {
@@ -155,6 +186,14 @@ bool NamedEntity::is_known() const {
          (past && past->status == store::Status::purged);
 }
 
+void NamedEntity::expect_tenant() const {
+  if (entity->tenant == nullptr || split_id(id).tenant || is_known()) return;
+  throw Error(ErrorKind::usage,
+              fmt::format("{} needs its tenant, since each {} is identified by tenant and ID",
+                          name(), entity->name()),
+              "give it with --tenant, or as `tenant` in the HTTP API");
+}
+
 const graph::Entity& entity_named(const std::vector<graph::Entity>& entities,
                                   const std::string& name) {
   std::vector<std::string> names;
@@ -168,50 +207,36 @@ const graph::Entity& entity_named(const std::vector<graph::Entity>& entities,
 }
 
 std::optional<std::string> fault_in(const graph::Entity& entity, const std::string& id) {
-  if (id.find_first_not_of(" \t") == std::string::npos) return "is empty";
-  if (id.size() > longest_id) return fmt::format("is over {} bytes long", longest_id);
-  if (!config::is_clean_text(id)) return "has a control character, or is not UTF-8";
-  const Type type = entity.column().type_class;
-  if (canonical(type, id)) return std::nullopt;
-  return fmt::format("is not {}, as {} needs",
-                     type == Type::uuid     ? "a UUID"
-                     : type == Type::binary ? "hexadecimal"
-                                            : "a whole number",
-                     graph::describe(entity.key));
-}
-
-std::optional<sql::Value> key_for(const graph::Entity& entity, const std::string& id) {
-  const Type type = entity.column().type_class;
-  const std::optional<std::string> text = canonical(type, id);
-  return text ? std::optional(value_of(type, *text)) : std::nullopt;
+  const EntityId parts = split_id(id);
+  if (parts.id.find_first_not_of(" \t") == std::string::npos) return "is empty";
+  if (parts.id.size() > longest_entity_id)
+    return fmt::format("is over {} bytes long", longest_entity_id);
+  if (auto fault = type_fault(entity, entity.column(), parts.id)) return fault;
+  if (entity.tenant == nullptr || !parts.tenant) return std::nullopt;
+  if (id.size() > longest_entity_id)
+    return fmt::format("is over {} bytes long, with its tenant", longest_entity_id);
+  const auto fault = type_fault(entity, *entity.tenant, *parts.tenant);
+  return fault ? std::optional("has a tenant that " + *fault) : std::nullopt;
 }
 
 bool is_foreign_id(const graph::Entity& entity, const std::string& id) {
   const Type type = entity.column().type_class;
-  if (type == Type::integer || type == Type::decimal) return canonical(type, id) != id;
-  return type == Type::uuid && !canonical(type, id);
+  const std::string given = split_id(id).id;
+  const std::optional<std::string> canonical = graph::canonical_id(entity.column(), given);
+  if (type == Type::integer || type == Type::decimal) return canonical != given;
+  return type == Type::uuid && !canonical;
 }
 
 bool is_same_id(const graph::Entity& entity, const std::string& canonical_id,
                 const std::string& id) {
-  return absl::EqualsIgnoreCase(canonical_id,
-                                canonical(entity.column().type_class, id).value_or(""));
+  return !fault_in(entity, id) && absl::EqualsIgnoreCase(canonical_id, name_entity(entity, id).id);
 }
 
 std::vector<NamedEntity> look_up(sql::Transaction& tx, const store::Store* store,
                                  const graph::Entity& entity, const std::vector<std::string>& ids) {
-  const Type type = entity.column().type_class;
   std::vector<NamedEntity> named_entities;
-  for (const std::string& given : ids) {
-    if (const auto fault = fault_in(entity, given)) {
-      throw Error(ErrorKind::usage,
-                  fmt::format("the ID {} {}", config::quote_input(given), *fault));
-    }
-    NamedEntity& named = named_entities.emplace_back(NamedEntity{&entity, *canonical(type, given)});
-    sql::Rows key;
-    key.add(value_of(type, named.id).cell());
-    named.key = key.fingerprint(0, 0, 1);
-  }
+  named_entities.reserve(ids.size());
+  for (const std::string& given : ids) named_entities.push_back(name_entity(entity, given));
   for (std::size_t first = 0; first < named_entities.size(); first += store::list_size) {
     const auto part =
         std::span(named_entities)

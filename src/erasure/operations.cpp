@@ -60,6 +60,7 @@ Erasure::Erasure(Run& run, EraseCommand command)
   }
   expect_on_erase(run.database, run.model(), entity_.name());
   command_.missing_ok |= entity_.key.table().is_remote;
+  for (std::string& id : command_.ids) id = qualify(command_.intent.tenant_id, id);
   Database& database = run.database;
   database.read([&](sql::Transaction& tx) {
     named_entities_ =
@@ -85,7 +86,13 @@ void Erasure::check_ids() const {
       throw Error(ErrorKind::refused, named.name() + " is half restored",
                   "run `sexton restore` again first");
     }
-    if (!named.is_known()) unknown.push_back(named.id);
+    named.expect_tenant();
+    if (named.has_wrong_tenant) {
+      throw Error(ErrorKind::refused,
+                  fmt::format("there is no {}: that ID is not this tenant's", named.name()),
+                  "nothing was changed; check --tenant");
+    }
+    if (!named.is_known()) unknown.push_back(describe_id(named.id));
   }
   if (unknown.empty() || command_.missing_ok) return;
   const std::size_t more = unknown.size() - std::min(unknown.size(), ids_named);
@@ -126,6 +133,7 @@ void Erasure::check_trees() {
     tombstones.push_back({.entity_type = entity_.name(),
                           .entity_id = named.id,
                           .source = has_gone ? store::Source::capture : store::Source::command,
+                          .intent = command_.intent,
                           .key = named.key});
   }
   run_.run_control().set_activity("checking");
@@ -168,6 +176,7 @@ void Erasure::record() {
     const TombstoneWriter::Options options{command_.source, request_id_,        command_.intent, {},
                                            command_.purge,  command_.missing_ok};
     for (const NamedEntity& named : look_up(tx, &run_.store(), entity_, names)) {
+      if (named.has_wrong_tenant) continue;
       if (const auto id = writer.add(named, options)) ids.push_back(*id);
     }
     recorded = std::max(recorded, writer.save());

@@ -44,9 +44,10 @@ void find_deleted(Call& call) {
   call.pool.read([&](const Pool::Transaction& pooled) {
     const graph::Entity& entity = erasure::entity_named(pooled.entities, call.input.text("entity"));
     const std::vector<erasure::NamedEntity> named_entities =
-        erasure::look_up(pooled.tx, &pooled.store, entity, ids);
+        erasure::look_up(pooled.tx, &pooled.store, entity, call.input.qualified_ids());
     std::vector<std::string> deleted;
     for (std::size_t i = 0; i < ids.size(); ++i) {
+      named_entities[i].expect_tenant();
       if (is_deleted(named_entities[i])) deleted.push_back(ids[i]);
     }
     call.result = {{"deleted", deleted}};
@@ -117,7 +118,7 @@ void list_runs(Call& call) {
 void show_timeline(Call& call) {
   erasure::Database database = call.open_for_reading();
   const erasure::EntityStatus entity_status =
-      erasure::status_of(database, call.input.text("entity"), call.input.text("id"));
+      erasure::status_of(database, call.input.text("entity"), call.input.qualified_id());
   Json steps = Json::array();
   for (const metrics::TimelineEntry& step : metrics::timeline_of(database, entity_status)) {
     steps.push_back(Json{{"at", app::time_json(step.at)},
@@ -146,9 +147,9 @@ void show_metrics(Call& call) {
 Routes query_routes() {
   return {{"GET", "/metrics", Access::read, {}, show_metrics},
           {"GET", "/v1/caller", Access::read, {}, show_caller},
-          {"POST", "/v1/deleted", Access::read, {"entity", "ids"}, find_deleted},
+          {"POST", "/v1/deleted", Access::read, {"entity", "tenant", "ids"}, find_deleted},
           {"GET", "/v1/deletions", Access::read, {"before"}, list_deletions},
-          {"GET", "/v1/entity/timeline", Access::read, {"entity", "id"}, show_timeline},
+          {"GET", "/v1/entity/timeline", Access::read, {"entity", "tenant", "id"}, show_timeline},
           {"GET", "/v1/history", Access::read, {"hours"}, show_history},
           {"GET", "/v1/retention", Access::read, {}, list_runs}};
 }

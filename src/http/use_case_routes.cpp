@@ -37,7 +37,7 @@ erasure::EraseCommand order_of(const Call& call) {
 }
 
 std::pair<std::string, std::string> entity_and_id(const Call& call) {
-  return {call.input.text("entity"), call.input.text("id")};
+  return {call.input.text("entity"), call.input.qualified_id()};
 }
 
 void get_status(Call& call) {
@@ -87,8 +87,9 @@ void request_deletion(Call& call) {
 }
 
 app::RestoreSelection selection_of(const Input& input) {
-  if (!input.has("request_id")) return {.entity = input.text("entity"), .ids = input.list("ids")};
-  if (input.has("entity") || input.has("ids"))
+  if (!input.has("request_id"))
+    return {.entity = input.text("entity"), .ids = input.qualified_ids()};
+  if (input.has("entity") || input.has("ids") || input.has("tenant"))
     throw Error(ErrorKind::usage, "give either entity and ids, or request_id");
   return {.request_id = config::Value("--request", input.text("request_id"))};
 }
@@ -191,8 +192,8 @@ void reject_orphans(Call& call) {
 Routes use_case_routes() {
   using enum Access;
   return {{"GET", "/v1/status", read, {}, get_status},
-          {"GET", "/v1/entity", read, {"entity", "id"}, get_entity},
-          {"GET", "/v1/entity/receipt", read, {"entity", "id"}, get_receipt},
+          {"GET", "/v1/entity", read, {"entity", "tenant", "id"}, get_entity},
+          {"GET", "/v1/entity/receipt", read, {"entity", "tenant", "id"}, get_receipt},
           {"POST",
            "/v1/deletions",
            write,
@@ -202,19 +203,23 @@ Routes use_case_routes() {
           {"POST",
            "/v1/deletions/preview",
            read,
-           {"entity", "ids", "purge", "missing_ok"},
+           {"entity", "ids", "purge", "missing_ok", "tenant"},
            preview_deletion},
           {"POST",
            "/v1/deletions/restore",
            write,
-           {"entity", "ids", "request_id", "reason"},
+           {"entity", "tenant", "ids", "request_id", "reason"},
            restore_deletions},
           {"GET", "/v1/holds", read, {}, get_holds},
-          {"POST", "/v1/holds", write, {"entity", "id", "reason"}, change_hold<erasure::add_hold>},
+          {"POST",
+           "/v1/holds",
+           write,
+           {"entity", "tenant", "id", "reason"},
+           change_hold<erasure::add_hold>},
           {"POST",
            "/v1/holds/release",
            write,
-           {"entity", "id", "reason"},
+           {"entity", "tenant", "id", "reason"},
            change_hold<app::release_hold>},
           {"POST", "/v1/pause", write, {"reason"}, change_pause<true>},
           {"POST", "/v1/resume", write, {"reason"}, change_pause<false>},

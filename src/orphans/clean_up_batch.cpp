@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/entity_id.h"
 #include "cascade/delete/changing.h"
 #include "cascade/plan/statements.h"
 #include "cascade/walk/locking.h"
@@ -41,9 +42,9 @@ std::optional<std::string> Recheck::doubt_of(const store::Finding& finding) cons
   if (finding.parent_state == store::ParentState::soft_deleted) return std::nullopt;
   if (near_.has(finding.key)) return "a parent has nearly the same key, in another spelling";
   if (finding.parent_state == store::ParentState::tombstoned) return std::nullopt;
-  sql::Rows key(scanned_link_.from().columns.size());
+  sql::Rows key(scanned_link_.entity == nullptr ? scanned_link_.from().columns.size() : 1);
   scanned_link_.entity == nullptr ? key.add_fingerprinted(finding.key, key.width())
-                                  : key.add({sql::Storage::text, finding.key});
+                                  : key.add({sql::Storage::text, split_id(finding.key).id});
   if (!means_nobody(key.at(0, key.width() - 1))) return std::nullopt;
   return "their key is empty, 0 or -1, which may stand for \"nobody\": leave them out with the "
          "link's `when`";

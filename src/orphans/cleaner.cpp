@@ -10,6 +10,7 @@
 #include "cascade/walk/paged_reader.h"
 #include "erasure/expiry/installation.h"
 #include "erasure/named_entities.h"
+#include "graph/entity_key.h"
 #include "orphans/clean_up_batch.h"
 #include "targets/retention_deliveries.h"
 
@@ -140,10 +141,8 @@ class Cleaner::State {
     for (const store::Finding& each : findings) {
       if (!store::is_gone(each.parent_state)) continue;
       recheck_.parents.insert(each.key);
-      is_remote
-          ? keys.add(
-                erasure::key_for(*scanned_link_.entity, each.key).value_or(sql::Value()).cell())
-          : keys.add_fingerprinted(each.key, keys.width());
+      is_remote ? graph::add_key(*scanned_link_.entity, each.key, keys)
+                : keys.add_fingerprinted(each.key, keys.width());
     }
     const cascade::Family& family = plan_.family_of(plan_.nodes[plan_.roots[0].node]);
     const cascade::Step step{.link = is_remote ? scanned_link_.link : &own_,

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/entity_id.h"
 #include "base/ids.h"
 #include "cascade/plan/statements.h"
 #include "sql/inspector.h"
@@ -30,7 +31,7 @@ constexpr std::size_t bytes_of_ids = protocol::largest_event - 4096;
 // The most bytes that an ID can take in JSON.
 std::size_t bytes_of(const std::string& id) {
   const auto is_plain = [](char each) { return absl::ascii_isalnum(each) || each == '-'; };
-  return 3 + id.size() * (std::ranges::all_of(id, is_plain) ? 1 : 2);
+  return (split_id(id).tenant ? 6 : 3) + id.size() * (std::ranges::all_of(id, is_plain) ? 1 : 2);
 }
 
 // Whether a hold protects the row of each ID. If there are too many rows to tell, all count as
@@ -42,7 +43,8 @@ std::vector<bool> are_held(sql::Transaction& tx, const erasure::Model& model,
   if (node.keep_rules.empty() || ids.empty()) return held;
   const sql::Columns& identity = model.plan.family_of(node).identity;
   sql::Rows keys;
-  const sql::Match match = match_ids({point.end()}, ids, keys);
+  const sql::Match match =
+      match_ids({.end = point.end(), .tenant = point.entity->tenant}, ids, keys);
   const sql::Rows rows = tx.query(sql::Sql("SELECT sexton_n, {} FROM {}",
                                            cascade::statements::read_list(tx.dialect(), identity),
                                            tx.dialect().join(match)));
@@ -63,12 +65,15 @@ std::vector<bool> are_held(sql::Transaction& tx, const erasure::Model& model,
 protocol::Event answer(sql::Transaction& tx, erasure::Run& run, const erasure::ClaimPoint& point,
                        const protocol::Event& question) {
   const graph::Entity& entity = *point.entity;
-  std::vector<ParentState> parent_states =
-      look_for_ids(tx, &run.store(), parent_at(run.database, entity.key), question.ids);
+  Parent parent = parent_at(run.database, entity.key);
+  parent.tenant = entity.tenant;
+  std::vector<ParentState> parent_states = look_for_ids(tx, &run.store(), parent, question.ids);
   // A captured DELETE may be waiting for a hold to end.
   ClaimCheck claimed(tx, &run.store(), point.id);
   for (std::size_t i = 0; i < parent_states.size(); ++i) {
-    if (parent_states[i] == ParentState::missing) claimed.ask(question.ids[i], parent_states[i]);
+    if (parent_states[i] != ParentState::missing) continue;
+    const std::string& id = question.ids[i];
+    claimed.ask(entity.has_tenant_in_key() ? id : split_id(id).id, parent_states[i]);
   }
   claimed.by_ids(entity.name());
   protocol::Event event{.query = protocol::ExistenceQuery::answer,
@@ -144,9 +149,15 @@ bool ExistenceQuery::take_answers(const std::string& question) {
     absl::flat_hash_map<std::string_view, ParentState> gone;
     for (const std::string& id : each.ids) gone[id] = ParentState::missing;
     for (const std::string& id : each.soft_deleted) gone[id] = ParentState::soft_deleted;
-    std::erase_if(findings, [&](const store::Finding& asked) { return !gone.contains(asked.key); });
+    // An answer that gives no tenants speaks for all of them.
+    const auto answer_to = [&](const store::Finding& asked) {
+      const auto found = gone.find(asked.key);
+      return found != gone.end() ? found : gone.find(split_id(asked.key).id);
+    };
+    std::erase_if(findings,
+                  [&](const store::Finding& asked) { return answer_to(asked) == gone.end(); });
     for (store::Finding& asked : findings) {
-      if (is_complete) asked.parent_state = std::max(asked.parent_state, gone.at(asked.key));
+      if (is_complete) asked.parent_state = std::max(asked.parent_state, answer_to(asked)->second);
     }
   }
   conclude(std::move(findings));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/entity_id.h"
 #include "config/id_list.h"
 #include "erasure/mark.h"
 #include "erasure/mark_ambiguity.h"
@@ -21,7 +22,8 @@ using store::ParentState;
 
 class DatabaseIdSource final : public IdSource {
  public:
-  DatabaseIdSource(const config::IdSource& owner, const std::filesystem::path& folder)
+  DatabaseIdSource(const config::IdSource& owner, bool has_tenant,
+                   const std::filesystem::path& folder)
       : db_(sql::connect({*owner.database, folder, owner.place}, true)) {
     sql::Transaction tx(*db_, {.read_only = true});
     catalog_ = tx.inspector().catalog();
@@ -32,13 +34,19 @@ class DatabaseIdSource final : public IdSource {
                    owner.table.columns.empty()
                        ? table.declared_key()
                        : graph::find_columns(table, owner.table.columns, owner.place)};
-    if (parent_.end.columns.size() != 1) {
-      throw owner.place.error(table.label + " has no key of one column",
-                              "name the column with the IDs: `table: users(id)`");
+    if (has_tenant && owner.table.columns.size() == 2) {
+      parent_.tenant = parent_.end.columns.front();
+    } else if (parent_.end.columns.size() != 1) {
+      throw owner.place.error(
+          table.label + " has no key of one column",
+          has_tenant ? "name the tenant's column and then the ID's: `table: users(tenant_id, id)`"
+                     : "name the column with the IDs: `table: users(id)`");
     }
-    const sql::Column& key = *parent_.end.columns[0];
-    if (!has_known_spellings(key) && key.type_class != sql::TypeClass::binary)
-      throw owner.place.error(graph::describe(parent_.end) + " cannot hold IDs: it is " + key.type);
+    for (const sql::Column* key : parent_.end.columns) {
+      if (has_known_spellings(*key) || key->type_class == sql::TypeClass::binary) continue;
+      throw owner.place.error(graph::describe(parent_.end) + " cannot hold IDs: it is " +
+                              key->type);
+    }
     if (!owner.mark) return;
     if (store::find_store(catalog_, db_->dialect(), {table.schema})) {
       throw owner.place.error(
@@ -87,7 +95,7 @@ std::optional<std::string> doubt_about(const std::string& id, const ScannedLink&
     return "looks like several columns";
   if (is_digit(id.front()) && is_digit(id.back()) && id.find("E+") != std::string::npos)
     return "has lost digits";
-  const sql::TypeClass type = scanned_link.from().columns.front()->type_class;
+  const sql::TypeClass type = scanned_link.from().columns.back()->type_class;
   if (type == sql::TypeClass::integer && !std::ranges::all_of(loosely(id), is_digit))
     return "is not a whole number, as " + graph::describe(scanned_link.from()) + " needs";
   const std::string hex = loosely(id);
@@ -96,6 +104,7 @@ std::optional<std::string> doubt_about(const std::string& id, const ScannedLink&
   return std::nullopt;
 }
 
+// A list has no tenants, so an ID in it counts as alive in every tenant.
 class FileIdSource final : public IdSource {
  public:
   // The time is read first, so that it is never later than the contents.
@@ -119,8 +128,9 @@ class FileIdSource final : public IdSource {
   void judge(store::Findings& findings) override {
     for (store::Finding& finding : findings) {
       if (finding.parent_state != ParentState::unknown) continue;
-      finding.parent_state =
-          ids_.contains(digest_of(finding.key)) ? ParentState::alive : ParentState::missing;
+      finding.parent_state = ids_.contains(digest_of(split_id(finding.key).id))
+                                 ? ParentState::alive
+                                 : ParentState::missing;
     }
   }
 
@@ -142,7 +152,8 @@ std::unique_ptr<IdSource> open_id_source(const ScannedLink& scanned_link,
                                          const config::Config& config) {
   if (scanned_link.owner == nullptr) return nullptr;
   if (scanned_link.owner->ids) return std::make_unique<FileIdSource>(scanned_link);
-  return std::make_unique<DatabaseIdSource>(*scanned_link.owner, config.folder);
+  return std::make_unique<DatabaseIdSource>(*scanned_link.owner,
+                                            scanned_link.entity->tenant != nullptr, config.folder);
 }
 
 }  // namespace sexton::orphans

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/entity_id.h"
 #include "base/ids.h"
 #include "cascade/plan/rehearsal.h"
 #include "cascade/plan/statements.h"
@@ -106,14 +107,18 @@ std::string ScannedLink::action() const {
 }
 
 Sql ScannedLink::reads(const sql::Dialect& dialect) const {
-  const sql::Column& first = *from().columns.front();
-  if (entity != nullptr) return dialect.state_dialect().text_of(first, sql::column(first));
+  if (entity != nullptr) {
+    std::vector<Sql> texts;
+    for (const sql::Column* column : from().columns)
+      texts.push_back(dialect.state_dialect().text_of(*column, sql::column(*column)));
+    return sql::join(texts);
+  }
   return sql::join({cascade::statements::read_list(dialect, from().columns),
                     graph::key_text(dialect, from(), link->to)});
 }
 
 std::string ScannedLink::show(const std::string& key) const {
-  if (entity != nullptr) return key.substr(0, longest_sample);
+  if (entity != nullptr) return describe_id(key).substr(0, longest_sample);
   sql::Rows values(from().columns.size());
   values.add_fingerprinted(key, values.width());
   std::vector<std::string> parts;
@@ -165,14 +170,17 @@ store::Findings examine(sql::Transaction& tx, const store::Store* store,
                         const ScannedLink& scanned_link, const sql::Rows& rows, std::size_t first,
                         sql::Lock lock) {
   store::Findings findings(rows.size());
+  const std::size_t width = scanned_link.from().columns.size();
   if (scanned_link.entity != nullptr) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      findings[row].key = rows.at(row, first).bytes;
-      if (!protocol::fits_event(findings[row].key)) findings[row].parent_state = ParentState::alive;
+      EntityId id{.id = std::string(rows.at(row, first + width - 1).bytes)};
+      if (width > 1) id.tenant = rows.at(row, first).bytes;
+      findings[row].key = id.qualified();
+      if (!protocol::fits_event(id.tenant.value_or("") + id.id) || id.id.empty() || id.tenant == "")
+        findings[row].parent_state = ParentState::alive;
     }
     return findings;
   }
-  const std::size_t width = scanned_link.from().columns.size();
   const std::vector<ParentState> parent_states =
       look_for_parents(tx, store, scanned_link.parent, scanned_link.from().columns,
                        rows.columns(first, width), lock);

@@ -1,10 +1,12 @@
 #include "orphans/parents.h"
 
 #include <algorithm>
+#include <set>
 
+#include "base/entity_id.h"
 #include "erasure/mark.h"
 #include "erasure/mark_ambiguity.h"
-#include "erasure/named_entities.h"
+#include "graph/entity_key.h"
 #include "graph/names.h"
 #include "orphans/spellings.h"
 
@@ -25,11 +27,42 @@ Sql lookup(const sql::Dialect& dialect, const Parent& parent, const sql::Match& 
              dialect.lock(parent.end.table(), lock));
 }
 
+graph::Entity entity_at(const Parent& parent) {
+  return {.key = parent.end, .tenant = parent.tenant};
+}
+
+// Returns the parent with only its ID column, unless every ID has a tenant to be matched with.
+Parent narrowed_to(Parent parent, const store::Names& ids) {
+  if (!std::ranges::all_of(ids,
+                           [](const std::string& id) { return split_id(id).tenant.has_value(); }))
+    parent.end = graph::without_tenant(entity_at(parent)).key;
+  return parent;
+}
+
+// Returns the other ways to write the ID and, if that is matched too, its tenant.
+std::set<std::string> other_spellings(const std::string& id, bool with_tenant) {
+  const EntityId parts = split_id(id);
+  std::set<std::optional<std::string>> tenants{parts.tenant};
+  if (with_tenant && parts.tenant) {
+    for (const std::string& other : spellings_of(*parts.tenant)) tenants.insert(other);
+  }
+  std::set<std::string> all;
+  for (const std::optional<std::string>& tenant : tenants) {
+    all.insert(EntityId{tenant, parts.id}.qualified());
+    for (const std::string& other : spellings_of(parts.id))
+      all.insert(EntityId{tenant, other}.qualified());
+  }
+  all.erase(id);
+  return all;
+}
+
 std::vector<ParentState> look_for_spelling(sql::Transaction& tx, const store::Store* store,
                                            const Parent& parent, const store::Names& ids) {
   sql::Rows keys;
   const sql::Match match = match_ids(parent, ids, keys);
-  return look_for_parents(tx, store, parent, {match.columns[0].source}, keys, sql::Lock::none);
+  sql::Columns sources;
+  for (const sql::KeyColumn& column : match.columns) sources.push_back(column.source);
+  return look_for_parents(tx, store, parent, sources, keys, sql::Lock::none);
 }
 
 void look_for_blobs(sql::Transaction& tx, const Parent& parent, const store::Names& ids,
@@ -38,7 +71,7 @@ void look_for_blobs(sql::Transaction& tx, const Parent& parent, const store::Nam
   std::vector<std::size_t> places;
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (parent_states[i] != ParentState::missing) continue;
-    for (const sql::Value& form : forms_of({sql::Storage::text, ids[i]})) {
+    for (const sql::Value& form : forms_of({sql::Storage::text, split_id(ids[i]).id})) {
       if (form.cell().storage != sql::Storage::blob) continue;
       blobs.add(form.cell());
       places.push_back(i);
@@ -94,37 +127,42 @@ std::vector<ParentState> look_for_parents(sql::Transaction& tx, const store::Sto
 }
 
 sql::Match match_ids(const Parent& parent, const store::Names& ids, sql::Rows& keys) {
-  const graph::Entity entity{.key = parent.end};
-  const sql::Column& key = entity.column();
-  for (const std::string& id : ids)
-    keys.add(erasure::key_for(entity, id).value_or(sql::Value()).cell());
-  const bool is_untyped = key.type_class == sql::TypeClass::dynamic;
-  return {parent.end.relation, {{&key, is_untyped ? spelt_for(&key) : &key, false}}, &keys};
+  const graph::Entity entity = entity_at(narrowed_to(parent, ids));
+  keys = sql::Rows(entity.key.columns.size());
+  for (const std::string& id : ids) graph::add_key(entity, id, keys);
+  sql::Match match{.relation = parent.end.relation, .keys = &keys};
+  for (const sql::Column* key : entity.key.columns) {
+    const bool is_untyped = key->type_class == sql::TypeClass::dynamic;
+    match.columns.push_back({key, is_untyped ? spelt_for(key) : key, false});
+  }
+  return match;
 }
 
 std::vector<ParentState> look_for_ids(sql::Transaction& tx, const store::Store* store,
                                       const Parent& parent, const store::Names& ids) {
-  std::vector<ParentState> parent_states = look_for_spelling(tx, store, parent, ids);
-  const bool has_fractions = parent.end.columns[0]->type_class == sql::TypeClass::decimal;
+  const Parent sought = narrowed_to(parent, ids);
+  std::vector<ParentState> parent_states = look_for_spelling(tx, store, sought, ids);
+  const bool has_fractions =
+      std::ranges::count(sought.end.columns, sql::TypeClass::decimal, &sql::Column::type_class) > 0;
   store::Names others;
   std::vector<std::size_t> places;
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (has_fractions && ids[i].find('.') != std::string::npos)
       parent_states[i] = ParentState::alive;
     if (parent_states[i] != ParentState::missing) continue;
-    for (std::string& other : spellings_of(ids[i])) {
-      if (other == ids[i] || (!others.empty() && others.back() == other && places.back() == i))
-        continue;
-      others.push_back(std::move(other));
+    for (const std::string& other : other_spellings(ids[i], sought.end.columns.size() > 1)) {
+      others.push_back(other);
       places.push_back(i);
     }
   }
-  const std::vector<ParentState> near = look_for_spelling(tx, nullptr, {parent.end}, others);
+  const std::vector<ParentState> near =
+      look_for_spelling(tx, nullptr, {.end = sought.end, .tenant = sought.tenant}, others);
   for (std::size_t i = 0; i < near.size(); ++i) {
     if (near[i] == ParentState::alive) parent_states[places[i]] = ParentState::alive;
   }
-  if (parent.end.columns[0]->type_class == sql::TypeClass::dynamic)
-    look_for_blobs(tx, parent, ids, parent_states);
+  const graph::End by_id = graph::without_tenant(entity_at(parent)).key;
+  if (by_id.columns[0]->type_class == sql::TypeClass::dynamic)
+    look_for_blobs(tx, {by_id}, ids, parent_states);
   return parent_states;
 }
 

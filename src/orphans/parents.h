@@ -19,6 +19,8 @@ struct Parent {
   sql::Sql is_marked;                 // empty if its table has no mark
   graph::End marked;                  // the key by which a marked row is claimed
   const graph::Link* link = nullptr;  // by whose rules keys match, if not by plain equality
+  const sql::Column* tenant =
+      nullptr;  // one of `end`, if that is the key of an entity with a tenant
 };
 
 Parent parent_at(const erasure::Database& database, const graph::End& end);
@@ -29,11 +31,13 @@ std::vector<store::ParentState> look_for_parents(sql::Transaction& tx, const sto
                                                  const Parent& parent, const sql::Columns& sources,
                                                  const sql::Rows& keys, sql::Lock lock);
 
-// As `look_for_parents`, for IDs of an entity in any spelling.
+// As `look_for_parents`, for qualified IDs of an entity in any spelling. Unless the parent and all
+// the IDs have a tenant, a row of any tenant counts.
 std::vector<store::ParentState> look_for_ids(sql::Transaction& tx, const store::Store* store,
                                              const Parent& parent, const store::Names& ids);
 
-// Builds a match for `ids`, with NULL in place of any that cannot be a key. It points into `keys`.
+// Builds such a match for `ids`, with NULL in place of any that cannot be a key. It points into
+// `keys`.
 sql::Match match_ids(const Parent& parent, const store::Names& ids, sql::Rows& keys);
 
 // Corrects parent states by the claims on their keys: `alive` if a deletion is under way, and

@@ -6,6 +6,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/entity_id.h"
 #include "targets/http_client.h"
 #include "targets/redaction.h"
 
@@ -96,6 +97,8 @@ class WebhookSender final : public Sender {
               {"data", data},
               {"metadata", {{"sourceService", sender_context_.service}, {"target", target_.name}}}};
     if (delivery.step == store::DeliveryStep::redact) body["columns"] = changed_columns(delivery);
+    if (const EntityId id = split_id(delivery.entity_id); id.tenant)
+      body.update({{"entityId", id.id}, {"tenantId", *id.tenant}});
     if (is_key_reused) body["keyReused"] = true;
     return body.dump();
   }

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/entity_id.h"
 #include "cascade/delete/batch.h"
 #include "cascade/fence/lost_holds.h"
 #include "cascade/plan/statements.h"
@@ -174,9 +175,19 @@ class HoldChecker::AncestorWalk {
   void look_up_requests(const Level& level, const graph::End& end, const Sql& condition,
                         const graph::Entity& entity) {
     const store::Store& store = hold_checker_.store_;
-    const sql::Column& column = *end.columns.front();
-    const RowsByKey by_id = read_keys(
-        level, end, store.state_dialect().text_of(column, sql::column(column)), condition);
+    const auto text_at = [&](std::size_t place) {
+      const sql::Column& column = *end.columns.at(place);
+      return store.state_dialect().text_of(column, sql::column(column));
+    };
+    const std::size_t id_at = entity.key.columns.front() == entity.tenant ? 1 : 0;
+    const Sql tenant = entity.has_tenant_in_key() ? text_at(1 - id_at) : Sql("NULL");
+    const sql::Rows rows = read(level, end, Sql("{}, {}", tenant, text_at(id_at)), condition);
+    RowsByKey by_id;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (rows.at(row, 2).is_null()) continue;
+      by_id[qualify(std::string(rows.at(row, 1).bytes), std::string(rows.at(row, 2).bytes))]
+          .push_back(level.numbers.at(rows.at(row, 0).integer()));
+    }
     keep_pending(by_id, store::named_by_unread_requests(tx_, store, entity.name(), keys_in(by_id)));
   }
 

@@ -4,13 +4,10 @@
 
 #include <algorithm>
 
-#include "base/ids.h"
+#include "base/entity_id.h"
 
 namespace sexton::cascade {
 namespace {
-
-// The length of sexton_claim's column, in bytes so that any characters fit.
-constexpr std::size_t longest_id = 700;
 
 sql::Column expression(std::string name, sql::Sql sql) {
   return {
@@ -18,6 +15,16 @@ sql::Column expression(std::string name, sql::Sql sql) {
 }
 
 }  // namespace
+
+sql::Column text_column(std::string name, const sql::Column& column, const sql::Dialect& dialect) {
+  return expression(std::move(name), dialect.state_dialect().text_of(column, sql::column(column)));
+}
+
+void ClaimKey::set_entity(const graph::Entity& named, const sql::Dialect& dialect) {
+  entity = &named;
+  entity_id = text_column("sexton_id", named.column(), dialect);
+  if (named.tenant != nullptr) tenant_id = text_column("sexton_tenant", *named.tenant, dialect);
+}
 
 ClaimKey make_claim_key(const graph::End& end, const Place& place, const sql::Dialect& dialect) {
   const std::int64_t id = graph::point_id(end);
@@ -45,9 +52,10 @@ std::optional<store::Claim> ClaimKeyAtNode::claim(const Node& owner, const sql::
                      .revision = tombstone.revision};
   if (target->entity != nullptr) {
     claim.entity_type = target->entity->name();
-    claim.entity_id = rows.at(row, entity_id_at).bytes;
-    if (claim.entity_id.empty() || claim.entity_id.size() > longest_id)
-      claim.entity_id = sha256(claim.entity_id);
+    EntityId id{.id = std::string(rows.at(row, entity_id_at).bytes)};
+    if (tenant_id_at && !rows.at(row, *tenant_id_at).is_null())
+      id.tenant = rows.at(row, *tenant_id_at).bytes;
+    claim.entity_id = id.qualified_to_fit();
   }
   return claim;
 }
@@ -56,6 +64,7 @@ ClaimKeyAtNode read_claim_key(PlanBuilder& builder, std::size_t index, const Cla
   ClaimKeyAtNode claim_key{&key, index, builder.read_key(index, key.own)};
   claim_key.row_key_at = builder.read_column(index, key.row_key);
   if (key.entity != nullptr) claim_key.entity_id_at = builder.read_column(index, key.entity_id);
+  if (key.tenant_id.expression) claim_key.tenant_id_at = builder.read_column(index, key.tenant_id);
   return claim_key;
 }
 

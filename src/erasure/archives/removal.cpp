@@ -14,6 +14,7 @@
 #include "erasure/archives/search.h"
 #include "erasure/purge.h"
 #include "erasure/remaining_rows.h"
+#include "graph/entity_key.h"
 
 namespace sexton::erasure {
 namespace {
@@ -73,7 +74,15 @@ class RemovalPass {
       holds_seen_ = store::holds_version(tx, run_.store());
       holds = store::all_holds(tx, run_.store());
     });
+    const std::map<std::int64_t, std::string> tenants = read_tenants_for(tombstones);
     search_.run(tombstones);
+    for (const auto& [deletion, source] :
+         search_.ownership.of_other_tenants(search_.sources, tenants)) {
+      causes[deletion] = fmt::format(
+          "it would take a row of {} in {} that names another tenant; its rows there must be "
+          "deleted by hand",
+          source->family->label, source->destination.describe());
+    }
     for (const auto& [deletion, source] : search_.ownership.in_doubt()) {
       causes[deletion] = fmt::format(
           "rows of {} in {} refer to a key that both its row and another's have had, so Sexton "
@@ -107,6 +116,20 @@ class RemovalPass {
     return std::ranges::all_of(archive::run_folders(dir), archive::recover_run);
   }
 
+  // Returns the tenants to check, by deletion. If there are any, the search reads those of the
+  // rows.
+  std::map<std::int64_t, std::string> read_tenants_for(const store::Tombstones& tombstones) {
+    std::map<std::int64_t, std::string> tenants;
+    for (const store::Tombstone& tombstone : tombstones) {
+      if (auto tenant = run_.model().tenant_to_check(tombstone)) tenants[tombstone.id] = *tenant;
+    }
+    for (const cascade::Family& family : run_.model().plan.families) {
+      if (!tenants.empty() && family.tenant != nullptr)
+        search_.index.tenant_columns[family.table] = family.tenant->name;
+    }
+    return tenants;
+  }
+
   // Runs a batch, or halts if the holds have changed since the search.
   void fenced(const std::function<void(sql::Transaction&)>& work) {
     run_.batch([&](sql::Transaction& tx) {
@@ -122,8 +145,8 @@ class RemovalPass {
     for (const auto& [id, key] : search_.index.referred) {
       for (const store::Hold& hold : holds) {
         if (key.entity == nullptr || key.entity->name() != hold.entity_type) continue;
-        if (const auto value = key_for(*key.entity, hold.entity_id))
-          held_keys[id].add(value->cell());
+        sql::Rows& keys = held_keys.try_emplace(id, key.end.columns.size()).first->second;
+        graph::add_key(*key.entity, hold.entity_id, keys);
       }
     }
     std::set<const cascade::KeepRule*> keep_rules;

@@ -7,6 +7,7 @@
 #include "cascade/installation.h"
 #include "erasure/archives/search.h"
 #include "erasure/named_entities.h"
+#include "graph/entity_key.h"
 #include "graph/reach.h"
 #include "graph/remote.h"
 #include "store/deletion_queries.h"
@@ -146,13 +147,13 @@ class RestoreExclusions::Search {
         store::ErasedKeys keys;
         for (const store::Request& request : requests) {
           last = request.id;
-          const std::optional<sql::Value> value = key_for(entity, request.entity_id);
-          if (!value) continue;
-          sql::Rows key;
-          key.add(value->cell());
+          const std::string id = qualify(request.intent.tenant_id, request.entity_id);
+          if (fault_in(entity, id)) continue;
+          sql::Rows key(entity.key.columns.size());
+          graph::add_key(entity, id, key);
           keys.push_back({.deletion = -last,
                           .target = graph::point_id(entity.key),
-                          .key = key.fingerprint(0, 0, 1),
+                          .key = key.fingerprint(0, 0, key.width()),
                           .is_pending = true});
         }
         ownership_.add_erased(keys);
