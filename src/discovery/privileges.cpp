@@ -219,8 +219,8 @@ void check_installation(const CheckContext& context) {
                         !drift.missing.empty();
   for (const std::string& line : drift.lines) {
     const std::string message = "erasure stops, for drift from the last install: " + line;
-    is_error ? context.findings.error("drift", message, fix)
-             : context.findings.warn("drift", message, fix);
+    is_error || line == drift.definer_fault ? context.findings.error("drift", message, fix)
+                                            : context.findings.warn("drift", message, fix);
   }
   check_rights(context, desired_schema, !drift.lines.empty());
 }

@@ -11,7 +11,8 @@
 // Without the PROCESS privilege, the server does not list open transactions. So each guard takes a
 // shared lock on the newest row of sexton_epoch that its transaction can see, and Sexton waits
 // until the older rows are unlocked. A writer whose row has been deleted has an old snapshot, so
-// its guard reads the claims with a locking read instead.
+// its guard reads the claims with a locking read instead. Both sides lock through the
+// secondary index.
 namespace sexton::sql::mysql {
 namespace {
 
@@ -63,11 +64,13 @@ class MySqlOpenTransactions final : public OpenTransactions {
     const Rows older = tx.query(Sql("SELECT id FROM sexton_epoch WHERE id < {}", epoch));
     bool any_held = false;
     for (std::size_t row = 0; row < older.size(); ++row) {
-      const Sql which("FROM sexton_epoch WHERE id = {}", Value(older.at(row, 0)));
-      if (tx.query(Sql("SELECT id {} FOR UPDATE SKIP LOCKED", which)).empty()) {
+      const Sql which("WHERE id = {}", Value(older.at(row, 0)));
+      const Sql lock("SELECT id FROM sexton_epoch FORCE INDEX (id) {} FOR UPDATE SKIP LOCKED",
+                     which);
+      if (tx.query(lock).empty()) {
         any_held = true;
       } else {
-        tx.execute(Sql("DELETE {}", which));
+        tx.execute(Sql("DELETE FROM sexton_epoch {}", which));
       }
     }
     return any_held ? awaited : prepared_transactions(tx);

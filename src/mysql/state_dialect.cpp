@@ -130,7 +130,7 @@ class MySqlStateDialect final : public StateDialect {
   }
 
   std::vector<StateTable> own_tables() const override {
-    return {{"sexton_epoch", {{"id", Type::integer, false}}, {"id"}}};
+    return {{"sexton_epoch", {{"id", Type::integer, false}}, {"id"}, {{{"id"}, true}}}};
   }
 
   // A trigger keeps the sql_mode that it was created under, and a link's `when` assumes this mode.

@@ -145,7 +145,8 @@ class CatalogReader {
     ForeignKey key{.name = first.text(1),
                    .to = find(first[2].bytes),
                    .on_delete = action_of(first[3].bytes),
-                   .has_period = first.flag(7)};
+                   .has_period = first.flag(7),
+                   .is_deferred = first.flag(8)};
     for (const Row row : group) {
       key.columns.push_back(row.text(4));
       key.to_columns.push_back(row.text(5));

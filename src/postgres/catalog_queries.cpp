@@ -97,7 +97,8 @@ Sql indexes_query() {
 
 Sql foreign_keys_query(int version) {
   return Sql(R"(
-    SELECT c.conrelid, c.conname, c.confrelid, c.confdeltype, a.attname, r.attname, {}, {}
+    SELECT c.conrelid, c.conname, c.confrelid, c.confdeltype, a.attname, r.attname, {}, {},
+      c.condeferred
     FROM pg_constraint c
       CROSS JOIN unnest(c.conkey, c.confkey) WITH ORDINALITY k (own, referred, place)
       JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = k.own

@@ -1,8 +1,10 @@
 #include "postgres/trigger_dialect.h"
 
 #include <algorithm>
+#include <map>
 
-#include "base/ids.h"
+#include "postgres/live_views.h"
+#include "postgres/search_path.h"
 #include "postgres/state_dialect.h"
 #include "sql/trigger_names.h"
 
@@ -13,24 +15,120 @@ Sql guards_apply() {
   return Sql("current_setting('sexton.at_work', true) IS DISTINCT FROM 'on'");
 }
 
+// The errors that a migration can cause in a check.
+Sql schema_has_changed() {
+  return Sql("undefined_column OR undefined_table OR undefined_function");
+}
+
+// The condition that a check's probe finds a claim. The planner might hash all the claims for an
+// EXISTS, but it runs this subquery for each row.
+Sql may_apply(const std::string& home, const Check& check) {
+  const Sql is_claimed("(SELECT true FROM {} AS sexton_c WHERE {} LIMIT 1)",
+                       state_dialect().name(home, home, "sexton_claim"), check.probe);
+  return all_of({check.first, check.probe.empty() ? Sql() : is_claimed});
+}
+
+// Ends the trigger if no check can apply, as is nearly always so. In a statement's trigger, the
+// inserted rows are given the name NEW.
+Sql early_return(const std::string& home, const Trigger& trigger, const Sql& result) {
+  std::map<std::string, Sql> distinct;
+  std::vector<Sql> firsts;
+  for (const Check& check : trigger.checks) {
+    distinct[may_apply(home, check).show('"')] = may_apply(home, check);
+    if (!check.first.empty()) firsts.push_back(check.first);
+  }
+  std::vector<Sql> conditions;
+  conditions.reserve(distinct.size());
+  for (const auto& [text, condition] : distinct) conditions.push_back(condition);
+  Sql any = any_of(conditions);
+  Sql tests;
+  if (trigger.may_wait_for_statement) {
+    any = Sql("EXISTS (SELECT FROM sexton_new AS new WHERE {})", any);
+  } else if (firsts.size() == trigger.checks.size()) {
+    tests = Sql("    IF {} IS NOT TRUE THEN RETURN {}; END IF;\n", any_of(firsts), result);
+  }
+  return Sql(
+      "  BEGIN\n{}    IF {} IS NOT TRUE THEN RETURN {}; END IF;\n"
+      "  EXCEPTION WHEN {} THEN NULL;\n    WHEN datatype_mismatch THEN DISCARD PLANS;\n  END;\n",
+      tests, any, result, schema_has_changed());
+}
+
+Sql check_row(const std::string& home, const Check& check) {
+  Sql action("{};", join(check.statements, ";\n      "));
+  if (check.statements.empty()) {
+    action = Sql("RAISE SQLSTATE '23S01' USING MESSAGE = concat('sexton: ', {}, {});",
+                 check.probe.empty() ? Sql("''") : Sql("sexton_who"), Value::text(check.complaint));
+  }
+  if (check.probe.empty())
+    return Sql("    IF {} THEN\n      {}\n    END IF;\n", all_of({check.first}), action);
+  return Sql(
+      "    IF {} AND {} THEN\n      SELECT {} || ' ' || {} INTO sexton_who {} LIMIT 1;\n"
+      "      IF FOUND THEN\n      {}\n      END IF;\n    END IF;\n",
+      guards_apply(), all_of({check.first}), claimed_type(), claimed_id(),
+      claims_of(state_dialect(), home, check), action);
+}
+
+// A session keeps the plan of an expression with the types that NEW had, so after a change of a
+// column's type the check is planned and run again.
+Sql check_block(const std::string& home, const Trigger& trigger, const Check& check) {
+  Sql work = check_row(home, check);
+  if (trigger.may_wait_for_statement) {
+    work = Sql("    FOR NEW IN SELECT * FROM sexton_new AS new WHERE {} LOOP\n{}    END LOOP;\n",
+               may_apply(home, check), work);
+  }
+  return Sql(
+      "  FOR sexton_try IN 1..2 LOOP BEGIN\n{}    EXIT;\n  EXCEPTION WHEN {} THEN EXIT;\n"
+      "    WHEN datatype_mismatch THEN DISCARD PLANS;\n  END; END LOOP;\n",
+      work, schema_has_changed());
+}
+
+Sql function_body(const std::string& home, const Trigger& trigger) {
+  const Sql result = trigger.event == Trigger::Event::remove ? Sql("OLD") : Sql("NEW");
+  Sql steps;
+  if (trigger.table.starts_with("sexton_") && trigger.table_schema == home) {
+    for (const Check& check : trigger.checks) steps += check_row(home, check);
+  } else {
+    steps = early_return(home, trigger, result);
+    for (const Check& check : trigger.checks) steps += check_block(home, trigger, check);
+  }
+  // The %TYPE makes a script that could not create the tables fail to create the guards too.
+  return Sql(
+      "#variable_conflict use_column\nDECLARE sexton_who {}.entity_id%TYPE;\n"
+      "BEGIN\n{}  RETURN {};\nEND",
+      state_dialect().name(home, home, "sexton_claim"), steps, result);
+}
+
+// A new partition gets its parent's triggers, and whoever adds it must be able to execute them.
+Sql grant_to_partitions_owner(const Sql& function, const Sql& table) {
+  const Sql block(
+      "DECLARE sexton_owner regrole;\nBEGIN\n"
+      "SELECT relowner INTO sexton_owner FROM pg_class WHERE oid = to_regclass({})"
+      " AND relkind = 'p';\n"
+      "IF FOUND THEN EXECUTE format('GRANT EXECUTE ON FUNCTION %s() TO %s', {}, sexton_owner);"
+      " END IF;\nEND",
+      Value::text(spell(table, state_dialect(), '"')),
+      Value::text(spell(function, state_dialect(), '"')));
+  return Sql("DO {}", dollar_quoted(block));
+}
+
 class PostgresTriggerDialect final : public TriggerDialect {
  public:
   Sql coming_id(const Table& /*table*/, const Column& column) const override {
     return Sql("NEW.{}", Identifier{column.name});
   }
 
+  // A request's time is that of its transaction's start.
+  Sql is_own_request(const std::string& home) const override {
+    return Sql(
+        "EXISTS (SELECT FROM {} AS sexton_q WHERE sexton_q.id = -sexton_c.deletion"
+        " AND sexton_q.created_at = now())",
+        state_dialect().name(home, home, "sexton_request"));
+  }
+
   // The function runs as its owner, so that every role is guarded and none needs a grant.
   // Sequential scans are off because plans are cached: one that was made for an empty table of
   // claims would go on scanning a full one.
   std::vector<Sql> create_trigger(const std::string& home, const Trigger& trigger) const override {
-    Sql steps;
-    for (const Check& check : trigger.checks) steps += step(home, check);
-    const bool removes = trigger.event == Trigger::Event::remove;
-    // The %TYPE makes a script that could not create the tables fail to create the guards too.
-    const Sql body(
-        "#variable_conflict use_column\nDECLARE sexton_who {}.entity_id%TYPE;\n"
-        "BEGIN\n{}  RETURN {};\nEND",
-        state_dialect().name(home, home, "sexton_claim"), steps, removes ? Sql("OLD") : Sql("NEW"));
     const bool needs_path = std::ranges::any_of(trigger.checks, &Check::needs_search_path);
     const Sql function = state_dialect().name(home, home, trigger.name);
     const Sql table = state_dialect().name(home, trigger.table_schema, trigger.table);
@@ -39,13 +137,17 @@ class PostgresTriggerDialect final : public TriggerDialect {
         "\nSET search_path {} SET enable_seqscan = off SET jit = off AS {}",
         function,
         needs_path ? Sql("FROM CURRENT SET timezone = 'UTC'") : Sql("= pg_catalog, pg_temp"),
-        dollar_quoted(body));
+        dollar_quoted(function_body(home, trigger)));
+    Sql firing("FOR EACH ROW");
+    if (trigger.event == Trigger::Event::remove) firing += Sql(" WHEN ({})", guards_apply());
+    if (trigger.may_wait_for_statement)
+      firing = Sql("REFERENCING NEW TABLE AS sexton_new FOR EACH STATEMENT");
     return {needs_path ? with_search_path(home, creation) : creation,
             Sql("REVOKE ALL ON FUNCTION {}() FROM PUBLIC", function),
+            grant_to_partitions_owner(function, table),
             Sql("DROP TRIGGER IF EXISTS {} ON {}", Identifier{trigger.name}, table),
-            Sql("CREATE TRIGGER {} {} ON {} FOR EACH ROW {}EXECUTE FUNCTION {}()",
-                Identifier{trigger.name}, timing_of(trigger), table,
-                removes ? Sql("WHEN ({}) ", guards_apply()) : Sql(), function)};
+            Sql("CREATE TRIGGER {} {} ON {} {} EXECUTE FUNCTION {}()", Identifier{trigger.name},
+                timing_of(trigger), table, firing, function)};
   }
 
   std::vector<Sql> drop_trigger(const std::string& home,
@@ -60,97 +162,46 @@ class PostgresTriggerDialect final : public TriggerDialect {
 
   std::vector<Sql> drop_view(const std::string& home, const std::string& schema,
                              const std::string& view) const override {
-    const Sql rows = reader_rows(home, schema, view);
-    return {Sql("DROP VIEW IF EXISTS {}, {}", state_dialect().name(home, schema, view), rows),
-            Sql("DROP FUNCTION IF EXISTS {}()", rows)};
+    return live_views::drop(home, schema, view);
   }
 
-  // The view reads the claims as its owner, and the table through an inner view that reads as the
-  // current role. Before version 15 only a function does that, and the planner inlines this one.
   std::vector<Sql> create_live_view(const std::string& home, const Table& table,
                                     const std::string& view, const Sql& rest) const override {
-    const Sql rows = reader_rows(home, table.schema, view);
-    const Sql source = state_dialect().name(home, table.schema, table.name);
-    const Sql all("SELECT * FROM {}", source);
-    const Sql invoker("CREATE OR REPLACE VIEW {} WITH (security_invoker) AS {}", rows, all);
-    const Sql inner(
-        "BEGIN\n  IF current_setting('server_version_num')::int >= 150000 THEN\n    {};\n  ELSE\n"
-        "    CREATE OR REPLACE FUNCTION {}() RETURNS SETOF {} LANGUAGE sql STABLE AS {};\n"
-        "    GRANT EXECUTE ON FUNCTION {}() TO PUBLIC;\n"
-        "    CREATE OR REPLACE VIEW {} AS SELECT * FROM {}();\n  END IF;\nEND",
-        invoker, rows, source, dollar_quoted(all), rows, rows, rows);
-    const Identifier alias{table.name};
-    const Sql query("SELECT {}.* FROM {} AS {}{}", alias, rows, alias, rest);
-    return {Sql("DO {}", dollar_quoted(inner)),
-            with_search_path(
-                home, create_view(state_dialect().name(home, table.schema, view), query).front())};
+    return {live_views::create(home, table, view, rest)};
   }
 
-  // A function whose table was dropped is listed too, as a trigger that is not enabled.
+  std::vector<Sql> lift_live_view(const std::string& home, const std::string& schema,
+                                  const std::string& view) const override {
+    return {live_views::lift(home, schema, view)};
+  }
+
+  // A function whose table was dropped is listed too, as a trigger that is not enabled. So is one
+  // that would keep its table's new owner from adding a partition.
   std::vector<InstalledTrigger> triggers(Transaction& tx, const std::string& home) const override {
-    const Rows rows =
-        tx.query(Sql("SELECT p.proname, coalesce(bool_and(t.tgenabled IN ('O', 'A')), false)::int"
-                     " FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace"
-                     " LEFT JOIN pg_trigger t ON t.tgfoid = p.oid"
-                     " WHERE n.nspname = {} AND p.proname ~ {}"
-                     " AND p.prorettype = 'trigger'::regtype GROUP BY p.proname",
-                     Value::text(home), own_trigger_pattern()));
+    const Rows rows = tx.query(Sql(R"(
+        SELECT p.proname, min(s.nspname) FILTER (WHERE t.tgparentid = 0),
+          min(c.relname) FILTER (WHERE t.tgparentid = 0),
+          coalesce(bool_and(t.tgenabled IN ('O', 'A') AND (c.relkind <> 'p' OR t.tgparentid <> 0
+            OR has_function_privilege(c.relowner, p.oid, 'EXECUTE'))), false)::int
+        FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
+          LEFT JOIN pg_trigger t ON t.tgfoid = p.oid LEFT JOIN pg_class c ON c.oid = t.tgrelid
+          LEFT JOIN pg_namespace s ON s.oid = c.relnamespace
+        WHERE n.nspname = {} AND p.proname ~ {} AND p.prorettype = 'trigger'::regtype
+        GROUP BY p.proname)",
+                                   Value::text(home), own_trigger_pattern()));
     std::vector<InstalledTrigger> found;
     found.reserve(rows.size());
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      found.push_back(
-          {.name = std::string(rows.at(row, 0).bytes), .enabled = rows.at(row, 1).integer() == 1});
+      found.push_back({.name = std::string(rows.at(row, 0).bytes),
+                       .table_schema = std::string(rows.at(row, 1).bytes),
+                       .table = std::string(rows.at(row, 2).bytes),
+                       .enabled = rows.at(row, 3).integer() == 1});
     }
     return found;
   }
 
   void bypass_guards(Transaction& tx) const override {
     tx.query(Sql("SELECT set_config('sexton.at_work', 'on', true)"));
-  }
-
- private:
-  static Sql reader_rows(const std::string& home, const std::string& schema,
-                         const std::string& view) {
-    return state_dialect().name(home, home,
-                                "sexton_rows_" + sha256(schema + '\t' + view).substr(0, 16));
-  }
-
-  // Wraps a statement so that a link's `when` resolves names as it does in a purge: on the role's
-  // search path and in the schemas of extensions. The server computes that path, so the statement's
-  // text is the same for every role.
-  static Sql with_search_path(const std::string& home, const Sql& statement) {
-    const Sql block(
-        "DECLARE sexton_path text := current_setting('search_path');\nBEGIN\n"
-        "PERFORM set_config('search_path', string_agg(quote_ident(part), ', '), true) FROM "
-        "unnest(\n"
-        "  'pg_catalog'::name || current_schemas(false) || {}::name || ARRAY(\n"
-        "    SELECT DISTINCT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = "
-        "extnamespace)\n"
-        "  || 'pg_temp'::name) part;\n"
-        "{};\nPERFORM set_config('search_path', sexton_path, true);\nEND",
-        Value::text(home), statement);
-    return Sql("DO {}", dollar_quoted(block));
-  }
-
-  static Sql step(const std::string& home, const Check& check) {
-    Sql action("{};", join(check.statements, ";\n      "));
-    if (check.statements.empty()) {
-      action =
-          Sql("RAISE integrity_constraint_violation USING MESSAGE = concat('sexton: ', "
-              "sexton_who, {});",
-              Value::text(check.complaint));
-    }
-    if (check.probe.empty()) {
-      return Sql("  IF {} THEN\n    {}\n  END IF;\n", all_of({check.first}), action);
-    }
-    const Sql claimed("EXISTS (SELECT FROM {} AS sexton_c WHERE {})",
-                      state_dialect().name(home, home, "sexton_claim"), check.probe);
-    const Sql look(
-        "  IF {} THEN\n    SELECT {} || ' ' || {} INTO sexton_who {} LIMIT 1;\n"
-        "    IF FOUND AND {} THEN\n      {}\n    END IF;\n  END IF;\n",
-        claimed, claimed_type(), claimed_id(), claims_of(state_dialect(), home, check),
-        guards_apply(), action);
-    return check.first.empty() ? look : Sql("  IF {} THEN\n{}  END IF;\n", check.first, look);
   }
 };
 

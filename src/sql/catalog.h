@@ -69,7 +69,8 @@ struct ForeignKey {
   std::vector<std::string> to_columns;
   KeyAction on_delete = KeyAction::restrict;
   std::vector<std::string> set_columns;  // what SET NULL or SET DEFAULT changes; empty means all
-  bool has_period = false;  // its last columns are ranges of time, which match where they overlap
+  bool has_period = false;   // its last columns are ranges of time, which match where they overlap
+  bool is_deferred = false;  // checked at the commit, unless a transaction says otherwise
 };
 
 // The engine's own way to tell one row from another.

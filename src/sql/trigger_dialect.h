@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,7 @@ struct Check {
   bool needs_search_path = false;
 };
 
-// A row trigger on an application's table, described in the same way for every engine.
+// A trigger on an application's table, described in the same way for every engine.
 struct Trigger {
   enum class Event { insert, update, remove };
 
@@ -39,6 +40,9 @@ struct Trigger {
   Event event = Event::insert;
   std::vector<Check> checks;
   std::vector<std::string> entity_types;  // every type that its error messages can name
+
+  // It follows an insert, and the engine may check all the rows together at the statement's end.
+  bool may_wait_for_statement = false;
 };
 
 struct InstalledTrigger {
@@ -46,13 +50,22 @@ struct InstalledTrigger {
   std::string table_schema;
   std::string table;
   bool enabled = true;
+  std::string definer;  // as in Definer::account
+};
+
+// The account with whose rights new triggers and views will run. It is empty on an engine where
+// they go on working whatever becomes of the account that made them.
+struct Definer {
+  std::string account;
+  bool is_role = false;
 };
 
 // Writes the engine-specific SQL for the triggers and views that Sexton adds to an application's
 // tables. `home` is the schema that holds Sexton's tables. Immutable and thread-safe.
 //
 // A trigger's name is a digest of its text, so any change to that text replaces the trigger in
-// every installation.
+// every installation. A check whose column or table has gone is passed over, where the engine lets
+// a migration remove it.
 class TriggerDialect {
  public:
   virtual ~TriggerDialect() = default;
@@ -68,6 +81,13 @@ class TriggerDialect {
   // Whether another trigger can change a row after a BEFORE trigger has seen it.
   virtual bool triggers_change_rows() const { return true; }
 
+  // Whether a check that runs statements can share a trigger with other checks.
+  virtual bool has_branches() const { return true; }
+
+  // The condition that a claim is of a request that this very write may have caused, through
+  // another trigger. Empty if the engine cannot tell.
+  virtual Sql is_own_request(const std::string& /*home*/) const { return {}; }
+
   // Each of these lists is idempotent, and can run in one transaction where the engine allows that.
   virtual std::vector<Sql> create_trigger(const std::string& home,
                                           const Trigger& trigger) const = 0;
@@ -81,6 +101,30 @@ class TriggerDialect {
   // the table in FROM.
   virtual std::vector<Sql> create_live_view(const std::string& home, const Table& table,
                                             const std::string& view, const Sql& rest) const = 0;
+
+  // Keeps a live view from standing in the way of a migration, until `create_live_view` runs again.
+  // The view stays readable where the engine allows that.
+  virtual std::vector<Sql> lift_live_view(const std::string& home, const std::string& schema,
+                                          const std::string& view) const = 0;
+
+  // Chooses between this user and its role. Throws a usage error if triggers would fail with the
+  // rights of either. `tables` are those of `home` that will have triggers.
+  virtual Definer choose_definer(Transaction& /*tx*/, const std::string& /*home*/,
+                                 const std::vector<std::string>& /*tables*/) const {
+    return {};
+  }
+
+  // Makes a statement name that definer, if it creates a trigger or a view that needs one.
+  virtual std::string with_definer(const std::string& statement, const Definer& /*definer*/) const {
+    return statement;
+  }
+
+  // Returns why these triggers fail, or could fail unnoticed, because of their definers.
+  virtual std::optional<std::string> definer_fault(
+      Transaction& /*tx*/, const std::string& /*home*/,
+      const std::vector<InstalledTrigger>& /*installed*/) const {
+    return std::nullopt;
+  }
 
   // Lists the triggers that Sexton has installed.
   virtual std::vector<InstalledTrigger> triggers(Transaction& tx,

@@ -32,7 +32,8 @@ class SqliteTriggerDialect final : public TriggerDialect {
 
   bool triggers_change_rows() const override { return false; }
 
-  // SQLite's triggers have no IF, so a check that runs statements must be its trigger's only check.
+  bool has_branches() const override { return false; }
+
   std::vector<Sql> create_trigger(const std::string& home, const Trigger& trigger) const override {
     Sql condition = guards_apply();
     Sql body;
@@ -69,6 +70,12 @@ class SqliteTriggerDialect final : public TriggerDialect {
                                     const std::string& view, const Sql& rest) const override {
     const Identifier rows{table.name};
     return create_view(Identifier{view}, Sql("SELECT {}.* FROM {}{}", rows, rows, rest));
+  }
+
+  // No table can be renamed while any view names one that is missing, as happens in a rebuild.
+  std::vector<Sql> lift_live_view(const std::string& home, const std::string& schema,
+                                  const std::string& view) const override {
+    return drop_view(home, schema, view);
   }
 
   // A trigger follows its table when that is renamed, as a migration that rebuilds one may do.

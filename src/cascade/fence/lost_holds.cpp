@@ -54,7 +54,6 @@ std::optional<std::string> find_lost_hold(sql::Transaction& tx, const store::Sto
   return std::nullopt;
 }
 
-// PostgreSQL lists a trigger without its table, and lists it as disabled once that was dropped.
 void note_unguarded_keys(sql::Transaction& tx, const store::Store& store,
                          const store::Control& control, std::vector<graph::Entity>& entities) {
   const auto triggers = store.trigger_dialect().triggers(tx, store.home());
@@ -63,7 +62,7 @@ void note_unguarded_keys(sql::Transaction& tx, const store::Store& store,
   // MySQL lists triggers only to a user with the TRIGGER privilege, which errs on the safe side.
   for (graph::Entity& entity : entities) {
     const auto is_on_it = [&](const sql::InstalledTrigger& each) {
-      return each.table.empty() || each.table == entity.key.table().name;
+      return each.table == entity.key.table().name;
     };
     entity.key_changes_unseen |= !are_trusted || std::ranges::none_of(triggers, is_on_it);
   }

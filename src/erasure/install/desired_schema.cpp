@@ -104,6 +104,23 @@ void warn_of_indexes(const Model& model, const sql::Dialect& dialect,
   }
 }
 
+// A live view may lack its table's newer columns, but must not name one that has gone. If it cannot
+// be read for that reason, the catalog lists no columns for it. SQLite's lists none for any view.
+bool is_in_place(const DesiredSchema::View& view, const sql::Catalog& catalog) {
+  const auto found = std::ranges::find_if(catalog.tables, [&](const sql::Table& each) {
+    return each.schema == view.schema && each.name == view.name;
+  });
+  if (found == catalog.tables.end() || view.table == nullptr) return found != catalog.tables.end();
+  if (found->columns.empty()) {
+    return std::ranges::none_of(catalog.tables, [](const sql::Table& each) {
+      return each.is_view && !each.columns.empty();
+    });
+  }
+  return std::ranges::all_of(found->columns, [&](const sql::Column& each) {
+    return view.table->column(each.name) != nullptr;
+  });
+}
+
 }  // namespace
 
 DesiredSchema::DesiredSchema(const Database& database, const Model& model)
@@ -112,25 +129,28 @@ DesiredSchema::DesiredSchema(const Database& database, const Model& model)
   const sql::StateDialect& state_dialect = store.state_dialect();
   const bool guards = database.config.guards;
   const auto add_view = [&](const std::string& schema, const std::string& name,
-                            const std::vector<Sql>& statements) {
+                            const std::vector<Sql>& statements, const sql::Table* table = nullptr) {
     const std::string object =
         fmt::format("view {}\t{}", schema == store.home() ? "" : schema, name);
-    views[object] = {schema, name, statements};
+    views[object] = {schema, name, statements, table};
     objects[object] = digest_of(views[object].statements, state_dialect);
   };
   add_view(store.home(), "sexton_deleted",
            store.trigger_dialect().create_view(
                state_dialect.name(store.home(), store.home(), "sexton_deleted"),
                store::deleted_entities(store)));
+  graph::Relations viewed;
   for (const config::TableOptions& options : database.config.tables) {
     if (!options.live_view) continue;
     const sql::Table& table = graph::find_table(database.catalog, options.table, options.place);
+    viewed.push_back({&table});
     const std::string name = table.name + "_live";
     if (name.size() > longest_name)
       throw options.place.error(name + " is too long a name for a view");
     add_view(table.schema, name,
              store.trigger_dialect().create_live_view(store.home(), table, name,
-                                                      live_rows(model, store, table, guards)));
+                                                      live_rows(model, store, table, guards)),
+             &table);
   }
   for (const ClaimPoint& point : model.points) {
     objects[fmt::format("point {}", point.id)] = describe_point(point);
@@ -146,7 +166,7 @@ DesiredSchema::DesiredSchema(const Database& database, const Model& model)
   }
   warn_of_indexes(model, store.dialect(), warnings);
 
-  if (guards) triggers = make_triggers(model, store);
+  if (guards) triggers = make_triggers(model, store, viewed);
   for (sql::Trigger& trigger : triggers) {
     trigger.name = "sexton_";
     trigger.name +=
@@ -176,18 +196,21 @@ std::optional<std::pair<std::string, std::string>> view_named(const std::string&
 
 Drift::Drift(Database& database, const DesiredSchema& desired_schema) {
   std::vector<sql::InstalledTrigger> installed;
+  const sql::TriggerDialect& dialect = database.store.trigger_dialect();
   database.read([&](sql::Transaction& tx) {
-    installed = database.store.trigger_dialect().triggers(tx, database.store.home());
+    installed = dialect.triggers(tx, database.store.home());
+    // Retention makes and drops these by itself.
+    std::erase_if(installed, [](const auto& each) { return store::is_root_guard(each.name); });
+    definer_fault = dialect.definer_fault(tx, database.store.home(), installed);
     if (database.is_installed()) objects = store::read_objects(tx, database.store);
   });
-  // Retention makes and drops these by itself.
-  std::erase_if(installed, [](const auto& each) { return store::is_root_guard(each.name); });
+  if (definer_fault) lines.push_back(*definer_fault);
   std::set<std::string> tables;
   for (const sql::Trigger& wanted : desired_schema.triggers) {
     const auto found = std::ranges::find(installed, wanted.name, &sql::InstalledTrigger::name);
     if (found != installed.end()) {
-      const bool works = found->enabled && (found->table.empty() || found->table == wanted.table);
-      if (!works) broken.push_back(*found);
+      const bool works = found->enabled && found->table == wanted.table;
+      (works ? current : broken).push_back(*found);
       installed.erase(found);
       if (works) continue;
     }
@@ -205,11 +228,8 @@ Drift::Drift(Database& database, const DesiredSchema& desired_schema) {
     lines.emplace_back("some triggers are no longer wanted");
   }
   for (const auto& [object, view] : desired_schema.views) {
-    const bool exists =
-        std::ranges::any_of(database.catalog.tables, [&own = view](const sql::Table& each) {
-          return each.schema == own.schema && each.name == own.name;
-        });
-    if (exists && objects[object] == desired_schema.objects.at(object)) continue;
+    if (is_in_place(view, database.catalog) && objects[object] == desired_schema.objects.at(object))
+      continue;
     lines.push_back(fmt::format("the view {} is missing or out of date", view.name));
   }
   if (lines.empty() && desired_schema.generation != database.control.generation) {

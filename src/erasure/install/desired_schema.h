@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct DesiredSchema {
     std::string schema;
     std::string name;
     std::vector<sql::Sql> statements;
+    const sql::Table* table = nullptr;  // of a live view
   };
 
   // Does no I/O. Throws a usage error if the config asks for something that cannot work.
@@ -42,7 +44,11 @@ struct Drift {
   std::vector<const sql::Trigger*> missing;
   std::vector<sql::InstalledTrigger> broken;  // disabled, or on the wrong table
   std::vector<sql::InstalledTrigger> surplus;
-  store::Objects objects;  // as installed
+  std::vector<sql::InstalledTrigger> current;  // the rest of those that are installed
+  store::Objects objects;                      // as installed
+
+  // Why the triggers may fail the application's writes. It is in `lines` too.
+  std::optional<std::string> definer_fault;
 };
 
 }  // namespace sexton::erasure

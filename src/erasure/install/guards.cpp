@@ -6,7 +6,8 @@
 
 namespace sexton::erasure {
 
-std::vector<sql::Trigger> make_triggers(const Model& model, const store::Store& store) {
+std::vector<sql::Trigger> make_triggers(const Model& model, const store::Store& store,
+                                        const graph::Relations& viewed) {
   using Event = sql::Trigger::Event;
   guards::TriggerSet set(model, store);
   for (const ClaimPoint& point : model.points) {
@@ -19,7 +20,7 @@ std::vector<sql::Trigger> make_triggers(const Model& model, const store::Store& 
   for (const graph::Link& link : model.plan.graph->links) {
     const ClaimPoint* point = model.point(point_id(link.to));
     if (point == nullptr || link.action == graph::Action::keep) continue;
-    guard_link(set, link, *point);
+    guard_link(set, link, *point, viewed);
     if (link.action == graph::Action::redact) guard_redaction(set, link, *point);
   }
   claim_requests(set);
@@ -28,11 +29,14 @@ std::vector<sql::Trigger> make_triggers(const Model& model, const store::Store& 
             {.complaint = "the audit log only grows"});
   }
 
-  // The order of a config's entries must not show in the triggers' text.
+  // The order of a config's entries must not show in the triggers' text. Checks that write come
+  // first, so that a new row has retired the claims on its key before a refusal reads them.
   std::vector<sql::Trigger> triggers = set.take();
   for (sql::Trigger& trigger : triggers) {
     std::ranges::sort(trigger.checks, {}, [](const sql::Check& check) {
-      return sql::join({check.probe, check.then, check.first}).show('"');
+      return std::pair(
+          check.statements.empty(),
+          sql::join({check.probe, check.then, check.first, sql::join(check.statements)}).show('"'));
     });
   }
   return triggers;

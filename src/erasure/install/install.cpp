@@ -34,12 +34,13 @@ std::vector<Sql> privately(const store::Store& store, std::vector<Sql> statement
   return statements;
 }
 
-void execute(Database& database, const std::vector<Sql>& step) {
+void execute(Database& database, const std::vector<Sql>& step, const sql::Definer& definer = {}) {
   const sql::Dialect& dialect = database.db->dialect();
   database.write([&](sql::Transaction& tx) {
     for (const Sql& statement : step) {
-      tx.execute(
-          Sql::trusted(sql::spell(statement, dialect.state_dialect(), dialect.traits().quote)));
+      const std::string text =
+          sql::spell(statement, dialect.state_dialect(), dialect.traits().quote);
+      tx.execute(Sql::trusted(dialect.trigger_dialect().with_definer(text, definer)));
     }
   });
 }
@@ -80,6 +81,7 @@ Installer::Installer(Database& database, bool may_publish)
       drift_(database, desired_schema_),
       may_publish_(may_publish) {
   cascade::rehearse_statements(*database.db, resolved_config_.model.plan, true);
+  choose_definer();
   check_names();
   check_reuse();
   check_publications();
@@ -99,6 +101,24 @@ Installer::Installer(Database& database, bool may_publish)
                       std::back_inserter(desired_schema_.warnings));
   });
   if (database.is_installed()) check_unfinished_deletions();
+}
+
+// All triggers must have the definer of Sexton's views, by which `Drift` can tell that it works.
+// Those of another definer are replaced last, once this one has shown that it may create triggers.
+void Installer::choose_definer() {
+  const store::Store& store = database_.store;
+  std::set<std::string> tables;
+  for (const sql::Trigger& each : desired_schema_.triggers) tables.insert(each.table);
+  database_.read([&](sql::Transaction& tx) {
+    definer_ =
+        store.trigger_dialect().choose_definer(tx, store.home(), {tables.begin(), tables.end()});
+  });
+  if (drift_.lines.empty()) return;
+  for (const sql::InstalledTrigger& each : drift_.current) {
+    if (each.definer == definer_.account) continue;
+    drift_.missing.push_back(
+        &*std::ranges::find(desired_schema_.triggers, each.name, &sql::Trigger::name));
+  }
 }
 
 void Installer::check_names() const {
@@ -215,6 +235,7 @@ std::vector<Installer::Step> Installer::steps(bool whole) const {
   std::vector<Step> all{privately(store, tables)};
   if (!tables.empty()) all[0] = state_dialect.atomically(store.home(), all[0], may_publish_);
   for (const auto& [object, view] : desired_schema_.views) {
+    if (!whole && drift_.lines.empty() && view.table == nullptr) continue;
     // The name is recorded first, since not every engine can do that in one transaction with the
     // view.
     all.push_back(store::begin_object(store, object));
@@ -223,10 +244,13 @@ std::vector<Installer::Step> Installer::steps(bool whole) const {
   all.push_back(record_schemas(database_, resolved_config_));
   for (const sql::InstalledTrigger& each : drift_.broken)
     all.push_back(store.trigger_dialect().drop_trigger(store.home(), each));
-  for (const sql::Trigger& trigger : desired_schema_.triggers) {
-    if (!whole && std::ranges::count(drift_.missing, &trigger) == 0) continue;
-    all.push_back(store.trigger_dialect().create_trigger(store.home(), trigger));
+  std::vector<const sql::Trigger*> wanted = drift_.missing;
+  if (whole) {
+    wanted.clear();
+    for (const sql::Trigger& trigger : desired_schema_.triggers) wanted.push_back(&trigger);
   }
+  for (const sql::Trigger* trigger : wanted)
+    all.push_back(store.trigger_dialect().create_trigger(store.home(), *trigger));
   for (const sql::InstalledTrigger& each : drift_.surplus)
     all.push_back(store.trigger_dialect().drop_trigger(store.home(), each));
   for (const auto& [object, digest] : drift_.objects) {
@@ -269,13 +293,15 @@ std::string Installer::script_of(const std::vector<Step>& all) const {
 void Installer::run(const std::string& operator_id) {
   // A view takes on the columns that its table has gained.
   if (changes().empty()) {
-    for (const auto& [object, view] : desired_schema_.views)
-      execute(database_, privately(database_.store, view.statements));
+    for (const auto& [object, view] : desired_schema_.views) {
+      if (view.table != nullptr) execute(database_, privately(database_.store, view.statements));
+    }
     return;
   }
   try {
     if (is_record_stale(database_, resolved_config_)) create_archive_folders(database_.config);
-    for (const Step& step : steps(false)) execute(database_, privately(database_.store, step));
+    for (const Step& step : steps(false))
+      execute(database_, privately(database_.store, step), definer_);
   } catch (const sql::Failure& failure) {
     if (failure.kind() == ErrorKind::transient) throw;
     throw Error(

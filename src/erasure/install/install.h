@@ -32,6 +32,7 @@ class Installer {
  private:
   using Step = std::vector<sql::Sql>;
 
+  void choose_definer();
   void check_names() const;
   void check_publications();
   void check_reuse() const;
@@ -45,6 +46,7 @@ class Installer {
   DesiredSchema desired_schema_;
   Drift drift_;
   bool may_publish_;
+  sql::Definer definer_;
   std::vector<ChangedMark> changed_marks_;
   std::vector<std::string> default_grantees_;
 };

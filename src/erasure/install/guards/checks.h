@@ -1,6 +1,7 @@
 #pragma once
 
 #include "erasure/install/guards/trigger_set.h"
+#include "graph/reach.h"
 
 // Each of these adds one kind of check to a set of triggers.
 namespace sexton::erasure::guards {
@@ -14,7 +15,9 @@ void guard_rows(TriggerSet& set, const ClaimPoint& point);
 void retire_claims(TriggerSet& set, const ClaimPoint& point);
 
 // link_guards.cpp: no row comes to refer to a deleted one, and a redacted row stays redacted.
-void guard_link(TriggerSet& set, const graph::Link& link, const ClaimPoint& point);
+// `viewed` are the tables that have a live view.
+void guard_link(TriggerSet& set, const graph::Link& link, const ClaimPoint& point,
+                const graph::Relations& viewed);
 void guard_redaction(TriggerSet& set, const graph::Link& link, const ClaimPoint& point);
 
 // capture.cpp: the application's DELETE becomes a request, and a request claims its entity.

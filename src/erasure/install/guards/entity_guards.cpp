@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "erasure/install/guards/checks.h"
+#include "graph/indexes.h"
 
 namespace sexton::erasure::guards {
 
@@ -26,12 +27,17 @@ void guard_entity(TriggerSet& set, const ClaimPoint& point) {
     revival.then = Sql("NOT {}", is_free);
     retire_claims(set, point);
   }
+  // Until the purge starts an upsert passes, as its update is checked. A REPLACE is refused below.
+  if (graph::is_unique(point.end())) {
+    early = narrowed(early, Sql("({} OR NOT {})", guard_sql::purge_has_started(),
+                                set.has_row(point.end().table(), point.end().columns)));
+    early.needs_search_path = has_foreign_type(point.end().columns);
+  }
   if (!is_computed_late(&id)) set.add(relation, before, Event::insert, early);
   // A request may be this very statement's: see `capture` and `add_for_values`.
   if (!is_computed_late(&id) || point.entity->config->capture)
     revival = narrowed(revival, guard_sql::has_tombstone());
-  if (is_computed_late(&id) || set.store.trigger_dialect().triggers_change_rows())
-    set.add(relation, after, Event::insert, revival);
+  set.add(relation, after, Event::insert, revival);
 }
 
 // A held row's new key is held too. So is the old one still, since rows may go on referring to

@@ -43,13 +43,18 @@ Check refusal_of_changes(const TriggerSet& set, const ClaimPoint& point, bool la
     return set.changed(columns);
   };
   const sql::Columns parent_columns = parent_columns_of(set, point.end().relation);
-  Sql revives = point.entity != nullptr ? Sql("1 = 1") : Sql();
-  if (revives.empty() && point.mark &&
-      (late_too || std::ranges::none_of(parent_columns, is_computed_late))) {
-    revives = Sql("{} AND NOT ({})", point.mark->is_clear(new_row), point.mark->is_clear(old_row));
+  const Sql stays("NOT {}", changed_now(parent_columns));
+  const Sql is_root_or_stays = sql::any_of({guard_sql::is_root(), stays});
+  Sql revives;
+  if (point.mark) {
+    const bool sees_moves = late_too || std::ranges::none_of(parent_columns, is_computed_late);
+    revives =
+        Sql("{} AND NOT ({}) AND {}", point.mark->is_clear(new_row), point.mark->is_clear(old_row),
+            sees_moves ? is_root_or_stays : guard_sql::is_root());
   }
-  if (!revives.empty()) revives += Sql(" AND NOT {}", changed_now(parent_columns));
-  Sql is_frozen = sql::any_of({guard_sql::is_root(), guard_sql::is_confirmed(), revives});
+  const Sql is_purged_entity("{} AND {}", guard_sql::purge_has_started(), is_root_or_stays);
+  Sql is_frozen = sql::any_of(
+      {guard_sql::is_confirmed(), point.entity != nullptr ? is_purged_entity : Sql(), revives});
   if (const Sql lets_go = is_set_null(point.end().table()); !lets_go.empty()) {
     is_frozen += Sql(" AND NOT ({}{})", lets_go,
                      point.mark ? Sql(" AND NOT {}", set.changed({&point.mark->column()})) : Sql());
@@ -62,8 +67,8 @@ Check refusal_of_changes(const TriggerSet& set, const ClaimPoint& point, bool la
 
 }  // namespace
 
-// Until the purge starts, a dependent can move to another parent. A trigger records that for the
-// agent.
+// Until the purge starts, a row can change in anything but its key and its mark. A dependent can
+// also move to another parent, which a trigger records for the agent.
 void guard_rows(TriggerSet& set, const ClaimPoint& point) {
   const sql::Relation relation = point.end().relation;
   const Sql moved = set.changed(parent_columns_of(set, relation));

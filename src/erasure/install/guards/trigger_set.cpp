@@ -23,11 +23,11 @@ sql::Columns both(sql::Columns columns, const sql::Columns& more) {
   return columns;
 }
 
-void TriggerSet::add(const std::string& schema, const std::string& table, bool timing, Event event,
-                     Check check) {
+sql::Trigger& TriggerSet::add(const std::string& schema, const std::string& table, bool timing,
+                              Event event, Check check) {
   std::size_t place = triggers_.size();
-  if (check.statements.empty()) {
-    place = refusing_.try_emplace({schema, table, timing, event}, place).first->second;
+  if (check.statements.empty() || store.trigger_dialect().has_branches()) {
+    place = shared_.try_emplace({schema, table, timing, event}, place).first->second;
   }
   if (place == triggers_.size()) {
     triggers_.push_back({"", schema, table, timing, event});
@@ -37,12 +37,19 @@ void TriggerSet::add(const std::string& schema, const std::string& table, bool t
     std::ranges::sort(triggers_.back().entity_types);
   }
   triggers_[place].checks.push_back(std::move(check));
+  return triggers_[place];
 }
 
 void TriggerSet::add(sql::Relation relation, bool timing, Event event, const Check& check) {
   const bool is_one = relation.only || relation.table->partitioned;
   for (const sql::Table* table : is_one ? std::vector{relation.table} : relation.table->members()) {
-    add(table->schema, table->name, timing, event, check);
+    // A statement's trigger fires only on the table that the statement names. On an entity's table
+    // a newcomer must retire old claims before the application's triggers give it dependents.
+    const bool is_entity = std::ranges::any_of(model.points, [&](const ClaimPoint& point) {
+      return point.entity != nullptr && graph::overlaps(point.end().relation, {table});
+    });
+    add(table->schema, table->name, timing, event, check).may_wait_for_statement =
+        timing == after && event == Event::insert && !table->family().partitioned && !is_entity;
   }
 }
 
@@ -52,6 +59,22 @@ void TriggerSet::add_for_values(sql::Relation relation, Event event, const sql::
   add(relation, before, event, narrowed(check, only_before));
   if (store.trigger_dialect().triggers_change_rows())
     add(relation, after, event, narrowed(check, guard_sql::has_tombstone()));
+}
+
+void TriggerSet::add_for_inserts(sql::Relation relation, const sql::Columns& columns,
+                                 const Check& check, const Sql& only_before) {
+  const Sql is_own = store.trigger_dialect().is_own_request(store.home());
+  if (is_own.empty()) return add_for_values(relation, Event::insert, columns, check, only_before);
+  add(relation, after, Event::insert,
+      narrowed(check, Sql("({} OR NOT {})", guard_sql::has_tombstone(), is_own)));
+}
+
+Sql TriggerSet::has_row(const sql::Table& table, const sql::Columns& columns) const {
+  std::vector<Sql> same;
+  for (const sql::Column* each : columns)
+    same.push_back(Sql("sexton_r.{} = {}", sql::column(*each), value_in(new_row, *each)));
+  return Sql("EXISTS (SELECT 1 FROM {} AS sexton_r WHERE {})",
+             state_dialect.name(store.home(), table.schema, table.name), sql::all_of(same));
 }
 
 Check narrowed(Check check, const Sql& condition) {

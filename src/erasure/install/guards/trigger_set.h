@@ -41,9 +41,9 @@ class TriggerSet {
   TriggerSet(const Model& guarded, const store::Store& state)
       : model(guarded), store(state), state_dialect(state.state_dialect()) {}
 
-  // A table's refusals share a trigger. A check that writes has its own.
-  void add(const std::string& schema, const std::string& table, bool timing, Event event,
-           Check check);
+  // A table's checks share a trigger for each timing and event, as far as the engine allows.
+  sql::Trigger& add(const std::string& schema, const std::string& table, bool timing, Event event,
+                    Check check);
 
   // Partitions take on their parent's triggers, but tables that inherit do not.
   void add(sql::Relation relation, bool timing, Event event, const Check& check);
@@ -53,6 +53,14 @@ class TriggerSet {
   // it then passes over unread requests, since one of those triggers may have just made one.
   void add_for_values(sql::Relation relation, Event event, const sql::Columns& columns,
                       const Check& check, const Sql& only_before = {});
+
+  // Adds a check that needs to come ahead of no other error, with one trigger where the engine can.
+  void add_for_inserts(sql::Relation relation, const sql::Columns& columns, const Check& check,
+                       const Sql& only_before);
+
+  // Returns the condition that the table has a row with NEW's values in these columns. Before an
+  // insert, that means an upsert or an error.
+  Sql has_row(const sql::Table& table, const sql::Columns& columns) const;
 
   // The claim key of the row that `row` refers to by the columns of `end`.
   Sql key_in(const Sql& row, const graph::End& end, const graph::End& referred) const;
@@ -72,7 +80,7 @@ class TriggerSet {
 
  private:
   std::vector<sql::Trigger> triggers_;
-  std::map<std::tuple<std::string, std::string, bool, Event>, std::size_t> refusing_;
+  std::map<std::tuple<std::string, std::string, bool, Event>, std::size_t> shared_;
 };
 
 }  // namespace sexton::erasure::guards
