@@ -31,6 +31,7 @@ class StaleFinder {
     const std::optional<config::TableName> to = referred_name(link);
     const std::optional<Error> error = error_of([&] {
       const sql::Table& table = resolve(link.from, link.place);
+      if (link.tenant) find_column(table, *link.tenant, link.place);
       for (const config::Assignment& each : link.set) find_column(table, each.column, link.place);
       if (link.when) rehearse(table, *link.when, link.place);
       if (to) resolve_referred(*to, link.place);
@@ -53,7 +54,11 @@ class StaleFinder {
 
   std::optional<StalePart> judge(const config::Entity& entity) const {
     if (!entity.table) return std::nullopt;
-    const auto error = error_of([&] { resolve_referred(*entity.table, entity.place); });
+    const auto error = error_of([&] {
+      resolve_referred(*entity.table, entity.place);
+      if (entity.tenant)
+        find_column(resolve(*entity.table, entity.place), *entity.tenant, entity.place);
+    });
     if (!error) return std::nullopt;
     StalePart part{*error, {}, candidates(*entity.table)};
     if (config_.stream) part.parents = part.children;

@@ -9,6 +9,7 @@
 #include "config/snapshot.h"
 #include "graph/names.h"
 #include "graph/reach.h"
+#include "graph/stale.h"
 #include "sql/inspector.h"
 
 namespace sexton::retention {
@@ -109,8 +110,10 @@ void add_installed_rules(config::Config& config, const config::Policy& policy,
     const cascade::Installed installed = cascade::read_installed(db, catalog, store);
     RuleMerger merger(config, catalog, installed.config);
     merger.add_links();
+    config::Config usable = config;
+    graph::remove_stale_parts(usable, catalog, db, false);
     const graph::Relations touched =
-        graph::touched_by(graph::build(config, catalog, db.dialect()), {{&root}});
+        graph::touched_by(graph::build(usable, catalog, db.dialect()), {{&root}});
     merger.add_policies_and_archives(touched);
     for (const config::TableName& name : config::targeted_in(installed.control.graph)) {
       if (config.targets || !merger.is_among(touched, name)) continue;

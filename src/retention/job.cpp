@@ -13,6 +13,7 @@
 #include "retention/planning/outline.h"
 #include "retention/planning/planner.h"
 #include "retention/run.h"
+#include "retention/stale_policies.h"
 #include "retention/vacuum.h"
 #include "sql/inspector.h"
 #include "store/sweeps.h"
@@ -64,7 +65,7 @@ void check_announced(const config::Config& config, const sql::Catalog& catalog,
 }  // namespace
 
 struct Job::State {
-  const config::Config& config;
+  config::Config config;  // without its stale parts
   Request request;
   cascade::Env env;
   std::unique_ptr<sql::Connection> db;
@@ -82,6 +83,7 @@ struct Job::State {
   std::unique_ptr<cascade::Throttle> throttle;
   std::unique_ptr<cascade::Archiver> archiver;
   Report so_far;
+  StalePolicies stale;  // with only the policies that were asked for
 
   void bind_policies();
   void make_plan();
@@ -101,13 +103,18 @@ void Job::State::bind_policies() {
     catalog = tx.inspector().catalog();
     now = tx.inspector().now();
   }
+  const auto is_wanted = [&](const std::string& name) {
+    return request.policies.empty() || std::ranges::count(request.policies, name) > 0;
+  };
+  stale = set_aside_stale_parts(config, catalog, *db);
+  std::erase_if(stale.stopped, [&](const auto& each) { return !is_wanted(each.first); });
   graph = graph::build(config, catalog, db->dialect());
   graph::check_conditions(*db, config, catalog);
   for (const config::Policy& each : config.retention) {
     const Policy& policy = policies.emplace_back(*db, catalog, each, now);
-    if (!request.policies.empty() && std::ranges::count(request.policies, each.name) == 0) continue;
-    running.push_back(&policy);
+    if (is_wanted(each.name) && !stale.stopped.contains(each.name)) running.push_back(&policy);
   }
+  if (running.empty() && !stale.stopped.empty()) throw stale.stopped.begin()->second;
 }
 
 void Job::State::make_plan() {
@@ -306,6 +313,7 @@ Job::Job(const config::Config& config, Request request, cascade::Env env)
   job.make_plan();
   job.outline = outline_of(*job.plan, job.tasks, job.db->dialect());
   std::ranges::copy(job.protection->warnings(), std::back_inserter(job.outline.warnings));
+  std::ranges::copy(job.stale.warnings, std::back_inserter(job.outline.warnings));
   job.so_far = {.dry_run = job.request.dry_run, .tables = no_counts(*job.plan)};
 }
 
@@ -313,6 +321,10 @@ Job::~Job() = default;
 
 const Outline& Job::outline() const {
   return state_->outline;
+}
+
+const std::map<std::string, Error>& Job::stopped_policies() const {
+  return state_->stale.stopped;
 }
 
 Report Job::estimate() {

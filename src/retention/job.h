@@ -34,11 +34,15 @@ struct Request {
 class Job {
  public:
   // Connects, checks the config against the database and plans. Writes nothing. Throws a usage
-  // error for whatever would make the run wrong. `config` must outlive the job.
+  // error for whatever would make the run wrong.
   Job(const config::Config& config, Request request, cascade::Env env);
   ~Job();
 
   const Outline& outline() const;
+
+  // The policies that were asked for and do not run, because a migration has removed a table or a
+  // column that they may need. If that is all of them, the constructor throws.
+  const std::map<std::string, Error>& stopped_policies() const;
 
   // Estimates the counts from statistics alone.
   Report estimate();

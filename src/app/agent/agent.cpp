@@ -1,13 +1,15 @@
 #include "app/agent/agent.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/backoff.h"
 #include "erasure/finish_purge.h"
+#include "erasure/install/mend.h"
 #include "erasure/operations.h"
+#include "erasure/requests.h"
 #include "erasure/send_deliveries.h"
 #include "orphans/runs.h"
 #include "retention/job.h"
@@ -40,6 +42,7 @@ constexpr int stuck_work_delay_factor = 10;
 constexpr Duration stream_poll_interval = 20ms;
 
 constexpr Duration cleanup_interval = 10min;
+constexpr Duration drift_check_interval = 2s;
 
 }  // namespace
 
@@ -49,10 +52,10 @@ Agent::Agent(config::Config config, const cascade::Env& env,
   erasure::Database database(config_, env_);
   const erasure::ErasurePlan plan(database, false);
   for (const config::Policy& policy : config_.retention) {
-    if (policy.every) {
-      const retention::Job job(config_, {.policies = {policy.name}}, env_);
-    } else {
+    if (!policy.every) {
       log(fmt::format("policy \"{}\" has no `every`, so the agent does not run it", policy.name));
+    } else if (database.stale.empty()) {  // else the policies that are not affected must run
+      const retention::Job job(config_, {.policies = {policy.name}}, env_);
     }
   }
   lease_.emplace(env_.connect(), database.store.home(), config_.agent.lease, env_.clock);
@@ -93,7 +96,8 @@ bool Agent::run_once() {
   do {
     report_.halt.reset();
     work(true);
-  } while (report_.halt == Halt::outdated);
+  } while (report_.halt == Halt::outdated && !policy_error_);
+  if (policy_error_) throw Error(*policy_error_);
   return true;
 }
 
@@ -161,6 +165,8 @@ void Agent::work(bool is_once) {
     return;
   }
   if (logged_.erase("paused") > 0) log("resumed");
+  if (is_once || env_.clock.elapsed() >= drift_check_due_)
+    attempt("the check for drift", false, [&] { found.has_new_work |= look_for_drift(is_once); });
   if (senders_ && senders_->take_purge_delivered()) stuck_work_due_ = {};
   found.has_stuck_work &= is_once || env_.clock.elapsed() >= stuck_work_due_;
   // With no threads for the targets, the pass sends the deliveries.
@@ -170,8 +176,12 @@ void Agent::work(bool is_once) {
   }
   if (!is_once) log_stream();
   for (const std::string& policy : due_work.policies) {
-    attempt(fmt::format("policy \"{}\"", policy), is_once,
-            [&] { retain(policy, due_work.now, is_once); });
+    try {
+      attempt(fmt::format("policy \"{}\"", policy), is_once,
+              [&] { retain(policy, due_work.now, is_once); });
+    } catch (const Error& error) {
+      if (!policy_error_) policy_error_ = error;
+    }
   }
   // The events just consumed may include existence queries or their answers.
   if (is_once && config_.stream) found.has_orphan_work = find_due_work().found.has_orphan_work;
@@ -182,6 +192,38 @@ void Agent::work(bool is_once) {
   if (is_once && (config_.stream || config_.targets) &&
       (scans_orphans || !due_work.policies.empty())) {
     attempt("erasure", true, [&] { erase({.has_stuck_work = true}, true); });
+  }
+}
+
+// A migration or an install may still be under way, so a running agent mends only what two looks in
+// a row have found. Returns whether it has mended anything.
+bool Agent::look_for_drift(bool is_once) {
+  using Kind = erasure::DriftReport::Kind;
+  drift_check_due_ = env_.clock.elapsed() + drift_check_interval;
+  erasure::DriftReport drift;
+  plans_.run(leased_env(is_once), {}, [&](const erasure::Run& run) { drift = run.drift(); });
+  const bool has_settled = std::exchange(last_drift_, drift.lines) == drift.lines;
+  if (!has_settled && drift.kind != Kind::none && drift.kind != Kind::schema) log(drift.text());
+  if (drift.kind != Kind::schema || !(has_settled || is_once)) return false;
+  cascade::Env env = leased_env(is_once);
+  env.comes_back_soon = true;
+  erasure::Database database(config_, env);
+  if (!erasure::mend(database, "agent")) return false;
+  log(fmt::format("mended the guards and views: {}", fmt::join(drift.lines, "; ")));
+  plans_.clear();
+  stuck_work_due_ = {};
+  return true;
+}
+
+// Where no plan can be made, requests still get their tombstones, and so their events.
+void Agent::read_requests_alone() {
+  try {
+    erasure::Database database(config_, leased_env(false));
+    erasure::Run run(database);
+    erasure::read_requests(run);
+    report_.requested += run.summary.requested;
+  } catch (const Error& error) {
+    env_.observer.detail(fmt::format("requests were not read: {}", error.what()));
   }
 }
 
@@ -222,9 +264,14 @@ void Agent::run_erasure_steps(erasure::Run& run, const store::DueWork& found, bo
 void Agent::erase(const store::DueWork& found, bool is_once) {
   const Duration started = env_.clock.elapsed();
   erasure::Report done;
-  plans_.run(leased_env(is_once), {}, [&](erasure::Run& run) {
-    done = run.finish([&] { run_erasure_steps(run, found, is_once); });
-  });
+  try {
+    plans_.run(leased_env(is_once), {}, [&](erasure::Run& run) {
+      done = run.finish([&] { run_erasure_steps(run, found, is_once); });
+    });
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::usage && !is_once) read_requests_alone();
+    throw;
+  }
   if (found.has_stuck_work) {
     const Duration now = env_.clock.elapsed();
     stuck_work_due_ = now + (now - started) * stuck_work_delay_factor;

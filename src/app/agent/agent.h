@@ -45,6 +45,8 @@ class Agent {
   void wait_for_work(const std::atomic<bool>& interrupt);
   DueWork find_due_work();
   void work(bool is_once);
+  bool look_for_drift(bool is_once);
+  void read_requests_alone();
   bool has_sync_work(const store::DueWork& found);
   void erase(const store::DueWork& found, bool is_once);
   void run_erasure_steps(erasure::Run& run, const store::DueWork& found, bool is_once);
@@ -70,6 +72,9 @@ class Agent {
   std::string role_;  // as last logged
   std::set<std::string> logged_;
   Duration stuck_work_due_{};
+  Duration drift_check_due_{};
+  std::vector<std::string> last_drift_;
+  std::optional<Error> policy_error_;       // the first, which `run_once` throws when all have run
   std::map<std::string, Duration> slices_;  // by policy
   retention::Bounds bounds_;
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/ids.h"
-#include "base/spelling.h"
 #include "cascade/fence/lost_holds.h"
 #include "cascade/installation.h"
 #include "graph/names.h"
@@ -41,38 +40,34 @@ graph::Graph merged(graph::Graph graph, const graph::Graph& more) {
   return graph;
 }
 
-// A migration may have removed what the installed config names. If `touched` is set, a stale link
-// is no reason to stop a run that changes none of its referring rows.
-void drop_stale_parts(config::Config& installed, const sql::Catalog& catalog,
-                      const graph::Relations* touched) {
-  std::erase_if(installed.tables, [&](const config::TableOptions& options) {
-    return graph::look_for_table(catalog, options.table) == nullptr;
+// Returns the relations whose rows may belong to an entity through a part of the installed config
+// that a migration has removed.
+graph::Relations behind(const graph::StalePart& part, const graph::Graph& graph) {
+  return graph::deleted_with(graph, part.children);
+}
+
+// Returns the first such part that may protect a row of `touched`, or null.
+const graph::StalePart* hiding_part(const graph::StaleParts& stale, const graph::Graph& graph,
+                                    const graph::Relations& touched) {
+  const auto found = std::ranges::find_if(stale, [&](const graph::StalePart& part) {
+    return std::ranges::any_of(behind(part, graph),
+                               [&](sql::Relation each) { return graph::is_among(touched, each); });
   });
-  if (touched == nullptr) return;
-  std::erase_if(installed.links, [&](const config::Link& link) {
-    const sql::Table* from = graph::look_for_table(catalog, link.from);
-    // A table that is missing may be one of `touched` under a new name.
-    if (from == nullptr) return false;
-    const auto is_missing = [&](const config::Name& name) {
-      return std::ranges::none_of(from->columns, [&](const sql::Column& column) {
-        return equal_ignoring_case(column.name, name.text);
-      });
-    };
-    return !graph::is_among(*touched, {from}) && std::ranges::any_of(link.from.columns, is_missing);
-  });
+  return found == stale.end() ? nullptr : &*found;
 }
 
 // Whose holds can protect a row that a run changes.
 enum class Holders : std::uint8_t { nobody, this_service, other_services };
 
 // If the installed config no longer fits the schema, any table may be in any entity's tree.
-Holders holders_of(config::Config installed, sql::Catalog& catalog, const sql::Dialect& dialect,
+Holders holders_of(config::Config installed, sql::Catalog& catalog, sql::Connection& db,
                    const graph::Graph& graph, const graph::Relations& touched) {
   const bool subscribes = !std::ranges::all_of(installed.entities, &config::Entity::is_owned);
-  drop_stale_parts(installed, catalog, &touched);
+  const graph::StaleParts stale = graph::remove_stale_parts(installed, catalog, db, true);
   try {
     graph::add_remote_tables(installed, catalog);
-    const graph::Graph both = merged(graph::build(installed, catalog, dialect), graph);
+    const graph::Graph both = merged(graph::build(installed, catalog, db.dialect()), graph);
+    if (const graph::StalePart* part = hiding_part(stale, both, touched)) throw part->error;
     Holders holders = Holders::nobody;
     for (const graph::Entity& entity : graph::entities_of(installed, catalog)) {
       const graph::Relations tree = graph::deleted_with(both, {entity.key.relation});
@@ -89,18 +84,15 @@ Holders holders_of(config::Config installed, sql::Catalog& catalog, const sql::D
 
 }  // namespace
 
-// Rows whose parent a sweep has deleted cannot be found from their entity any more.
-class Protection::UnfinishedSweepRule final : public KeepRule {
+// Keeps every row of a relation.
+class Protection::KeepAllRule final : public KeepRule {
  public:
-  UnfinishedSweepRule(sql::Relation relation, std::string link)
-      : relation_(relation), link_(std::move(link)) {}
+  KeepAllRule(sql::Relation relation, std::string cause)
+      : relation_(relation), cause_(std::move(cause)) {}
 
   sql::Relation relation() const override { return relation_; }
   bool outranks_roots() const override { return true; }
-
-  std::string cause() const override {
-    return fmt::format("a sweep along {} is unfinished: run `sexton retain` to finish it", link_);
-  }
+  std::string cause() const override { return cause_; }
 
   std::vector<bool> keeps(sql::Transaction& /*tx*/, const sql::Columns& /*identity*/,
                           const sql::Rows& keys) const override {
@@ -110,7 +102,7 @@ class Protection::UnfinishedSweepRule final : public KeepRule {
 
  private:
   sql::Relation relation_;
-  std::string link_;
+  std::string cause_;
 };
 
 struct Protection::Run {
@@ -156,8 +148,7 @@ HoldFeed* Protection::follow_holds(const Run& run, const store::Store& store) {
   if (!run.request.open_hold_feed) return nullptr;
   const config::Config installed = read_installed(run.db, run.catalog, store).config;
   if (!installed.stream) return nullptr;
-  const Holders holders =
-      holders_of(installed, run.catalog, run.db.dialect(), run.graph, run.touched);
+  const Holders holders = holders_of(installed, run.catalog, run.db, run.graph, run.touched);
   if (holders == Holders::nobody) return nullptr;
   try {
     auto feed = run.request.open_hold_feed({run.config, installed, store, run.request.dry_run});
@@ -193,13 +184,15 @@ Fence::Terms Protection::add_installation(const Run& run, const store::Store& st
   };
   config::Config& installed =
       installed_.emplace_back(installed_config(store, control, run.catalog));
-  drop_stale_parts(installed, run.catalog, has_holds ? nullptr : &run.touched);
+  const graph::StaleParts stale = graph::remove_stale_parts(installed, run.catalog, run.db, true);
   graph::Graph both;
   std::vector<graph::Entity> entities;
   try {
     graph::add_remote_tables(installed, run.catalog);
     both = merged(graph::build(installed, run.catalog, run.db.dialect()), run.graph);
     entities = graph::entities_of(installed, run.catalog);
+    const graph::StalePart* part = hiding_part(stale, both, run.touched);
+    if (part != nullptr && cleans_up) throw part->error;
   } catch (const Error& error) {
     // The installed config no longer fits the schema. That matters only if some row is protected.
     read_installation(run.db, store, look_for_pending);
@@ -213,6 +206,7 @@ Fence::Terms Protection::add_installation(const Run& run, const store::Store& st
     terms.assumes_no_pending = true;
     return terms;
   }
+  if (!cleans_up) keep_hidden_rows(stale, both);
   const graph::Relations trees = graph::deleted_with(both, relations_of(entities));
   entity_trees_.insert(entity_trees_.end(), trees.begin(), trees.end());
   const auto is_in_trees = [&](sql::Relation each) { return graph::is_among(trees, each); };
@@ -243,6 +237,16 @@ Fence::Terms Protection::add_installation(const Run& run, const store::Store& st
   return terms;
 }
 
+// Only for an erasure beside a hold, which must not fail as a whole, since it also restores.
+void Protection::keep_hidden_rows(const graph::StaleParts& stale, const graph::Graph& graph) {
+  for (const graph::StalePart& part : stale) {
+    const std::string cause = fmt::format("cannot tell what is held: {}", part.error.what());
+    for (const sql::Relation each : behind(part, graph))
+      keep_rules_.push_back(
+          stale_rules_.emplace_back(std::make_unique<KeepAllRule>(each, cause)).get());
+  }
+}
+
 // No new sweep starts in an entity's tree, but one may be older than the entity or its links.
 void Protection::wait_for_sweeps(const Run& run) {
   const sql::Dialect& dialect = run.db.dialect();
@@ -257,8 +261,11 @@ void Protection::wait_for_sweeps(const Run& run) {
     if (std::ranges::count(unfinished, name.id, &store::SweptLinkName::id) == 0) continue;
     for (const sql::Relation root : run.request.roots) {
       if (!graph::is_among(graph::deleted_with(run.graph, {root}), link.to.relation)) continue;
+      // Rows whose parent the sweep has deleted cannot be found from their entity any more.
+      const std::string cause = fmt::format(
+          "a sweep along {} is unfinished: run `sexton retain` to finish it", name.label);
       keep_rules_.push_back(
-          sweep_rules_.emplace_back(std::make_unique<UnfinishedSweepRule>(root, name.label)).get());
+          sweep_rules_.emplace_back(std::make_unique<KeepAllRule>(root, cause)).get());
     }
   }
 }

@@ -9,6 +9,7 @@
 
 #include "cascade/fence/fence.h"
 #include "cascade/fence/hold_checker.h"
+#include "graph/stale.h"
 #include "store/control.h"
 #include "store/sweeps.h"
 
@@ -55,17 +56,19 @@ class Protection {
   bool waits_for_sweep() const { return !sweep_rules_.empty(); }
 
  private:
-  class UnfinishedSweepRule;
+  class KeepAllRule;
   struct Run;
 
   HoldFeed* follow_holds(const Run& run, const store::Store& store);
   Fence::Terms add_installation(const Run& run, const store::Store& store);
+  void keep_hidden_rows(const graph::StaleParts& stale, const graph::Graph& graph);
   void wait_for_sweeps(const Run& run);
 
   std::deque<config::Config> installed_;
   std::vector<std::unique_ptr<HoldFeed>> hold_feeds_;
   std::deque<HoldChecker> hold_checkers_;
-  std::vector<std::unique_ptr<UnfinishedSweepRule>> sweep_rules_;
+  std::vector<std::unique_ptr<KeepAllRule>> sweep_rules_;
+  std::vector<std::unique_ptr<KeepAllRule>> stale_rules_;
   std::vector<const KeepRule*> keep_rules_;
   std::vector<std::string> warnings_;
   graph::Relations entity_trees_;

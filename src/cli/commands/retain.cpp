@@ -182,6 +182,11 @@ void retain(Context& context) {
   context.warn(report.warnings);
   context.report(counts_page(report));
   context.report(Page{ending_line(report)});
+  if (job.stopped_policies().empty()) return;
+  const auto& [policy, error] = *job.stopped_policies().begin();
+  context.report(Json{{"complete", false}, {"ending", "error"}});
+  throw Error(ErrorKind::failed, fmt::format("policy \"{}\" did not run: {}", policy, error.what()),
+              error.hint());
 }
 
 }  // namespace
