@@ -10,6 +10,7 @@
 #include "erasure/install/recorded_config.h"
 #include "erasure/mark_ambiguity.h"
 #include "graph/names.h"
+#include "store/claim_renaming.h"
 #include "store/deletion_queries.h"
 #include "store/install_steps.h"
 #include "store/protection.h"
@@ -163,6 +164,7 @@ void Installer::check_reuse() const {
 // Refuses a config under which the claims of unfinished deletions could be neither purged nor
 // undone.
 void Installer::check_unfinished_deletions() {
+  renamed_points_ = take_former_points(database_, resolved_config_.model, drift_.objects);
   for (const auto& [object, was] : drift_.objects) {
     if (!object.starts_with("point ")) continue;
     const std::int64_t point_id = std::stoll(object.substr(object.find(' ')));
@@ -213,6 +215,10 @@ std::vector<std::string> Installer::changes() const {
   for (const sql::Trigger* trigger : drift_.missing) tables.insert(trigger->table);
   if (!tables.empty())
     lines.push_back(fmt::format("create triggers on {}", fmt::join(tables, ", ")));
+  for (const RenamedPoint& each : renamed_points_) {
+    lines.push_back(fmt::format("take {} for the new name of {}, with its deletions",
+                                graph::describe(each.successor->end()), each.name));
+  }
   for (const ChangedMark& each : changed_marks_)
     lines.push_back("correct the marks of pending deletions in " + each.point->end().table().label);
   if (!drift_.surplus.empty())
@@ -266,6 +272,10 @@ Installer::Step Installer::last_step() const {
 }
 
 std::string Installer::script() const {
+  if (!renamed_points_.empty()) {
+    throw Error(ErrorKind::refused, "a script cannot follow deletions to a renamed table",
+                "run `sexton install` itself");
+  }
   if (!changed_marks_.empty()) {
     throw Error(ErrorKind::refused, "a script cannot correct the marks of pending deletions",
                 "run `sexton install` itself, or purge or restore those deletions first");
@@ -312,6 +322,10 @@ void Installer::run(const std::string& operator_id) {
   database_.write_alone([&](sql::Transaction& tx) {
     store::AuditLog log = database_.audit_log(tx);
     if (store::read_control(tx, database_.store).generation != desired_schema_.generation) {
+      for (const RenamedPoint& each : renamed_points_) {
+        store::rename_claims(tx, database_.store, each.id, each.successor->id,
+                             each.successor->entity == nullptr);
+      }
       for (const ChangedMark& each : changed_marks_) convert_marks(tx, database_.store, each);
     }
     for (const Sql& statement : last_step()) tx.execute(statement);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "erasure/install/changed_marks.h"
+#include "erasure/install/former_points.h"
 #include "erasure/run.h"
 
 namespace sexton::erasure {
@@ -48,6 +49,7 @@ class Installer {
   bool may_publish_;
   sql::Definer definer_;
   std::vector<ChangedMark> changed_marks_;
+  std::vector<RenamedPoint> renamed_points_;
   std::vector<std::string> default_grantees_;
 };
 
