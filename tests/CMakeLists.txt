@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
+target_compile_definitions(unit-tests PRIVATE SEXTON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit-tests PRIVATE sexton_program GTest::gtest_main)
 
 file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
@@ -22,8 +23,8 @@ target_link_libraries(simulate PRIVATE simulation_objects)
 set(commands "${PROJECT_SOURCE_DIR}/src/sync/owner_commands.cpp")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${commands})
 file(READ ${commands} text)
-string(REPLACE "return advance(create(event), event);"
-  "return event.command == OwnerCommand::deleted ? advance(create(event), event) : std::nullopt;" text "${text}")
+string(REPLACE "if (is_addressed_here(event)) create(event);"
+  "if (is_addressed_here(event) && event.command == OwnerCommand::deleted) create(event);" text "${text}")
 file(CONFIGURE OUTPUT planted_commands.cpp CONTENT "${text}" @ONLY)
 add_executable(simulate-with-bug ${CMAKE_CURRENT_BINARY_DIR}/planted_commands.cpp)
 target_link_libraries(simulate-with-bug PRIVATE simulation_objects)

@@ -203,14 +203,21 @@ def _copy_tombstone(lab: Lab, db: Database, numbers: str) -> None:
     db.execute("INSERT INTO users (id) VALUES (-1)")
     db.execute("INSERT INTO posts (id, user_id) VALUES (-1, -1)")
     lab.sexton.run(db, _CONFIG, "erase", "user", "--purge", "--wait", "--ids-from", _listed(db, -1))
-    same = (
-        "entity_type, source, key_value, deleted_at, status, stage, revision, purge_at, changed_at,"
-        " phase, heard, told, stamp, reply, reply_number"
-    )
     own = "CONCAT('', seq * 7 + 10000000)"
+    same = "entity_type, key_value, deleted_at"
     db.execute(
-        f"INSERT INTO sexton_tombstone (id, entity_id, delete_event_id, request_id, {same})"
-        f" SELECT seq + 1, {own}, {own}, {own}, {same} FROM sexton_tombstone, {numbers}"
+        f"INSERT INTO sexton_deletion (id, batch, entity_id, delete_event_id, {same})"
+        f" SELECT seq + 1, seq + 1 - (seq - 1) % 1000, {own}, {own}, {same}"
+        f" FROM sexton_deletion, {numbers}"
+    )
+    same = (
+        "source, status, stage, revision, purge_at, changed_at, expire_at, expired, phase,"
+        " received, published, stamp, reply, reply_number"
+    )
+    db.execute(
+        f"INSERT INTO sexton_batch (batch, first_id, last_id, {same})"
+        f" SELECT number, number, highest, {same} FROM sexton_batch, (SELECT batch AS number,"
+        " max(id) AS highest FROM sexton_deletion WHERE id > 1 GROUP BY batch) AS copies"
     )
     same = "target, is_root, entity_type, revision"
     db.execute(
@@ -218,7 +225,7 @@ def _copy_tombstone(lab: Lab, db: Database, numbers: str) -> None:
         f" SELECT seq + 1, {own}, {own}, {same} FROM sexton_claim, {numbers}"
     )
     if db.server.family == "postgres":
-        db.execute("VACUUM ANALYZE sexton_claim, sexton_tombstone")
+        db.execute("VACUUM ANALYZE sexton_claim, sexton_deletion, sexton_batch")
     os.sync()
 
 

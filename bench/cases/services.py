@@ -92,7 +92,7 @@ def backlog(lab: Lab) -> Result:
 def _erase(lab: Lab, shop: Shop, users: range) -> Work:
     heard = f"SELECT last_deletion = {len(users)} FROM sexton_counter"
     unfinished = (
-        "SELECT 1 FROM sexton_tombstone WHERE status IN ('pending', 'confirmed', 'purged')"
+        "SELECT 1 FROM sexton_batch WHERE status IN ('pending', 'confirmed', 'purged')"
         " AND stage IN (0, 1, 2, 3) AND phase IN (1, 2) LIMIT 1"
     )
     with agents(lab.sexton, shop, "0s", marks=False) as pids:

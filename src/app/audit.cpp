@@ -15,6 +15,17 @@ AuditPage read_audit_page(erasure::Database& database, std::optional<std::int64_
   return page;
 }
 
+AuditPage search_audit(erasure::Database& database, const std::string& entity,
+                       const std::string& id) {
+  database.expect_installed();
+  AuditPage page;
+  database.read([&](sql::Transaction& tx) {
+    page.last = store::audit_head(tx, database.store).first;
+    page.entries = store::search_audit(tx, database.store, entity, id);
+  });
+  return page;
+}
+
 Json audit_json(const AuditPage& page) {
   Json array = Json::array();
   for (const store::AuditEntry& entry : page.entries) {

@@ -18,6 +18,10 @@ struct AuditPage {
 // Reads up to `limit` entries: those that follow `after`, or else the newest.
 AuditPage read_audit_page(erasure::Database& database, std::optional<std::int64_t> after,
                           std::int64_t limit);
+
+// Every entry about one entity. The ID must be spelt as the log has it.
+AuditPage search_audit(erasure::Database& database, const std::string& entity,
+                       const std::string& id);
 Json audit_json(const AuditPage& page);
 
 }  // namespace sexton::app

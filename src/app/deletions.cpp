@@ -152,7 +152,7 @@ Json deletion_json(const store::Tombstone& tombstone) {
                           {"changed_at", time_json(tombstone.changed_at)},
                           {"expire_at", time_json(tombstone.expire_at)},
                           {"origin", tombstone.protocol_state.origin},
-                          {"root_event_id", tombstone.protocol_state.root_event_id}});
+                          {"root_event_id", tombstone.root_event_id}});
 }
 
 }  // namespace sexton::app

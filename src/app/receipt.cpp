@@ -64,8 +64,14 @@ void expect_nothing_left(const erasure::Receipt& receipt) {
   }
   if (const auto target = receipt.unreached()) {
     throw Error(ErrorKind::refused,
-                fmt::format("target \"{}\" has not heard of all of it", *target),
+                fmt::format("target \"{}\" was not notified of all of it", *target),
                 "`sexton audit` shows who discarded the deliveries, and why");
+  }
+  for (const protocol::Caveat& each : receipt.caveats) {
+    if (each.kind != protocol::Caveat::Kind::left) continue;
+    throw Error(ErrorKind::refused,
+                fmt::format("service {} may still have some of it: {}", each.service, each.text),
+                "see to that in the service; erasing it again here asks every service anew");
   }
 }
 
@@ -80,8 +86,7 @@ Json receipt_json(const erasure::Receipt& receipt) {
                          {"left", entry.left}};
   }
   Json services = Json::object();
-  for (const auto& [name, counts] :
-       store::read_services(entity_status.deletion->protocol_state.services)) {
+  for (const auto& [name, counts] : receipt.services) {
     services[name] = Json{{"tables", counts_json(counts)}};
   }
   Json targets = Json::object();
@@ -108,8 +113,7 @@ Json receipt_json(const erasure::Receipt& receipt) {
 
 std::map<std::string, ReceiptEntry> entries_of(const erasure::Receipt& receipt) {
   std::map<std::string, ReceiptEntry> entries;
-  for (const auto& [label, counts] : receipt.entity_status.deletion->counts)
-    entries[label].changed = counts;
+  for (const auto& [label, counts] : receipt.counts) entries[label].changed = counts;
   for (const auto& [label, rows] : receipt.kept) entries[label].kept = rows;
   for (const auto& [label, rows] : receipt.left) entries[label].left = rows;
   return entries;
@@ -144,6 +148,17 @@ std::vector<std::string> kept_lines(const erasure::Receipt& receipt) {
       lines.push_back(fmt::format("{} of {} in {}, by a `keep` or `restrict` link",
                                   counted(each.kept, "row", "rows"), each.table, each.archive));
     }
+  }
+  for (const auto& [service, counts] : receipt.services) {
+    for (const auto& [label, table] : counts) {
+      if (table.redacted == 0) continue;
+      lines.push_back(fmt::format("service {}: {} of {}, redacted", service,
+                                  counted(table.redacted, "row", "rows"), label));
+    }
+  }
+  for (const protocol::Caveat& each : receipt.caveats) {
+    if (each.kind == protocol::Caveat::Kind::kept)
+      lines.push_back(fmt::format("service {}: {}", each.service, each.text));
   }
   return lines;
 }

@@ -16,6 +16,8 @@ struct TableCounts {
 
   std::int64_t total() const { return deleted + nullified + redacted + marked + restored; }
 
+  bool operator==(const TableCounts&) const = default;
+
   TableCounts& operator+=(const TableCounts& other) {
     deleted += other.deleted;
     nullified += other.nullified;

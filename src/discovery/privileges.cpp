@@ -15,7 +15,7 @@ namespace {
 using sql::Sql;
 
 constexpr std::string_view read_by_retention =
-    "sexton_control sexton_hold sexton_lease sexton_tombstone sexton_claim sexton_request "
+    "sexton_control sexton_hold sexton_lease sexton_claim sexton_request "
     "sexton_sweep";
 
 struct Probe {
@@ -194,8 +194,11 @@ bool check_privileges(const CheckContext& context) {
     check_sight(context, *table);
   }
   for (const sql::Table& table : context.database.catalog.tables) {
-    if (is_state(table) && !table.is_view && table.schema == context.database.store.home())
-      has_all &= check_state_table(context, table);
+    if (!is_state(table) || table.schema != context.database.store.home()) continue;
+    if (!table.is_view) has_all &= check_state_table(context, table);
+    if (table.name != "sexton_tombstone" || !table.is_view) continue;
+    has_all &= check_table(context, table, probes_of(context, table, false, false),
+                           context.database.db->dialect().grant("SELECT", table));
   }
   return check_view(context) && has_all;
 }

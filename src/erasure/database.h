@@ -6,9 +6,9 @@
 
 #include "cascade/run_control.h"
 #include "graph/stale.h"
-#include "store/audit.h"
 #include "store/control.h"
-#include "store/outbox.h"
+#include "store/schema.h"
+#include "store/transitions.h"
 
 namespace sexton::erasure {
 
@@ -23,6 +23,9 @@ class Database {
   Database& operator=(const Database&) = delete;
 
   bool is_installed() const { return control.version > 0; }
+
+  // Whether `install` must upgrade the tables before anything else can use them.
+  bool has_old_format() const { return is_installed() && control.version < store::format_version; }
 
   std::optional<store::Store> own_store() const {
     return is_installed() ? std::optional(store) : std::nullopt;
@@ -60,6 +63,10 @@ class Database {
 
   store::Outbox outbox(sql::Transaction& tx, Instant now) const {
     return {tx, store, {config.service, control.installation}, now};
+  }
+
+  store::Transitions transitions(sql::Transaction& tx, store::AuditLog& log) const {
+    return {tx, store, log, {config.service, control.installation}};
   }
 
   const config::Config& config = config_;

@@ -9,9 +9,7 @@
 #include "erasure/purge.h"
 #include "erasure/release.h"
 #include "erasure/remaining_rows.h"
-#include "sql/inspector.h"
-#include "store/deletion_queries.h"
-#include "store/requests.h"
+#include "erasure/repeats.h"
 
 namespace sexton::erasure {
 namespace {
@@ -27,7 +25,6 @@ constexpr int most_rounds = 10;
 
 constexpr std::size_t deletions_finished_at_once = 5000;
 constexpr Backoff writer_backoff{5ms, 1s};
-constexpr std::int64_t claims_expired_at_once = 10'000;
 
 // Takes one group of deletions through the steps of `finish_purges`.
 class PurgeFinisher {
@@ -46,6 +43,7 @@ class PurgeFinisher {
       std::erase_if(tombstones_, [](const Tombstone& tombstone) {
         return tombstone.status != Status::confirmed || tombstone.stage != store::Stage::deleted;
       });
+      if (rounds == 0) inherit_claims(run_, tombstones_);
       if (run_.database.config.guards && !tombstones_.empty()) wait_for_open_writers();
       if (tombstones_.empty()) return;
       ids = delete_late_rows();
@@ -101,17 +99,17 @@ class PurgeFinisher {
     return text;
   }
 
-  // Locks those that no other run has changed since they were read, and calls `change` for each.
-  void update(sql::Transaction& tx, const Tombstones& read,
-              const std::function<void(Tombstone& locked, const Tombstone& ours)>& change) {
-    Tombstones changed;
-    for (Tombstone& locked :
-         store::read_tombstones(tx, store_, store::ids_of(read), sql::Lock::wait)) {
-      const Tombstone& ours = *std::ranges::lower_bound(read, locked.id, {}, &Tombstone::id);
-      if (locked.revision != ours.revision || locked.status != Status::confirmed) continue;
-      change(changed.emplace_back(std::move(locked)), ours);
-    }
-    store::save_tombstones(tx, store_, changed);
+  // Locks those that no other run has changed since they were read.
+  static Tombstones lock_unchanged(const store::Transitions& transitions, const Tombstones& read) {
+    Tombstones locked = transitions.lock(store::ids_of(read));
+    std::erase_if(locked, [&](const Tombstone& each) {
+      return each.revision != with_id(read, each.id).revision || each.status != Status::confirmed;
+    });
+    return locked;
+  }
+
+  static const Tombstone& with_id(const Tombstones& tombstones, std::int64_t id) {
+    return *std::ranges::lower_bound(tombstones, id, {}, &Tombstone::id);
   }
 
   void note_waiting(const Tombstones& waiting) {
@@ -122,10 +120,12 @@ class PurgeFinisher {
       run_.summary.waiting.push_back({tombstone.name(), note});
     }
     run_.urgent([&](sql::Transaction& tx) {
-      update(tx, waiting, [&](Tombstone& locked, const Tombstone& ours) {
-        locked.awaited = ours.awaited;
-        locked.note = notes.at(*ours.awaited);
-      });
+      store::Transitions transitions(tx, store_);
+      for (Tombstone& each : lock_unchanged(transitions, waiting)) {
+        const sql::OpenWriters& writers = *with_id(waiting, each.id).awaited;
+        transitions.apply(each, store::input::WritersAwaited{writers, notes.at(writers)});
+      }
+      transitions.save();
       return Counts();
     });
   }
@@ -243,16 +243,14 @@ class PurgeFinisher {
     std::int64_t purged = 0;
     run_.batch([&](sql::Transaction& tx) {
       store::AuditLog log = run_.database.audit_log(tx);
-      std::int64_t now_purged = 0;
-      update(tx, tombstones_, [&](Tombstone& tombstone, const Tombstone& /*ours*/) {
-        tombstone.set_status(Status::purged, log.now());
-        tombstone.expire_at = log.now() + run_.database.config.tombstone_ttl;
-        tombstone.awaited.reset();
-        log.add(store::entry_about("purged", tombstone, store::counts_text(tombstone.counts)));
-        ++now_purged;
-      });
-      log.save();
-      purged = std::max(purged, now_purged);
+      store::Transitions transitions = run_.database.transitions(tx, log);
+      Tombstones locked = lock_unchanged(transitions, tombstones_);
+      for (Tombstone& each : locked) {
+        transitions.apply(each, store::input::PurgeFinished{run_.database.config.tombstone_ttl},
+                          {store::counts_text(each.counts)});
+      }
+      transitions.save();
+      purged = std::max<std::int64_t>(purged, std::ssize(locked));
       return Counts();
     });
     run_.summary.purged += purged;
@@ -272,28 +270,6 @@ void finish_purges(Run& run, const store::Ids& deletions, Duration patience) {
   const Duration deadline = run.run_control().now() + patience;
   store::in_parts(deletions, deletions_finished_at_once,
                   [&](auto part) { PurgeFinisher(run, deadline).run({part.begin(), part.end()}); });
-}
-
-void expire_tombstones(Run& run) {
-  const store::Store& store = run.store();
-  for (bool more = true; more;) {
-    run.batch([&](sql::Transaction& tx) {
-      const Instant now = tx.inspector().now();
-      const Tombstones due = store::find_expired(tx, store, now);
-      Tombstones tombstones =
-          store::read_tombstones(tx, store, store::ids_of(due), sql::Lock::wait);
-      std::erase_if(tombstones,
-                    [](const Tombstone& tombstone) { return tombstone.protocol_state.is_open(); });
-      const store::Claims claims =
-          store::claims_of(tx, store, store::ids_of(tombstones), {}, claims_expired_at_once);
-      store::delete_claims(tx, store, claims);
-      if (std::ssize(claims) < claims_expired_at_once)
-        store::move_to_history(tx, store, tombstones);
-      const Instant ttl_ago = now - run.database.config.tombstone_ttl;
-      more = store::delete_rejected_requests(tx, store, ttl_ago) || !due.empty();
-      return Counts();
-    });
-  }
 }
 
 }  // namespace sexton::erasure

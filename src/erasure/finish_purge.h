@@ -10,8 +10,4 @@ namespace sexton::erasure {
 // that is still waiting after `patience` is reported, and left to the next run.
 void finish_purges(Run& run, const store::Ids& deletions, Duration patience);
 
-// Moves tombstones that are past their TTL to the history and deletes their claims, and deletes
-// rejected requests of the same age. A tombstone stays while a service has yet to answer for it.
-void expire_tombstones(Run& run);
-
 }  // namespace sexton::erasure

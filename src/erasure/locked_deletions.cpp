@@ -8,11 +8,12 @@ void note_locked(Run& run, const store::Ids& deletions) {
   if (deletions.empty()) return;
   store::Tombstones tombstones;
   run.batch([&](sql::Transaction& tx) {
-    tombstones = store::read_tombstones(tx, run.store(), deletions, sql::Lock::wait);
+    store::Transitions transitions(tx, run.store());
+    tombstones = transitions.lock(deletions);
     std::erase_if(tombstones,
                   [](const auto& tombstone) { return tombstone.status != store::Status::pending; });
-    for (store::Tombstone& tombstone : tombstones) tombstone.note = store::locked_note;
-    store::save_tombstones(tx, run.store(), tombstones);
+    for (store::Tombstone& each : tombstones) transitions.apply(each, store::input::LockMet());
+    transitions.save();
     return Counts();
   });
   for (const store::Tombstone& tombstone : tombstones) {

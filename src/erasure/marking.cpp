@@ -14,7 +14,7 @@
 #include "erasure/shared_values.h"
 #include "sql/inspector.h"
 #include "store/deletion_queries.h"
-#include "store/deletion_steps.h"
+#include "store/moves.h"
 
 namespace sexton::erasure {
 namespace {
@@ -83,16 +83,13 @@ class Marker {
 
   void begin(const store::Ids& ids) {
     run_.batch([&](sql::Transaction& tx) {
-      tombstones_ = store::read_tombstones(tx, store_, ids, sql::Lock::wait);
+      store::Transitions transitions(tx, store_);
+      tombstones_ = transitions.lock(ids);
       std::erase_if(tombstones_,
                     [](const store::Tombstone& tombstone) { return !tombstone.is_pending(); });
-      const Instant now = tx.inspector().now();
-      for (store::Tombstone& tombstone : tombstones_) {
-        ++tombstone.revision;
-        tombstone.ask_for_review(now);
-        tombstone.stage = store::Stage::recorded;
-      }
-      store::save_tombstones(tx, store_, tombstones_);
+      for (store::Tombstone& tombstone : tombstones_)
+        transitions.apply(tombstone, store::input::MarkingStarted());
+      transitions.save();
       store::forget_moves(tx, store_, ids);
       return Counts();
     });
@@ -196,12 +193,14 @@ class Marker {
 
   void end() {
     run_.batch([&](sql::Transaction& tx) {
-      const Tombstones tombstones = lock(tx, store::ids_of(tombstones_));
+      Tombstones tombstones = lock(tx, store::ids_of(tombstones_));
       enqueue_marked_absent(tx, store_, model_, tombstones);
       if (claims_only_) return Counts();
-      store::Ids marked = store::ids_of(tombstones);
-      std::erase_if(marked, [&](std::int64_t id) { return locked_.contains(id); });
-      store::set_marked(tx, store_, marked);
+      store::Transitions transitions(tx, store_);
+      for (store::Tombstone& each : tombstones) {
+        if (!locked_.contains(each.id)) transitions.apply(each, store::input::MarkingEnded());
+      }
+      transitions.save();
       return Counts();
     });
   }
@@ -233,7 +232,9 @@ void mark_some(Run& run, std::span<const std::int64_t> ids, bool claims_only) {
     mark_some(run, ids, true);
     const std::string why = fmt::format("the database refused a mark: {}", failure.what());
     run.batch([&](sql::Transaction& tx) {
-      store::set_marks_refused(tx, run.store(), ids[0], why);
+      store::Transitions transitions(tx, run.store());
+      transitions.apply_to({ids[0]}, store::input::MarkingEnded{why});
+      transitions.save();
       return Counts();
     });
     run.summary.warnings.push_back(why);

@@ -54,10 +54,6 @@ Erasure::Erasure(Run& run, EraseCommand command)
       command_(std::move(command)),
       entity_(entity_named(run.entities(), command_.entity)),
       request_id_(command_.request_id.empty() ? random_uuid() : command_.request_id) {
-  if (!entity_.is_owned() && !run.summary.dry_run) {
-    throw Error(ErrorKind::refused, fmt::format("another service owns entity {}", entity_.name()),
-                "erase it there, and this service will get the event");
-  }
   expect_on_erase(run.database, run.model(), entity_.name());
   command_.missing_ok |= entity_.key.table().is_remote;
   for (std::string& id : command_.ids) id = qualify(command_.intent.tenant_id, id);
@@ -67,9 +63,22 @@ Erasure::Erasure(Run& run, EraseCommand command)
         look_up(tx, database.is_installed() ? &database.store : nullptr, entity_, command_.ids);
   });
   drop_repeats(named_entities_);
+  check_owner();
   check_ids();
   check_rows();
   check_trees();
+}
+
+// While the tombstone guards its ID, whatever refers to another service's purged entity is late.
+void Erasure::check_owner() const {
+  const auto is_purged = [](const NamedEntity& named) {
+    return named.own && named.own->status == store::Status::purged && !named.exists &&
+           !named.own->is_id_reused;
+  };
+  if (entity_.is_owned() || run_.summary.dry_run || std::ranges::all_of(named_entities_, is_purged))
+    return;
+  throw Error(ErrorKind::refused, fmt::format("another service owns entity {}", entity_.name()),
+              "erase it there, and the deletion will reach this service");
 }
 
 void Erasure::check_ids() const {
@@ -130,11 +139,12 @@ void Erasure::check_trees() {
   for (const NamedEntity& named : named_entities_) {
     // `restrict` cannot block the deletion of a row that has gone already.
     const bool has_gone = !named.exists && named.is_known();
-    tombstones.push_back({.entity_type = entity_.name(),
-                          .entity_id = named.id,
-                          .source = has_gone ? store::Source::capture : store::Source::command,
-                          .intent = command_.intent,
-                          .key = named.key});
+    store::Tombstone& tombstone = tombstones.emplace_back();
+    tombstone.entity_type = entity_.name();
+    tombstone.entity_id = named.id;
+    tombstone.source = has_gone ? store::Source::capture : store::Source::command;
+    tombstone.key = named.key;
+    tombstone.intent = command_.intent;
   }
   run_.run_control().set_activity("checking");
   const std::vector<cascade::RootKeys> root_keys = model.root_keys_of(tombstones);

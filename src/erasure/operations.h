@@ -50,6 +50,7 @@ class Erasure {
   void await_targets();
 
  private:
+  void check_owner() const;
   void check_ids() const;
   void check_rows() const;
   void check_trees();

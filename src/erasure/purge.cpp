@@ -26,13 +26,9 @@ using store::Tombstones;
 constexpr std::int64_t most_rows_whole = 200'000;
 constexpr int most_levels_whole = 1000;
 
-// A purge waits until the stream is read to its end, where a restore or a new subscriber may be.
 bool may_start(const Run& run, const Tombstone& tombstone, Instant now, bool is_caught_up) {
-  if (!tombstone.is_pending() || tombstone.purge_at > now) return false;
-  const store::ProtocolState& protocol_state = tombstone.protocol_state;
-  if (protocol_state.phase == store::Phase::local) return !run.database.config.stream;
-  if (protocol_state.received == store::OwnerCommand::ordered) return true;
-  return protocol_state.phase == store::Phase::cleared && !protocol_state.review_at && is_caught_up;
+  return protocol::may_start_purge(tombstone, now, run.database.config.stream.has_value(),
+                                   is_caught_up);
 }
 
 // `tombstones` has a tombstone for each owner, or one for all.
@@ -69,11 +65,11 @@ class WholeTrees final : public cascade::BatchTask {
     store::Ids ids;
     for (std::size_t row = 0; row < candidates.size(); ++row)
       ids.push_back(candidates.at(row, 0).integer());
-    const Instant now = given.tx.inspector().now();
-    Tombstones tombstones = store::read_tombstones(given.tx, run_.store(), ids, sql::Lock::wait);
+    store::Transitions transitions(given.tx, run_.store());
+    Tombstones tombstones = transitions.lock(ids);
     const bool is_caught_up = run_.is_caught_up(given.tx);
     std::erase_if(tombstones, [&](const Tombstone& tombstone) {
-      return !may_start(run_, tombstone, now, is_caught_up);
+      return !may_start(run_, tombstone, transitions.now(), is_caught_up);
     });
 
     const auto lost = find_lost_rows(given.tx, run_, tombstones, sql::Lock::wait);
@@ -101,17 +97,15 @@ class WholeTrees final : public cascade::BatchTask {
       each.roots = as_candidates({tombstones[owner].id});
     }
     for (const auto& [id, why] : lost) outcome.staying.push_back({{why}, as_candidates({id})});
-    Tombstones gone;
+    store::Ids gone;
     for (std::size_t owner = 0; owner < tombstones.size(); ++owner) {
       if (stays[owner]) continue;
-      Tombstone& tombstone = gone.emplace_back(tombstones[owner]);
-      tombstone.set_status(Status::confirmed, now);
-      tombstone.stage = Stage::deleted;
-      ++tombstone.revision;
-      add(tombstone.counts, outcome.shares[owner]);
+      add(tombstones[owner].counts, outcome.shares[owner]);
+      transitions.apply(tombstones[owner], store::input::PurgeStarted{.is_whole = true});
+      gone.push_back(tombstones[owner].id);
     }
-    store::save_tombstones(batch.tx, run_.store(), gone);
-    outcome.witnesses = as_candidates(store::ids_of(gone));
+    transitions.save();
+    outcome.witnesses = as_candidates(gone);
     return outcome;
   }
 
@@ -217,13 +211,13 @@ class Purger {
       return;
     }
     run_.batch([&](sql::Transaction& tx) {
-      tombstones = store::read_tombstones(tx, run_.store(), {id}, sql::Lock::wait);
-      const Instant now = tx.inspector().now();
-      if (tombstones.empty() || !may_start(run_, tombstones[0], now, run_.is_caught_up(tx)))
-        return Counts();
-      tombstones[0].set_status(Status::confirmed, now);
-      ++tombstones[0].revision;
-      store::save_tombstones(tx, run_.store(), tombstones);
+      store::Transitions transitions(tx, run_.store());
+      tombstones = transitions.lock({id});
+      for (Tombstone& each : tombstones) {
+        if (may_start(run_, each, transitions.now(), run_.is_caught_up(tx)))
+          transitions.apply(each, store::input::PurgeStarted());
+      }
+      transitions.save();
       return Counts();
     });
     if (!tombstones.empty() && tombstones[0].status == Status::confirmed)
@@ -268,7 +262,6 @@ std::optional<Cause> purge_in_chunks(Run& run, cascade::ChunkedPurge chunked_pur
   return cascade::delete_in_chunks(run.work(), *run.database.db, chunked_purge, run.max_rate());
 }
 
-// The cause stays out of the audit log, since the database's own message may quote a row.
 void note_blocked(Run& run, const std::map<std::int64_t, std::string>& causes) {
   if (causes.empty()) return;
   store::Ids ids;
@@ -276,21 +269,14 @@ void note_blocked(Run& run, const std::map<std::int64_t, std::string>& causes) {
   Tombstones tombstones;
   run.batch([&](sql::Transaction& tx) {
     store::AuditLog log = run.database.audit_log(tx);
-    tombstones = store::read_tombstones(tx, run.store(), ids, sql::Lock::wait);
+    store::Transitions transitions = run.database.transitions(tx, log);
+    tombstones = transitions.lock(ids);
     std::erase_if(tombstones, [](const Tombstone& tombstone) {
       return !tombstone.is_pending() && tombstone.status != Status::confirmed;
     });
-    Tombstones changed;
-    for (const Tombstone& tombstone : tombstones) {
-      if (tombstone.note == causes.at(tombstone.id)) continue;
-      if (tombstone.status != Status::blocked)
-        log.add(store::entry_about(tombstone.is_pending() ? "blocked" : "stalled", tombstone));
-      changed.emplace_back(tombstone).set_status(
-          tombstone.is_pending() ? Status::blocked : tombstone.status, log.now(),
-          causes.at(tombstone.id));
-    }
-    store::save_tombstones(tx, run.store(), changed);
-    log.save();
+    for (Tombstone& tombstone : tombstones)
+      transitions.apply(tombstone, store::input::Obstructed{causes.at(tombstone.id)});
+    transitions.save();
     return Counts();
   });
   for (const Tombstone& tombstone : tombstones)

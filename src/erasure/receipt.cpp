@@ -10,7 +10,10 @@
 #include "erasure/archives/plan.h"
 #include "erasure/archives/search.h"
 #include "erasure/remaining_rows.h"
+#include "erasure/repeats.h"
 #include "sql/inspector.h"
+#include "store/existence_queries.h"
+#include "store/subscribers.h"
 
 namespace sexton::erasure {
 namespace {
@@ -46,7 +49,7 @@ void note_targets(Receipt& receipt) {
     receipt.target_names.insert(name);
     if (delivered.unread + delivered.given_up == 0) continue;
     receipt.unchecked.push_back(
-        fmt::format("target \"{}\", which has not heard of all of it", name));
+        fmt::format("target \"{}\", which was not notified of all of it", name));
   }
 }
 
@@ -103,14 +106,67 @@ void note_archives(Run& run, const ClaimPoint& entity, Receipt& receipt) {
     receipt.unchecked.push_back("its archives: " + *receipt.archive_failure);
 }
 
+// A service that has answered a repeat has said all that still applies to it.
+void add_deletion(sql::Transaction& tx, const Run& run, const store::Tombstone& tombstone,
+                  Receipt& receipt) {
+  for (const protocol::Caveat& each : tombstone.protocol_state.caveats) {
+    if (each.service != run.database.config.service && !each.service.empty() &&
+        !receipt.services.contains(each.service))
+      receipt.caveats.insert(each);
+  }
+  add(receipt.counts, tombstone.counts);
+  for (const auto& [name, counts] : tombstone.services) add(receipt.services[name], counts);
+  for (const auto& [name, more] : store::read_delivered(tx, run.store(), tombstone.id)) {
+    store::Delivered& sum = receipt.targets[name];
+    sum = {sum.marks + more.marks, sum.purges + more.purges, sum.unread + more.unread,
+           sum.given_up + more.given_up};
+  }
+}
+
+// A subscriber that misspells an entity waits for events that nobody sends.
+void note_subscribers(sql::Transaction& tx, const Run& run, Receipt& receipt) {
+  const std::string& type = receipt.entity_status.entity_type;
+  for (const auto& [name, subscriber] : store::read_subscribers(tx, run.store())) {
+    if (subscriber.refers_to(type)) {
+      if (!receipt.services.contains(name))
+        receipt.unchecked.push_back(
+            fmt::format("service {}, which has not reported a purge", name));
+      continue;
+    }
+    for (const std::string& other : subscriber.entity_types) {
+      const ClaimPoint* point = run.model().point_of(other);
+      if (point != nullptr || !store::owners_of(tx, run.store(), other).empty()) continue;
+      receipt.unchecked.push_back(fmt::format(
+          "service {}, which refers to \"{}\" and not to \"{}\"; no known service owns that entity",
+          name, other, type));
+    }
+  }
+}
+
+void note_services(Run& run, Receipt& receipt) {
+  const store::Tombstone& tombstone = *receipt.entity_status.deletion;
+  const Receipt before = receipt;
+  run.database.read([&](sql::Transaction& tx) {
+    receipt = before;
+    add_deletion(tx, run, tombstone, receipt);
+    for (const auto& [id, earlier] : repeated_deletions(tx, run.store(), {tombstone})) {
+      for (const store::Tombstone& each : earlier) add_deletion(tx, run, each, receipt);
+    }
+    const ClaimPoint* point = run.model().point_of(receipt.entity_status.entity_type);
+    if (run.database.config.stream && point != nullptr && point->entity->is_owned())
+      note_subscribers(tx, run, receipt);
+  });
+  for (const protocol::Caveat& each : receipt.caveats) {
+    if (each.kind != protocol::Caveat::Kind::kept)
+      receipt.unchecked.push_back(fmt::format("service {}: {}", each.service, each.text));
+  }
+}
+
 // Returns whether the deletion still has its claims.
 bool look_at_tables(Run& run, const ClaimPoint& entity, Receipt& receipt) {
   const store::Tombstone& tombstone = *receipt.entity_status.deletion;
   cascade::PagedReader paged_reader(*run.database.db, run.run_control());
-  paged_reader.look([&](sql::Transaction& tx) {
-    receipt.looked_at = tx.inspector().now();
-    receipt.targets = store::read_delivered(tx, run.store(), tombstone.id);
-  });
+  paged_reader.look([&](sql::Transaction& tx) { receipt.looked_at = tx.inspector().now(); });
   const auto look_at = [&](const store::Claims& claims) {
     const RemainingRows found = find_remaining_rows(paged_reader, run.model(), claims, true);
     for (const auto& [table, rows] : found.referrers) receipt.left[table] += rows;
@@ -169,6 +225,7 @@ Receipt make_receipt(Run& run, const std::string& entity, const std::string& id)
   receipt.table = graph::describe(point->end());
   note_links(model, *point, look_at_tables(run, *point, receipt), receipt);
   note_archives(run, *point, receipt);
+  note_services(run, receipt);
   note_targets(receipt);
   if (!run.database.config.guards) {
     receipt.unchecked.emplace_back(

@@ -35,6 +35,11 @@ struct Receipt {
   std::map<std::string, store::Delivered> targets;
   std::set<std::string> target_names;  // every target whose tables the deletion reaches
 
+  // What was purged here and in other services, with the earlier deletions that this one repeats.
+  Counts counts;
+  protocol::ServiceCounts services;
+  protocol::Caveats caveats;  // of other services; all but what they keep is in `unchecked` too
+
   // What could not be searched or verified, and why.
   std::vector<std::string> unchecked;
 

@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "base/ids.h"
+#include <algorithm>
+
 #include "cascade/plan/statements.h"
 #include "cascade/walk/batch_rows.h"
 #include "cascade/walk/tree_walk.h"
 #include "erasure/hourly_limit.h"
-#include "store/deletion_steps.h"
+#include "erasure/tombstone_expiry.h"
 #include "store/protection.h"
 #include "store/requests.h"
-#include "store/subscribers.h"
 
 namespace sexton::erasure {
 namespace {
@@ -20,7 +20,11 @@ using store::Request;
 using store::Source;
 using store::Status;
 
-constexpr std::int64_t requests_per_batch = 1000;
+constexpr auto requests_per_batch = std::int64_t(protocol::largest_batch);
+
+// Requests that came at nearly the same time get the same purge time, so that they form a batch.
+// That makes a grace period longer by at most a thousandth, and at most by this.
+constexpr Duration most_rounding = std::chrono::minutes(1);
 
 // The application may delete the row itself in the transaction that asks.
 bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity& named) {
@@ -87,7 +91,7 @@ class RequestBatch {
         set_aside(*some[i], "there is no such row, and nothing refers to it");
         continue;
       }
-      writer_.add(named, {some[i]->source, random_uuid(), some[i]->intent, some[i]->created_at});
+      writer_.add(named, {some[i]->source, {}, some[i]->intent, some[i]->created_at});
       done_.push_back(some[i]->id);
     }
   }
@@ -112,7 +116,31 @@ class RequestBatch {
 }  // namespace
 
 TombstoneWriter::TombstoneWriter(Run& run, sql::Transaction& tx)
-    : run_(run), tx_(tx), log_(run.database.audit_log(tx)) {}
+    : run_(run),
+      tx_(tx),
+      log_(run.database.audit_log(tx)),
+      transitions_(run.database.transitions(tx, log_)),
+      subscribers_(run.database.config.stream ? store::read_subscribers(tx, run.store())
+                                              : store::Subscribers()) {}
+
+// With no guards, or after the TTL, a purged ID can have a row or dependents again.
+bool TombstoneWriter::is_erased_already(const NamedEntity& named, const Options& options) const {
+  const auto is_over = [](const store::Tombstone& cause) { return !cause.is_pending(); };
+  const bool was_erased = named.own || std::ranges::any_of(named.causes, is_over) ||
+                          (named.past && named.past->status == Status::purged);
+  return was_erased && !named.exists && options.source != Source::capture;
+}
+
+Instant TombstoneWriter::purge_time(const NamedEntity& named, const Options& options) const {
+  // Until its purge, such an ID keeps the table from taking new rows.
+  const bool is_in_the_way = !named.exists && named.entity->key.table().reuses_ids;
+  if (options.waives_grace || (is_in_the_way && options.source != Source::command))
+    return log_.now();
+  const Duration grace = named.entity->config->grace;
+  const Instant due = options.at.value_or(log_.now()) + grace;
+  const Duration step = std::clamp(grace / 1000, Duration(1), most_rounding);
+  return std::clamp(due + step - due.time_since_epoch() % step, log_.now(), log_.now() + grace);
+}
 
 std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const Options& options) {
   const graph::Entity& entity = *named.entity;
@@ -132,35 +160,36 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const
       repeated_[named.own->id] = options;
     return named.own->id;
   }
-  const auto is_over = [](const store::Tombstone& cause) { return !cause.is_pending(); };
-  const bool was_erased = named.own || std::ranges::any_of(named.causes, is_over) ||
-                          (named.past && named.past->status == Status::purged);
-  // With no guards, or after the TTL, a purged ID can have a row or dependents again.
-  if (was_erased && !named.exists && options.source != Source::capture &&
-      !is_referred_to(tx_, run_.model(), named)) {
-    return std::nullopt;
+  bool is_repeat = false;
+  if (is_erased_already(named, options)) {
+    const auto is_open = [](const store::Tombstone& each) { return each.protocol_state.is_open(); };
+    const bool is_settled =
+        !(named.own && is_open(*named.own)) && std::ranges::none_of(named.causes, is_open);
+    is_repeat = options.source == Source::command &&
+                (!entity.is_owned() || (is_settled && !subscribers_.empty()));
+    if (!is_repeat && !is_referred_to(tx_, run_.model(), named))
+      return named.own && !is_settled ? std::optional(named.own->id) : std::nullopt;
   }
   if (named.own) retired_.push_back({named.own->id, target, named.row_key});
 
   const auto [entry, is_new] = recorded_.try_emplace({entity.name(), named.row_key}, new_.size());
   if (!is_new) {
-    if (options.source == Source::capture) new_[entry->second].source = Source::capture;
-    return new_[entry->second].id;
+    store::Tombstone& first = new_[entry->second];
+    transitions_.apply(first, store::input::Repeated{options.source == Source::capture});
+    return first.id;
   }
-  // Until its purge, such an ID keeps the table from taking new rows.
-  const bool is_in_the_way = !named.exists && entity.key.table().reuses_ids;
-  const bool has_grace =
-      !options.waives_grace && (!is_in_the_way || options.source == Source::command);
-  const store::NewDeletion deletion{.entity_type = entity.name(),
-                                    .entity_id = named.id,
-                                    .key = named.key,
-                                    .source = options.source,
-                                    .intent = options.intent,
-                                    .request_id = options.request_id,
-                                    .at = options.at,
-                                    .grace = has_grace ? entity.config->grace : Duration()};
-  const store::Tombstone& tombstone = new_.emplace_back(
-      store::create_tombstone(log_, deletion, "by " + store::name_of(options.source)));
+  const bool has_stream = run_.database.config.stream.has_value();
+  const store::Tombstone& tombstone = new_.emplace_back(transitions_.create(
+      {.entity_type = entity.name(),
+       .entity_id = named.id,
+       .key = named.key,
+       .intent = options.intent,
+       .request_id = options.request_id,
+       .at = options.at},
+      {.source = is_repeat ? Source::repeat : options.source,
+       .purge_at = is_repeat ? log_.now() : purge_time(named, options),
+       .needs_marking = !has_stream || run_.model().point_of(entity.name())->needs_marking},
+      "by " + store::name_of(options.source)));
   claims_.push_back(store::root_claim(tombstone, target, named.row_key));
   if (!named.exists) {
     const bool is_unknown = options.source == Source::command && !named.is_known();
@@ -171,61 +200,44 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const
 
 void TombstoneWriter::announce() {
   const Model& model = run_.model();
-  const store::Subscribers subscribers = store::read_subscribers(tx_, run_.store());
-  store::Outbox outbox = run_.database.outbox(tx_, log_.now());
-  for (store::Tombstone& tombstone : new_) {
-    const ClaimPoint& point = *model.point_of(tombstone.entity_type);
-    if (!point.needs_marking) tombstone.stage = store::Stage::marked;
-    tombstone.protocol_state = {
-        .phase = store::Phase::agreeing,
-        .review_at = log_.now(),
-        .published = store::OwnerCommand::deleted,
-        .waiting_for =
-            store::audience_of(subscribers, tombstone.entity_type, point.entity->config->require)};
-    outbox.add(store::command_event(tombstone, store::OwnerCommand::deleted));
-    // Where the outcome of the first review is known already, apply it now and skip that review.
-    if (point.needs_marking || point.takes_entities || tombstone.protocol_state.waiting_for.empty())
-      continue;
-    if (tombstone.purge_at > log_.now()) {
-      tombstone.protocol_state.review_at = tombstone.purge_at;
-    } else if (!tombstone.is_irrevocable() && !cascade::can_be_blocked(model.plan)) {
-      tombstone.protocol_state.review_at.reset();
-      tombstone.protocol_state.published = store::OwnerCommand::proposed;
-      outbox.add(store::command_event(tombstone, tombstone.protocol_state.published));
-    }
+  std::map<std::string, store::input::Any> inputs;
+  for (const ClaimPoint& point : model.points) {
+    if (point.entity == nullptr) continue;
+    const std::string& type = point.entity->name();
+    inputs[type] = store::input::Announced{
+        .subscribers = store::audience_of(subscribers_, type, point.entity->config->require),
+        .may_cascade = point.takes_entities,
+        .can_be_blocked = cascade::can_be_blocked(model.plan),
+        .is_owned = point.entity->is_owned()};
   }
-  outbox.save();
+  for (store::Tombstone& each : new_) transitions_.apply(each, inputs.at(each.entity_type));
 }
 
 std::int64_t TombstoneWriter::save() {
   const store::Store& store = run_.store();
   store::Ids ids;
   for (const auto& [id, options] : repeated_) ids.push_back(id);
-  store::Tombstones tombstones = store::read_tombstones(tx_, store, ids, sql::Lock::wait);
-  for (store::Tombstone& tombstone : tombstones) {
+  for (store::Tombstone& tombstone : transitions_.lock(ids)) {
     const Options& options = repeated_.at(tombstone.id);
-    if (options.source == Source::capture) tombstone.source = Source::capture;
-    tombstone.ask_for_review(log_.now());
-    if (!options.waives_grace || !tombstone.is_pending() || tombstone.purge_at <= log_.now())
-      continue;
-    tombstone.purge_at = log_.now();
-    log_.add({"grace waived", tombstone.entity_type, tombstone.entity_id, tombstone.event_id,
-              options.intent.operator_id, options.intent.reason});
+    transitions_.apply(
+        tombstone, store::input::Repeated{options.source == Source::capture, options.waives_grace},
+        {.intent = &options.intent});
   }
   if (run_.database.config.stream && !new_.empty()) announce();
-  is_over_cap_ = pause_if_over_limit(
-      run_.database, tx_, log_,
-      std::ssize(new_) - std::ranges::count(new_, Source::command, &store::Tombstone::source));
-  tombstones.insert(tombstones.end(), new_.begin(), new_.end());
-  store::save_tombstones(tx_, store, tombstones);
+  const auto is_unattended = [](const store::Tombstone& each) {
+    return each.source != Source::command && each.source != Source::repeat;
+  };
+  is_over_cap_ =
+      pause_if_over_limit(run_.database, tx_, log_, std::ranges::count_if(new_, is_unattended));
+  transitions_.save();
   store::delete_claims(tx_, store, retired_);
   store::save_claims(tx_, store, claims_, {});
   store::save_claims(tx_, store, known_deleted_, {"mark"});
-  log_.save();
   return std::ssize(new_);
 }
 
 void read_requests(Run& run) {
+  note_reused_ids(run);
   bool more = false;
   run.database.read(
       [&](sql::Transaction& tx) { more = store::has_unread_requests(tx, run.store()); });

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "erasure/named_entities.h"
 #include "erasure/run.h"
+#include "store/subscribers.h"
 
 namespace sexton::erasure {
 
@@ -19,14 +21,15 @@ class TombstoneWriter {
 
   struct Options {
     store::Source source = store::Source::command;
-    std::string request_id;
+    std::string request_id;  // by default, each deletion has its own
     store::Intent intent;
     std::optional<Instant> at;  // the default is now
     bool waives_grace = false;
     bool missing_ok = false;  // an ID with no row is known not to be alive under another key
   };
 
-  // Returns the entity's unfinished deletion, new or old, or nothing if it is erased already.
+  // Returns the entity's unfinished deletion, new or old, or nothing if it is erased already. With
+  // subscribers, a command for a purged entity starts a repeat: see erasure/repeats.h.
   std::optional<std::int64_t> add(const NamedEntity& named, const Options& options);
 
   // Returns how many tombstones are new.
@@ -36,11 +39,15 @@ class TombstoneWriter {
   bool is_over_cap() const { return is_over_cap_; }
 
  private:
+  bool is_erased_already(const NamedEntity& named, const Options& options) const;
+  Instant purge_time(const NamedEntity& named, const Options& options) const;
   void announce();
 
   Run& run_;
   sql::Transaction& tx_;
   store::AuditLog log_;
+  store::Transitions transitions_;
+  store::Subscribers subscribers_;
   store::Tombstones new_;
   store::Claims claims_;
   store::Claims retired_;

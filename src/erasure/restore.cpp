@@ -10,7 +10,6 @@
 #include "erasure/named_entities.h"
 #include "erasure/release.h"
 #include "store/deletion_queries.h"
-#include "store/deletion_steps.h"
 
 namespace sexton::erasure {
 namespace {
@@ -85,10 +84,11 @@ class Restorer {
   void at_once(const store::Intent& intent) {
     run_.urgent([&](sql::Transaction& tx) {
       store::AuditLog log = run_.database.audit_log(tx);
-      Tombstones tombstones = begin(tx, log, intent);
+      store::Transitions transitions = run_.database.transitions(tx, log);
+      Tombstones tombstones = begin(tx, transitions, intent);
       Counts counts;
       for_each_page([&](const Page& page) { add(counts, page(tx)); }, {});
-      end(tx, log, std::move(tombstones));
+      end(transitions, std::move(tombstones));
       return counts;
     });
   }
@@ -111,8 +111,9 @@ class Restorer {
   void start(const store::Intent& intent) {
     run_.urgent([&](sql::Transaction& tx) {
       store::AuditLog log = run_.database.audit_log(tx);
-      store::save_tombstones(tx, store_, begin(tx, log, intent));
-      log.save();
+      store::Transitions transitions = run_.database.transitions(tx, log);
+      begin(tx, transitions, intent);
+      transitions.save();
       return Counts();
     });
   }
@@ -121,15 +122,15 @@ class Restorer {
   void finish() {
     for_each_page([&](const Page& page) { run_.urgent(page); }, store::is_dependent_claim());
     run_.urgent([&](sql::Transaction& tx) {
-      store::AuditLog log = run_.database.audit_log(tx);
-      Tombstones tombstones = store::read_tombstones(tx, store_, ids_, sql::Lock::wait);
+      store::Transitions transitions(tx, store_);
+      Tombstones tombstones = transitions.lock(ids_);
       std::erase_if(tombstones, [](const Tombstone& tombstone) {
         return tombstone.status != Status::restoring;
       });
       Counts counts;
       Restorer(run_, store::ids_of(tombstones))
           .for_each_page([&](const Page& page) { add(counts, page(tx)); }, {});
-      end(tx, log, std::move(tombstones));
+      end(transitions, std::move(tombstones));
       return counts;
     });
   }
@@ -138,35 +139,23 @@ class Restorer {
   using Page = std::function<Counts(sql::Transaction&)>;
 
   // This lock decides between a restore and a purge.
-  Tombstones begin(sql::Transaction& tx, store::AuditLog& log, const store::Intent& intent) const {
-    Tombstones tombstones = store::read_tombstones(tx, store_, ids_, sql::Lock::wait);
+  Tombstones begin(sql::Transaction& tx, store::Transitions& transitions,
+                   const store::Intent& intent) const {
+    Tombstones tombstones = transitions.lock(ids_);
     std::erase_if(tombstones,
                   [](const Tombstone& tombstone) { return tombstone.status == Status::restored; });
     check_rows_remain(tx, run_, tombstones);
-    store::Outbox outbox = run_.database.outbox(tx, log.now());
     for (Tombstone& tombstone : tombstones) {
       check(tombstone);
-      if (tombstone.status == Status::restoring) continue;
-      if (tombstone.protocol_state.is_open() && !tombstone.is_received()) {
-        tombstone.protocol_state.published = store::OwnerCommand::withdrawn;
-        outbox.add(store::command_event(tombstone, tombstone.protocol_state.published));
-      }
-      tombstone.set_status(Status::restoring, log.now());
-      ++tombstone.revision;
-      log.add({"restored", tombstone.entity_type, tombstone.entity_id, tombstone.event_id,
-               intent.operator_id, intent.reason});
+      transitions.apply(tombstone, store::input::RestoreStarted(), {.intent = &intent});
     }
-    outbox.save();
     return tombstones;
   }
 
-  void end(sql::Transaction& tx, store::AuditLog& log, Tombstones tombstones) const {
-    for (Tombstone& tombstone : tombstones) {
-      tombstone.set_status(Status::restored, log.now());
-      tombstone.expire_at = log.now() + run_.database.config.tombstone_ttl;
-    }
-    store::save_tombstones(tx, store_, tombstones);
-    log.save();
+  void end(store::Transitions& transitions, Tombstones tombstones) const {
+    for (Tombstone& each : tombstones)
+      transitions.apply(each, store::input::RestoreFinished{run_.database.config.tombstone_ttl});
+    transitions.save();
   }
 
   // Calls `run` for each page of claims, with a function that releases that page.
@@ -194,7 +183,9 @@ void note_refusal(Run& run, const Tombstone& tombstone, const std::string& cause
   run.summary.blocked.push_back({tombstone.name(), cause});
   if (tombstone.note == cause) return;
   run.urgent([&](sql::Transaction& tx) {
-    store::set_restore_refused(tx, run.store(), tombstone.id, cause);
+    store::Transitions transitions(tx, run.store());
+    transitions.apply_to({tombstone.id}, store::input::RestoreRefused{cause});
+    transitions.save();
     return Counts();
   });
 }

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "erasure/holds.h"
 #include "erasure/hourly_limit.h"
 #include "sql/inspector.h"
+#include "store/answers.h"
 #include "store/deletion_queries.h"
 #include "targets/failed_deliveries.h"
 
@@ -88,8 +90,10 @@ void add_unordered(sql::Transaction& tx, const store::Store& store, Tombstone& t
   if (!has_started || !tombstone.protocol_state.is_open() ||
       tombstone.protocol_state.published == store::OwnerCommand::ordered)
     return;
-  const store::Names agreed = store::services_that_answered(tx, store, tombstone.event_id);
-  if (!agreed.empty()) tombstone.protocol_state.waiting_for = agreed;
+  std::set<std::string> agreed;
+  for (const store::Answer& answer : store::summarize_answers(tx, store, tombstone))
+    agreed.insert(answer.service);
+  if (!agreed.empty()) tombstone.protocol_state.waiting_for = {agreed.begin(), agreed.end()};
 }
 
 void add_deletions(sql::Transaction& tx, const Database& database, Instant now, Overview& view) {

@@ -22,13 +22,16 @@ std::string rows_text(const Counts& counts) {
 
 // Each service's lowest reply to the deletion and its cascaded entities, and when it last gave it.
 std::map<std::string, TimelineEntry> read_replies(sql::Transaction& tx, const store::Store& store,
-                                                  const std::string& event_id) {
+                                                  const store::Tombstone& tombstone) {
   std::map<std::string, TimelineEntry> entries;
-  for (const store::Answer& answer : store::summarize_answers(tx, store, event_id)) {
-    entries.try_emplace(
-        answer.service,
-        TimelineEntry{answer.changed_at, answer.service, sync::name_of(answer.reply),
-                      answer.reply == Reply::refused ? answer.detail : ""});
+  for (const store::Answer& answer : store::summarize_answers(tx, store, tombstone)) {
+    entries.try_emplace(answer.service, TimelineEntry{answer.changed_at, answer.service,
+                                                      sync::name_of(answer.reply), answer.refusal});
+  }
+  // What a service said before the restore is no longer its state.
+  for (auto& [service, entry] : entries) {
+    if (tombstone.is_undone() && entry.what != sync::name_of(Reply::restored))
+      entry = {{}, service, "waiting", "it has not confirmed the restore"};
   }
   return entries;
 }
@@ -36,10 +39,9 @@ std::map<std::string, TimelineEntry> read_replies(sql::Transaction& tx, const st
 void add_others(erasure::Database& database, const store::Tombstone& tombstone,
                 std::vector<TimelineEntry>& entries) {
   std::map<std::string, TimelineEntry> replies;
-  database.read([&](sql::Transaction& tx) {
-    replies = read_replies(tx, database.store, tombstone.event_id);
-  });
-  for (const auto& [name, counts] : store::read_services(tombstone.protocol_state.services))
+  database.read(
+      [&](sql::Transaction& tx) { replies = read_replies(tx, database.store, tombstone); });
+  for (const auto& [name, counts] : tombstone.services)
     replies[name] = {replies[name].at, name, "purged", rows_text(counts)};
   for (const auto& [name, entry] : replies) entries.push_back(entry);
   for (const std::string& name : tombstone.protocol_state.waiting_for) {

@@ -9,7 +9,7 @@ namespace {
 
 using Type = StateColumn::Type;
 
-Sql type_of(const StateColumn& column) {
+Sql column_type(const StateColumn& column) {
   switch (column.type) {
     case Type::serial:
       return Sql("BIGINT AUTO_INCREMENT");
@@ -108,12 +108,14 @@ class MySqlStateDialect final : public StateDialect {
     return Sql("(NOT ({} <=> {}))", a, b);
   }
 
+  Sql type_of(const StateColumn& column) const override { return column_type(column); }
+
   std::vector<Sql> create_table(const std::string& /*home*/,
                                 const StateTable& table) const override {
     std::vector<Sql> parts;
     parts.reserve(table.columns.size());
     for (const StateColumn& each : table.columns) {
-      parts.push_back(column_definition(each, type_of(each)));
+      parts.push_back(column_definition(each, column_type(each)));
     }
     parts.push_back(Sql("\n  PRIMARY KEY ({})", name_list(table.primary_key)));
     for (const StateIndex& index : table.indexes) {

@@ -44,7 +44,7 @@ Sql default_grants(const std::string& home) {
         AND defaclobjtype::text = class,
       unnest(defaclacl) given, aclexplode(ARRAY[given]) p
     WHERE acl @> given AND p.grantee <> owner AND NOT (
-      bare_name ~ '^sexton_(request|deleted|control|hold|lease|tombstone|claim|sweep|audit|counter)$'
+      bare_name ~ '^sexton_(request|deleted|control|hold|lease|tombstone|deletion|batch|claim|sweep|audit|counter)$'
       AND EXISTS (SELECT FROM objects WHERE bare_name = 'sexton_move' AND (acl @> given) IS NOT TRUE))
     GROUP BY 1, 2, 3)",
              untreated_objects(home));
@@ -64,6 +64,20 @@ BEGIN
   END LOOP;
 END)",
              default_grants(home), untreated_objects(home), revocation_note());
+}
+
+Sql grants_copy(const std::string& home, const std::string& from, const std::string& to) {
+  return Sql(R"(DECLARE item record;
+BEGIN
+  FOR item IN SELECT privilege_type,
+      CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace, aclexplode(relacl)
+    WHERE nspname = {} AND relname = {} AND grantee <> relowner
+  LOOP
+    EXECUTE format('GRANT %s ON %I.%I TO %s', item.privilege_type, {}, {}, item.grantee);
+  END LOOP;
+END)",
+             Value::text(home), Value::text(from), Value::text(home), Value::text(to));
 }
 
 }  // namespace sexton::sql::postgres

@@ -14,4 +14,7 @@ Sql default_grants(const std::string& home);
 // A PL/pgSQL block that revokes them, and notes that in each object's comment.
 Sql default_grants_revocation(const std::string& home);
 
+// A PL/pgSQL block that grants on the table `to` what other roles were granted on all of `from`.
+Sql grants_copy(const std::string& home, const std::string& from, const std::string& to);
+
 }  // namespace sexton::sql::postgres

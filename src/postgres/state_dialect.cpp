@@ -10,7 +10,7 @@ namespace {
 
 using Type = StateColumn::Type;
 
-Sql type_of(const StateColumn& column) {
+Sql column_type(const StateColumn& column) {
   switch (column.type) {
     case Type::serial:
       return Sql("bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY");
@@ -110,8 +110,25 @@ class PostgresStateDialect final : public StateDialect {
     return Sql("({}::text IS DISTINCT FROM (CASE WHEN false THEN {} ELSE {} END)::text)", a, a, b);
   }
 
+  Sql type_of(const StateColumn& column) const override { return column_type(column); }
+
+  // Other views follow the renamed table until `creation` has made them again.
+  std::vector<Sql> replace_table(const std::string& home, const std::string& table,
+                                 std::vector<Sql> creation,
+                                 const std::vector<std::string>& heirs) const override {
+    const std::string old = table + "_replaced";
+    creation.insert(creation.begin(), Sql("ALTER TABLE IF EXISTS {} RENAME TO {}",
+                                          name(home, home, table), Identifier{old}));
+    std::vector<std::string> receivers = heirs;
+    receivers.push_back(table);
+    for (const std::string& each : receivers)
+      creation.push_back(Sql("DO {}", dollar_quoted(grants_copy(home, old, each))));
+    creation.push_back(Sql("DROP TABLE IF EXISTS {}", name(home, home, old)));
+    return creation;
+  }
+
   std::vector<Sql> create_table(const std::string& home, const StateTable& table) const override {
-    return standard_table(name(home, home, table.name), table, type_of, "");
+    return standard_table(name(home, home, table.name), table, column_type, "");
   }
 
   // Any role can read a comment, even on a table that it may not use.

@@ -1,5 +1,6 @@
 #include "protocol/events.h"
 
+#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,22 +9,15 @@
 #include "base/encoding.h"
 #include "base/ids.h"
 #include "protocol/counts_json.h"
+#include "protocol/members.h"
 
 namespace sexton::protocol {
 namespace {
 
 using nlohmann::json;
 
-// These limits are the widths of the columns that store the values.
-constexpr std::size_t longest_name = 64;
-constexpr std::size_t longest_id = 700;
-
 constexpr std::size_t longest_text = 4000;
 constexpr std::size_t most_entity_types = 1000;
-
-// Every engine can store these times, even with a grace period and a TTL added.
-constexpr std::chrono::sys_days earliest_time = std::chrono::year(1900) / 1 / 1;
-constexpr std::chrono::sys_days latest_time = std::chrono::year(3000) / 1 / 1;
 
 struct Kind {
   std::string_view name;
@@ -32,113 +26,24 @@ struct Kind {
   ExistenceQuery query = ExistenceQuery::none;
 };
 
-constexpr std::array<Kind, 11> kinds{
+constexpr std::array<Kind, 13> kinds{
     {{"EntityDeleted", OwnerCommand::deleted},
      {"EntityPurgeProposed", OwnerCommand::proposed},
      {"EntityRestored", OwnerCommand::withdrawn},
      {"EntityHardDeleteRequested", OwnerCommand::ordered},
+     {"EntityIdReused", OwnerCommand::reused},
      {"EntityDeleteRefused", OwnerCommand::none, Reply::refused},
      {"EntityDeleteConfirmed", OwnerCommand::none, Reply::confirmed},
      {"EntityDeleteConfirmed", OwnerCommand::none, Reply::final},
      {"EntityPurged", OwnerCommand::none, Reply::purged},
+     {"EntityRestoreConfirmed", OwnerCommand::none, Reply::restored},
      {.name = "EntityExistenceAsked", .query = ExistenceQuery::question},
      {.name = "EntityExistenceAnswered", .query = ExistenceQuery::answer},
      {"SubscriberAnnounced"}}};
 
-// `2026-04-15T10:00:00.000Z`
-std::string spell(Instant time) {
-  std::string text = format_sql_time(time);
-  text[text.find(' ')] = 'T';
-  return text.replace(text.size() - 3, 3, "Z");
-}
-
-bool is_control(unsigned char byte) {
-  return byte < ' ';
-}
-
 void put(json& object, const char* name, const std::string& text) {
   if (!text.empty()) object[name] = text.substr(0, longest_text);
 }
-
-// Reads and validates the members of one JSON object. A null member counts as absent.
-class Members {
- public:
-  explicit Members(const json* object) : object_(object) {}
-
-  const json* find(const char* name) const {
-    if (object_ == nullptr) return nullptr;
-    const auto found = object_->find(name);
-    return found == object_->end() || found->is_null() ? nullptr : &*found;
-  }
-
-  Members object(const char* name) const {
-    const json* value = find(name);
-    if (value != nullptr && !value->is_object()) throw wrong(name, "is not an object");
-    return Members(value);
-  }
-
-  // Free text is only shown to people, so it is cleaned up and never rejected.
-  std::string text(const char* name) const {
-    const json* value = find(name);
-    if (value == nullptr || value->is_structured()) return {};
-    std::string text = value->is_string() ? value->get<std::string>() : value->dump();
-    std::ranges::replace(text, '\0', ' ');
-    return text;
-  }
-
-  std::string optional_name(const char* name, std::size_t longest = longest_name) const {
-    const json* value = find(name);
-    return value == nullptr ? "" : checked(*value, name, longest);
-  }
-
-  std::string required_name(const char* name, std::size_t longest = longest_name) const {
-    if (find(name) == nullptr) throw wrong(name, "is missing");
-    return optional_name(name, longest);
-  }
-
-  Names names(const char* name, std::size_t longest) const {
-    const json* list = find(name);
-    if (list == nullptr) return {};
-    if (!list->is_array()) throw wrong(name, "is not a list");
-    const std::string item = std::string("one of ") + name;
-    Names all;
-    for (const json& each : *list) all.push_back(checked(each, item.c_str(), longest));
-    return all;
-  }
-
-  bool flag(const char* name) const {
-    const json* value = find(name);
-    if (value != nullptr && !value->is_boolean()) throw wrong(name, "is not true or false");
-    return value != nullptr && value->get<bool>();
-  }
-
-  Instant time(const char* name) const {
-    const std::optional<IsoTime> time = parse_iso_time(required_name(name));
-    if (!time) throw wrong(name, "is not an ISO 8601 time");
-    const Instant instant = time->civil - time->offset.value_or(Duration());
-    if (instant < earliest_time || instant >= latest_time)
-      throw wrong(name, "is not between 1900 and 2999");
-    return instant;
-  }
-
-  static std::string checked(const json& value, const char* name, std::size_t longest) {
-    if (!value.is_string() && !value.is_number_integer()) throw wrong(name, "is not a text");
-    std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-    if (text.empty()) throw wrong(name, "is empty");
-    if (text.size() > longest) throw wrong(name, fmt::format("is over {} bytes long", longest));
-    if (std::ranges::any_of(text, is_control)) {
-      throw wrong(name, "has a control character");
-    }
-    return text;
-  }
-
-  static Malformed wrong(const char* name, std::string_view why) {
-    return Malformed{fmt::format("{} {}", name, why)};
-  }
-
- private:
-  const json* object_;
-};
 
 void read_announcement(const Members& members, Event& event) {
   const json* types = members.find("entityTypes");
@@ -147,6 +52,7 @@ void read_announcement(const Members& members, Event& event) {
   }
   event.entity_types = members.names("entityTypes", longest_name);
   event.owned_types = members.names("ownedTypes", longest_name);
+  event.needs_resend = members.flag("resend");
 }
 
 void read_query(const Members& members, Event& event) {
@@ -167,6 +73,8 @@ void read_command(const Members& members, const Members& metadata, Event& event)
                   .reason = metadata.text("deletedReason")};
   event.is_managed = members.flag("managed");
   event.is_irrevocable = members.flag("irrevocable");
+  if (members.find("recipients") != nullptr)
+    event.recipients = members.names("recipients", longest_name);
   if (members.find("purgeAt") != nullptr) event.purge_at = members.time("purgeAt");
 }
 
@@ -184,6 +92,8 @@ void read_reply(const Members& members, Event& event) {
   } catch (const json::exception&) {
     throw Members::wrong("tables or services", "is not counts by table");
   }
+  if (const json* caveats = members.find("caveats"))
+    event.caveats = caveats_from(*caveats, event.service);
 }
 
 }  // namespace
@@ -194,7 +104,7 @@ std::string Event::type_name() const {
                      })->name);
 }
 
-std::string encode(const Event& event) {
+json event_json(const Event& event) {
   json all = json::object();
   json& metadata = all["metadata"];
   all["eventId"] = event.id;
@@ -212,27 +122,42 @@ std::string encode(const Event& event) {
   put(metadata, "installation", event.installation);
   if (event.is_managed) all["managed"] = true;
   if (event.is_irrevocable) all["irrevocable"] = true;
+  if (event.recipients) all["recipients"] = *event.recipients;
   if (event.purge_at) all["purgeAt"] = spell(*event.purge_at);
   if (event.reply != Reply::none) all["sequence"] = event.number;
   if (event.reply == Reply::final) all["final"] = true;
   put(all, "reason", event.refusal);
   if (event.reply == Reply::purged) all["tables"] = counts_json(event.tables);
   if (!event.services.empty()) all["services"] = services_json(event.services);
+  if (!event.caveats.empty()) all["caveats"] = caveats_json(event.caveats);
   if (event.is_announcement()) all["entityTypes"] = event.entity_types;
   if (!event.owned_types.empty()) all["ownedTypes"] = event.owned_types;
+  if (event.needs_resend) all["resend"] = true;
   put(all, "questionEventId", event.question);
   if (event.query == ExistenceQuery::question) all["entityIds"] = event.ids;
   if (event.query == ExistenceQuery::answer) all["missingIds"] = event.ids;
   if (!event.soft_deleted.empty()) all["softDeletedIds"] = event.soft_deleted;
-  return dump(all);
+  return all;
 }
 
-std::optional<Event> decode(std::string_view payload, const Names& wanted) {
+std::string encode(const Event& event) {
+  return dump(event_json(event));
+}
+
+json parse_event_json(std::string_view payload) {
   if (payload.size() > largest_event) {
     throw Malformed(fmt::format("it is over {} bytes long", largest_event));
   }
-  const json all = json::parse(payload, nullptr, false);
+  json all = json::parse(payload, nullptr, false);
   if (!all.is_object()) throw Malformed("it is not a JSON object");
+  return all;
+}
+
+std::optional<Event> decode(std::string_view payload, const Names& wanted) {
+  return event_from(parse_event_json(payload), wanted);
+}
+
+std::optional<Event> event_from(const json& all, const Names& wanted) {
   const Members members(&all);
   const auto* const kind =
       std::ranges::find(kinds, members.required_name("eventType", largest_event), &Kind::name);
@@ -262,8 +187,17 @@ std::optional<Event> decode(std::string_view payload, const Names& wanted) {
 }
 
 bool fits_event(const std::string& id) {
-  return !id.empty() && id.size() <= longest_id && std::ranges::none_of(id, is_control) &&
+  return !id.empty() && id.size() <= longest_id && !has_control_character(id) &&
          sexton::decode(id, "UTF-8").whole;
+}
+
+std::string next_event_id(const std::string& id) {
+  constexpr std::size_t length = 36;
+  constexpr std::size_t digits = 12;
+  std::uint64_t number = 0;
+  if (id.size() != length || !absl::SimpleHexAtoi(id.substr(length - digits), &number)) return {};
+  return fmt::format("{}{:012x}", std::string_view(id).substr(0, length - digits),
+                     (number + 1) % (std::uint64_t{1} << (4 * digits)));
 }
 
 // A version 8 UUID.

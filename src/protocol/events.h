@@ -13,8 +13,6 @@
 // The events that services exchange, and their JSON. docs/events.schema.json describes the same.
 namespace sexton::protocol {
 
-using Names = std::vector<std::string>;
-
 inline constexpr std::size_t largest_event = std::size_t{256} * 1024;
 
 // An orphan scan asks an entity's owner which IDs exist, and the owner answers.
@@ -42,13 +40,23 @@ struct Event {
   bool is_irrevocable = false;
   std::optional<Instant> purge_at;
 
+  // The subscribers that the owner knew, by installation or else by name. Any other service must
+  // not start a deletion on this command, since the ID may have a new owner by the time it reads
+  // it.
+  std::optional<Names> recipients;
+
+  // A command came in a batch, or a reply may go in one.
+  bool is_batched = false;
+
   std::int64_t number = 0;  // a later reply has a higher one
   std::string refusal;
   Counts tables;
   ServiceCounts services;  // the services that purged cascaded entities
+  Caveats caveats;
 
   Names entity_types;  // that the announcing service refers to
   Names owned_types;
+  bool needs_resend = false;  // it may have missed earlier events
 
   std::string question;  // the id of the question that this answers
   Names ids;             // the IDs that are asked about, or are missing
@@ -58,6 +66,8 @@ struct Event {
     return command == OwnerCommand::none && reply == Reply::none && query == ExistenceQuery::none;
   }
   std::string type_name() const;
+
+  bool operator==(const Event&) const = default;
 };
 
 // Whether an event can carry this ID.
@@ -73,6 +83,10 @@ std::string encode(const Event& event);
 // Returns nothing for an unknown event type, or for an entity type that is not in `wanted`. Throws
 // Malformed.
 std::optional<Event> decode(std::string_view payload, const Names& wanted);
+
+// Adds one to the last group of a UUID. The events of a batch have consecutive ids, so the first
+// one names them all. Returns an empty text for an id of any other form.
+std::string next_event_id(const std::string& id);
 
 // The event id of a cascaded entity. It is the same in every run and every service.
 std::string derived_id(const std::string& root_event_id, const std::string& entity_type,

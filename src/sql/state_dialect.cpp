@@ -26,6 +26,13 @@ std::string StateDialect::script(const std::vector<std::string>& statements) con
   return text;
 }
 
+std::vector<Sql> StateDialect::replace_table(const std::string& home, const std::string& table,
+                                             std::vector<Sql> creation,
+                                             const std::vector<std::string>& /*heirs*/) const {
+  creation.insert(creation.begin(), Sql("DROP TABLE IF EXISTS {}", name(home, home, table)));
+  return creation;
+}
+
 std::string spell(const Sql& statement, const StateDialect& state_dialect, char quote) {
   LiteralRenderer renderer(state_dialect, quote);
   return statement.render(renderer);

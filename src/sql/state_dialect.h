@@ -80,6 +80,15 @@ class StateDialect {
   // A condition that holds if two values of a column differ. It is never NULL.
   virtual Sql differs(const Column& column, const Sql& a, const Sql& b) const = 0;
 
+  // A column's type, with a default that belongs to the type.
+  virtual Sql type_of(const StateColumn& column) const = 0;
+
+  // Drops a table, and runs `creation`, which makes a view of the same name. Where the engine can,
+  // the table's grants pass to that view, and to the tables `heirs` that now hold its data.
+  virtual std::vector<Sql> replace_table(const std::string& home, const std::string& table,
+                                         std::vector<Sql> creation,
+                                         const std::vector<std::string>& heirs) const;
+
   // The statements are idempotent, and can share a transaction where the engine allows that.
   virtual std::vector<Sql> create_table(const std::string& home, const StateTable& table) const = 0;
 

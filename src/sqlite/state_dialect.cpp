@@ -8,7 +8,7 @@ namespace {
 
 using Type = StateColumn::Type;
 
-Sql type_of(const StateColumn& column) {
+Sql column_type(const StateColumn& column) {
   switch (column.type) {
     case Type::serial:
       return Sql("INTEGER PRIMARY KEY AUTOINCREMENT");
@@ -73,9 +73,11 @@ class SqliteStateDialect final : public StateDialect {
     return Sql("({} IS NOT {})", a, b);
   }
 
+  Sql type_of(const StateColumn& column) const override { return column_type(column); }
+
   std::vector<Sql> create_table(const std::string& /*home*/,
                                 const StateTable& table) const override {
-    return standard_table(Identifier{table.name}, table, type_of,
+    return standard_table(Identifier{table.name}, table, column_type,
                           table.primary_key.size() > 1 ? Pattern(" WITHOUT ROWID") : Pattern(""));
   }
 

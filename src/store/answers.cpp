@@ -1,8 +1,11 @@
 #include "store/answers.h"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
+#include "protocol/counts_json.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
@@ -10,7 +13,8 @@ namespace {
 
 using sql::Sql;
 
-const Names answer_columns{"event_id", "service", "reply", "reply_number", "detail", "changed_at"};
+const Names answer_columns{"event_id", "service",    "reply",  "reply_number",
+                           "detail",   "changed_at", "caveats"};
 
 Sql is_live_notice(const Store& store, const Names& causes) {
   return Sql("n.cause IN {} AND n.word <> {}", store.list(causes),
@@ -18,6 +22,10 @@ Sql is_live_notice(const Store& store, const Names& causes) {
 }
 
 }  // namespace
+
+bool has_answers(sql::Transaction& tx, const Store& store) {
+  return !tx.query(Sql("SELECT 1 FROM {} LIMIT 1", store.table("answer"))).empty();
+}
 
 Answers read_answers(sql::Transaction& tx, const Store& store, const Names& event_ids) {
   Answers answers;
@@ -27,8 +35,12 @@ Answers read_answers(sql::Transaction& tx, const Store& store, const Names& even
                      store.table("answer"), store.list(part)));
     for (std::size_t row = 0; row < rows.size(); ++row) {
       Answer& each = answers.emplace_back();
+      std::string caveats;
       Fields(rows, row) >> each.event_id >> each.service >> each.reply >> each.number >>
-          each.detail >> each.changed_at;
+          each.refusal >> each.changed_at >> caveats;
+      if (each.reply == Reply::purged) each.purged = read_services(std::exchange(each.refusal, {}));
+      if (!caveats.empty())
+        each.caveats = protocol::caveats_from(nlohmann::json::parse(caveats), each.service);
     }
   });
   return answers;
@@ -53,13 +65,15 @@ Names save_later_answers(sql::Transaction& tx, const Store& store, const Answers
   ids.clear();
   Values values(answer_columns.size());
   for (const auto& [key, each] : latest) {
-    values << each->event_id << each->service << each->reply << each->number << each->detail
-           << each->changed_at;
+    values << each->event_id << each->service << each->reply << each->number
+           << (each->reply == Reply::purged ? services_text(each->purged) : each->refusal)
+           << each->changed_at
+           << (each->caveats.empty() ? "" : protocol::dump(protocol::caveats_json(each->caveats)));
     if (ids.empty() || ids.back() != each->event_id) ids.push_back(each->event_id);
   }
   store.insert(tx, "answer", answer_columns, values,
                store.state_dialect().on_conflict(
-                   {"event_id", "service"}, {"reply", "reply_number", "detail", "changed_at"}));
+                   {"event_id", "service"}, {answer_columns.begin() + 2, answer_columns.end()}));
   return ids;
 }
 
@@ -92,19 +106,24 @@ std::vector<ReplyCount> count_replies(sql::Transaction& tx, const Store& store,
   return counts;
 }
 
-Answers summarize_answers(sql::Transaction& tx, const Store& store, const std::string& event_id) {
-  const sql::Value event = sql::Value::text(event_id);
-  const Sql columns("SELECT service, reply, changed_at, detail FROM {}", store.table("answer"));
+Answers summarize_answers(sql::Transaction& tx, const Store& store, const Tombstone& tombstone) {
+  const sql::Value event = sql::Value::text(tombstone.event_id);
   const sql::Rows rows =
-      tx.query(Sql("SELECT service, reply, max(changed_at), max(detail) FROM ({} WHERE event_id = "
-                   "{} UNION ALL {} WHERE event_id IN (SELECT event_id FROM {} WHERE cause = {})) "
-                   "AS answers GROUP BY service, reply ORDER BY reply",
-                   columns, event, columns, store.table("notice"), event));
+      tx.query(Sql("SELECT service, reply, max(changed_at), max(detail) FROM {} WHERE event_id IN"
+                   " (SELECT event_id FROM {} WHERE cause = {}) GROUP BY service, reply",
+                   store.table("answer"), store.table("notice"), event));
   Answers answers(rows.size());
   for (std::size_t row = 0; row < rows.size(); ++row) {
     Answer& each = answers[row];
-    Fields(rows, row) >> each.service >> each.reply >> each.changed_at >> each.detail;
+    Fields(rows, row) >> each.service >> each.reply >> each.changed_at >> each.refusal;
+    if (each.reply != Reply::refused) each.refusal.clear();
   }
+  for (const auto& [service, vote] : tombstone.protocol_state.votes) {
+    if (vote.reply == Reply::none) continue;
+    answers.push_back(
+        {.service = service, .reply = vote.reply, .refusal = vote.reason, .changed_at = vote.at});
+  }
+  std::ranges::stable_sort(answers, {}, &Answer::reply);
   return answers;
 }
 

@@ -7,18 +7,22 @@
 
 namespace sexton::store {
 
-// A service's latest reply about one deletion.
+// A service's latest reply about one deletion. The replies to this database's own deletions are
+// kept with their state. sexton_answer has those for cascaded entities and for unknown deletions.
 struct Answer {
   std::string event_id;
   std::string service;
   Reply reply = Reply::none;
   std::int64_t number = 0;
-  std::string detail;  // why it refuses, or services_text of what it has purged
+  std::string refusal;
+  ServiceCounts purged;
   Instant changed_at;
+  protocol::Caveats caveats;
 };
 
 using Answers = std::vector<Answer>;
 
+bool has_answers(sql::Transaction& tx, const Store& store);
 Answers read_answers(sql::Transaction& tx, const Store& store, const Names& event_ids);
 
 // Saves the answers that are later than the stored ones, and returns their deletions' event ids.
@@ -49,6 +53,6 @@ std::vector<ReplyCount> count_replies(sql::Transaction& tx, const Store& store,
 
 // Each kind of reply that each service has given to a deletion or to its cascaded entities, with
 // the latest time of it. The lowest replies come first. The event id and number are not set.
-Answers summarize_answers(sql::Transaction& tx, const Store& store, const std::string& event_id);
+Answers summarize_answers(sql::Transaction& tx, const Store& store, const Tombstone& tombstone);
 
 }  // namespace sexton::store

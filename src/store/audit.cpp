@@ -2,7 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <functional>
+
 #include "base/ids.h"
+#include "protocol/counts_json.h"
+#include "protocol/events.h"
 #include "sql/inspector.h"
 #include "store/table_name.h"
 
@@ -11,33 +17,114 @@ namespace {
 
 using sql::Sql;
 
-constexpr std::int64_t page_size = 10'000;
+constexpr std::int64_t audit_rows_at_once = 200;
 
 const Names audit_columns{"id",          "created_at",      "action",      "entity_type",
                           "entity_id",   "delete_event_id", "operator_id", "reason",
-                          "config_hash", "detail",          "hash"};
+                          "config_hash", "detail",          "hash",        "entities"};
 
-std::string hash_of(const AuditEntry& entry, const std::string& previous) {
-  std::string text;
-  for (const std::string& field :
-       {previous, std::to_string(entry.id), format_sql_time(entry.at), entry.action,
-        entry.entity_type, entry.entity_id, entry.event_id, entry.operator_id, entry.reason,
-        entry.config_hash, entry.detail}) {
-    text += fmt::format("{}:{}", field.size(), field);
+// The fields that may differ among the entries of one row.
+constexpr std::array<std::pair<const char*, std::string AuditEntry::*>, 5> listed_fields{
+    {{"entity_id", &AuditEntry::entity_id},
+     {"delete_event_id", &AuditEntry::event_id},
+     {"operator_id", &AuditEntry::operator_id},
+     {"reason", &AuditEntry::reason},
+     {"detail", &AuditEntry::detail}}};
+
+// Keeps a row well below the size of a statement.
+constexpr std::size_t most_listed_bytes = 200'000;
+
+// One row of sexton_audit. For a batch, `entities` is a JSON object with a list for each field that
+// differs from the row's own. Event ids that are not listed are consecutive.
+struct AuditRow {
+  AuditEntry entry;
+  std::string entities;
+
+  std::string hash_after(const std::string& previous) const {
+    std::string text;
+    for (const std::string& field :
+         {previous, std::to_string(entry.id), format_sql_time(entry.at), entry.action,
+          entry.entity_type, entry.entity_id, entry.event_id, entry.operator_id, entry.reason,
+          entry.config_hash, entry.detail}) {
+      text += fmt::format("{}:{}", field.size(), field);
+    }
+    return sha256(text + entities);
   }
-  return sha256(text);
+
+  // A damaged list yields the row alone, which the check of its hash then reports.
+  std::vector<AuditEntry> entries() const {
+    const nlohmann::json lists = nlohmann::json::parse(entities, nullptr, false);
+    if (!lists.contains("entity_id")) return {entry};
+    std::vector<AuditEntry> all(lists["entity_id"].size(), entry);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      all[i].id -= std::int64_t(all.size() - 1 - i);
+      if (i > 0) all[i].event_id = protocol::next_event_id(all[i - 1].event_id);
+      for (const auto& [name, field] : listed_fields) {
+        const auto list = lists.find(name);
+        if (list != lists.end() && list->is_array() && i < list->size() && (*list)[i].is_string())
+          all[i].*field = (*list)[i].get<std::string>();
+      }
+    }
+    return all;
+  }
+};
+
+AuditRow row_of(std::span<const AuditEntry> entries) {
+  AuditRow row{entries.front()};
+  if (entries.size() == 1) return row;
+  nlohmann::json lists;
+  for (const auto& [name, field] : listed_fields) {
+    const auto follows = [own = field](const AuditEntry& a, const AuditEntry& b) {
+      return b.*own == (own == &AuditEntry::event_id ? protocol::next_event_id(a.*own) : a.*own);
+    };
+    if (field != &AuditEntry::entity_id &&
+        std::ranges::adjacent_find(entries, std::not_fn(follows)) == entries.end())
+      continue;
+    for (const AuditEntry& each : entries) lists[name].push_back(each.*field);
+    (row.entry.*field).clear();
+  }
+  row.entities = protocol::dump(lists);
+  return row;
+}
+
+// How many of the first entries go in one row.
+std::size_t batch_length(std::span<const AuditEntry> entries) {
+  const AuditEntry& first = entries.front();
+  std::size_t length = 0;
+  for (std::size_t bytes = 0; length < std::min(entries.size(), protocol::largest_batch);
+       ++length) {
+    const AuditEntry& each = entries[length];
+    for (const auto& [name, field] : listed_fields) bytes += (each.*field).size();
+    if (each.event_id.empty() || each.action != first.action ||
+        each.entity_type != first.entity_type || bytes > most_listed_bytes)
+      break;
+  }
+  return std::max<std::size_t>(length, 1);
+}
+
+std::vector<AuditRow> read_audit_rows(sql::Transaction& tx, const Store& store,
+                                      const Sql& condition, std::int64_t limit) {
+  const sql::Rows rows =
+      tx.query(Sql("SELECT {} FROM {} WHERE {} ORDER BY id LIMIT {}", sql::name_list(audit_columns),
+                   store.table("audit"), condition, Sql::number(limit)));
+  std::vector<AuditRow> found(rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    AuditEntry& entry = found[row].entry;
+    Fields(rows, row) >> entry.id >> entry.at >> entry.action >> entry.entity_type >>
+        entry.entity_id >> entry.event_id >> entry.operator_id >> entry.reason >>
+        entry.config_hash >> entry.detail >> entry.hash >> found[row].entities;
+  }
+  return found;
+}
+
+Sql is_after(std::int64_t id) {
+  return Sql("id > {}", Sql::number(id));
 }
 
 }  // namespace
 
-AuditEntry entry_about(std::string action, const Tombstone& tombstone, std::string detail) {
-  return {std::move(action),  tombstone.entity_type,        tombstone.entity_id,
-          tombstone.event_id, tombstone.intent.operator_id, tombstone.intent.reason,
-          std::move(detail)};
-}
-
 AuditLog::AuditLog(sql::Transaction& tx, const Store& store, std::string config_hash)
-    : tx_(tx), store_(store), config_hash_(std::move(config_hash)), unsaved_(audit_columns.size()) {
+    : tx_(tx), store_(store), config_hash_(std::move(config_hash)) {
   const sql::Rows row =
       tx.query(Sql("SELECT last_deletion, last_audit, audit_hash FROM {} WHERE id = 1{}",
                    store.table("counter"), store.for_update("counter")));
@@ -47,13 +134,7 @@ AuditLog::AuditLog(sql::Transaction& tx, const Store& store, std::string config_
 }
 
 void AuditLog::add(AuditEntry entry) {
-  entry.id = ++last_id_;
-  entry.at = now_;
-  entry.config_hash = config_hash_;
-  last_hash_ = hash_of(entry, last_hash_);
-  unsaved_ << entry.id << entry.at << entry.action << entry.entity_type << entry.entity_id
-           << entry.event_id << entry.operator_id << entry.reason << entry.config_hash
-           << entry.detail << last_hash_;
+  unsaved_.push_back(std::move(entry));
 }
 
 std::int64_t AuditLog::count_in_hour(std::int64_t more) {
@@ -75,9 +156,23 @@ void AuditLog::end_hour() {
 }
 
 void AuditLog::save() {
-  if (unsaved_.rows().empty()) return;
-  store_.insert(tx_, "audit", audit_columns, unsaved_);
-  unsaved_ = Values(audit_columns.size());
+  if (unsaved_.empty()) return;
+  Values values(audit_columns.size());
+  for (std::span<const AuditEntry> rest(unsaved_); !rest.empty();) {
+    const std::size_t length = batch_length(rest);
+    AuditRow row = row_of(rest.first(length));
+    rest = rest.subspan(length);
+    AuditEntry& entry = row.entry;
+    entry.id = last_id_ += std::int64_t(length);
+    entry.at = now_;
+    entry.config_hash = config_hash_;
+    last_hash_ = row.hash_after(last_hash_);
+    values << entry.id << entry.at << entry.action << entry.entity_type << entry.entity_id
+           << entry.event_id << entry.operator_id << entry.reason << entry.config_hash
+           << entry.detail << last_hash_ << row.entities;
+  }
+  unsaved_.clear();
+  store_.insert(tx_, "audit", audit_columns, values);
   tx_.execute(Sql("UPDATE {} SET last_deletion = {}, last_audit = {}, audit_hash = {} WHERE id = 1",
                   store_.table("counter"), Sql::number(last_deletion_), Sql::number(last_id_),
                   sql::Value::text(last_hash_)));
@@ -85,17 +180,34 @@ void AuditLog::save() {
 
 std::vector<AuditEntry> read_audit(sql::Transaction& tx, const Store& store, std::int64_t after,
                                    std::int64_t limit) {
-  const sql::Rows rows = tx.query(Sql("SELECT {} FROM {} WHERE id > {} ORDER BY id LIMIT {}",
-                                      sql::name_list(audit_columns), store.table("audit"),
-                                      Sql::number(after), Sql::number(limit)));
-  std::vector<AuditEntry> entries(rows.size());
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    AuditEntry& entry = entries[row];
-    Fields(rows, row) >> entry.id >> entry.at >> entry.action >> entry.entity_type >>
-        entry.entity_id >> entry.event_id >> entry.operator_id >> entry.reason >>
-        entry.config_hash >> entry.detail >> entry.hash;
+  const Sql wanted("{} AND id < {}", is_after(after),
+                   Sql::number(after + limit + std::int64_t(protocol::largest_batch)));
+  std::vector<AuditEntry> entries;
+  for (const AuditRow& row : read_audit_rows(tx, store, wanted, limit)) {
+    for (AuditEntry& entry : row.entries()) {
+      if (entry.id > after && std::ssize(entries) < limit) entries.push_back(std::move(entry));
+    }
   }
   return entries;
+}
+
+std::vector<AuditEntry> search_audit(sql::Transaction& tx, const Store& store,
+                                     const std::string& entity_type, const std::string& entity_id) {
+  const Sql may_have_it(
+      "entity_type = {} AND (entity_id = {} OR replace(entities, {}, '') <> entities)",
+      sql::Value::text(entity_type), sql::Value::text(entity_id),
+      sql::Value::text(protocol::dump(entity_id)));
+  std::vector<AuditEntry> entries;
+  for (std::int64_t last = 0;;) {
+    const std::vector<AuditRow> rows =
+        read_audit_rows(tx, store, sql::all_of({is_after(last), may_have_it}), audit_rows_at_once);
+    if (rows.empty()) return entries;
+    last = rows.back().entry.id;
+    for (const AuditRow& row : rows) {
+      std::ranges::copy_if(row.entries(), std::back_inserter(entries),
+                           [&](const AuditEntry& each) { return each.entity_id == entity_id; });
+    }
+  }
 }
 
 std::pair<std::int64_t, std::string> audit_head(sql::Transaction& tx, const Store& store) {
@@ -115,14 +227,16 @@ Verdict verify_audit(sql::Connection& db, const Store& store) {
   while (true) {
     sql::Transaction tx(db, {.read_only = true});
     const auto [last, last_hash] = audit_head(tx, store);
-    const std::vector<AuditEntry> page = read_audit(tx, store, verdict.entries, page_size);
+    const std::vector<AuditRow> page =
+        read_audit_rows(tx, store, is_after(verdict.entries), audit_rows_at_once);
     if (page.empty()) return last > verdict.entries ? fail("is missing") : verdict;
     const std::int64_t newest = audit_head(tx, store).first;
-    for (const AuditEntry& entry : page) {
-      if (entry.id != verdict.entries + 1) return fail("is missing");
+    for (const AuditRow& row : page) {
+      const AuditEntry& entry = row.entry;
+      if (entry.id != verdict.entries + std::ssize(row.entries())) return fail("is missing");
       if (entry.id > newest) return fail("was not written by Sexton");
       const bool is_head_of_another = entry.id == last && entry.hash != last_hash;
-      if (entry.hash != hash_of(entry, verdict.last_hash) || is_head_of_another) {
+      if (entry.hash != row.hash_after(verdict.last_hash) || is_head_of_another) {
         return fail("has been changed");
       }
       verdict.entries = entry.id;

@@ -8,7 +8,8 @@
 #include "store/tombstones.h"
 
 // The audit log. Each entry's hash covers the one before it, and the last hash is kept in
-// sexton_counter, so a changed or removed entry is detected.
+// sexton_counter, so a changed or removed entry is detected. One row and one hash cover the entries
+// of a batch of deletions, and the row has the number of the last.
 namespace sexton::store {
 
 struct AuditEntry {
@@ -26,8 +27,6 @@ struct AuditEntry {
   std::string config_hash;
   std::string hash;
 };
-
-AuditEntry entry_about(std::string action, const Tombstone& tombstone, std::string detail = {});
 
 // Appends to the log and numbers deletions. Its constructor locks sexton_counter for the rest of
 // the transaction, so make it before locking any tombstone.
@@ -55,12 +54,16 @@ class AuditLog {
   std::int64_t last_deletion_ = 0;
   std::int64_t last_id_ = 0;
   std::string last_hash_;
-  Values unsaved_;
+  std::vector<AuditEntry> unsaved_;
 };
 
 // Up to `limit` entries after the one numbered `after`.
 std::vector<AuditEntry> read_audit(sql::Transaction& tx, const Store& store, std::int64_t after,
                                    std::int64_t limit);
+
+// The entries about one entity, oldest first. It reads the whole log.
+std::vector<AuditEntry> search_audit(sql::Transaction& tx, const Store& store,
+                                     const std::string& entity_type, const std::string& entity_id);
 
 // Returns the number and hash of the last entry, from sexton_counter.
 std::pair<std::int64_t, std::string> audit_head(sql::Transaction& tx, const Store& store);

@@ -12,11 +12,11 @@ std::vector<ClaimedKey> find_claimed(sql::Transaction& tx, const Store& store, s
                                      const Sql& condition, const Names& keys) {
   std::vector<ClaimedKey> claimed;
   in_parts(keys, list_size, [&](auto part) {
-    const sql::Rows rows =
-        tx.query(Sql("SELECT {}, t.status FROM {} AS c LEFT JOIN {} AS t ON t.id = c.deletion "
-                     "WHERE {} AND {} IN {}",
-                     Sql(column), store.table("claim"), store.table("tombstone"), condition,
-                     Sql(column), store.list(part)));
+    const sql::Rows rows = tx.query(
+        Sql("SELECT {}, (SELECT t.status FROM {} AS t WHERE t.id = c.deletion) FROM {} AS c "
+            "WHERE {} AND {} IN {}",
+            Sql(column), store.table("tombstone"), store.table("claim"), condition, Sql(column),
+            store.list(part)));
     for (std::size_t row = 0; row < rows.size(); ++row)
       claimed.push_back({std::string(rows.at(row, 0).bytes), rows.at(row, 1).bytes == "purged"});
   });

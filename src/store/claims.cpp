@@ -79,6 +79,18 @@ void delete_claims(sql::Transaction& tx, const Store& store, const Claims& claim
   });
 }
 
+bool delete_some_claims(sql::Transaction& tx, const Store& store, const Ids& deletions,
+                        std::int64_t limit) {
+  if (count_claims(tx, store, deletions, limit) < limit) {
+    tx.execute(Sql("DELETE FROM {} WHERE deletion IN {} AND target >= 0", store.table("claim"),
+                   store.list(deletions)));
+    return false;
+  }
+  const Claims claims = claims_of(tx, store, deletions, {}, limit);
+  delete_claims(tx, store, claims);
+  return std::ssize(claims) == limit;
+}
+
 Claims claims_on(sql::Transaction& tx, const Store& store, std::int64_t target,
                  const std::vector<std::string>& row_keys, sql::Lock lock) {
   Claims claims;

@@ -36,6 +36,10 @@ void save_claims(sql::Transaction& tx, const Store& store, const Claims& claims,
 
 void delete_claims(sql::Transaction& tx, const Store& store, const Claims& claims);
 
+// Deletes up to `limit` claims of these deletions, and returns whether more may be left.
+bool delete_some_claims(sql::Transaction& tx, const Store& store, const Ids& deletions,
+                        std::int64_t limit);
+
 // Returns every deletion's claims on these rows.
 Claims claims_on(sql::Transaction& tx, const Store& store, std::int64_t target,
                  const std::vector<std::string>& row_keys, sql::Lock lock = sql::Lock::none);

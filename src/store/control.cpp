@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "store/migration.h"
 #include "store/schema.h"
 #include "store/table_name.h"
 
@@ -43,7 +44,7 @@ Control read_control(sql::Transaction& tx, const Store& store) {
          0) >>
       control.paused_at >> control.paused_by >> control.installation >> control.generation >>
       control.graph;
-  if (control.version == format_version) return control;
+  if (control.version >= oldest_format) return control;
   if (control.graph.empty()) return {};
   throw Error(ErrorKind::usage,
               fmt::format("Sexton's tables are in format version {}, which this Sexton cannot read "
@@ -52,8 +53,17 @@ Control read_control(sql::Transaction& tx, const Store& store) {
               "run `sexton uninstall` with the Sexton that installed them, and then install again");
 }
 
+void expect_current_format(const Control& control) {
+  if (control.version < oldest_format || control.version == format_version) return;
+  throw Error(ErrorKind::usage,
+              fmt::format("Sexton's tables are in format version {}, and must be upgraded to {}",
+                          control.version, format_version),
+              "stop this database's agents, and run `sexton install`");
+}
+
 Control read_usable_control(sql::Transaction& tx, const Store& store) {
   Control control = read_control(tx, store);
+  expect_current_format(control);
   if (!control.graph.empty()) return control;
   throw Error(ErrorKind::usage, "Sexton's tables are only partly installed",
               "run `sexton install`");
@@ -83,9 +93,11 @@ Sql any_hold(const Store& store) {
   return Sql("EXISTS (SELECT 1 FROM {})", store.table("hold"));
 }
 
+// This reads the view, so that a role that only runs retention needs no grant on its tables.
 Sql any_pending(const Store& store) {
   return Sql(
-      "(EXISTS (SELECT 1 FROM {} WHERE {}) OR EXISTS (SELECT 1 FROM {} WHERE status = 'new'))",
+      "(EXISTS (SELECT 1 FROM {} WHERE {} AND id = first_id) OR EXISTS (SELECT 1 FROM {} WHERE "
+      "status = 'new'))",
       store.table("tombstone"), is_restorable(), store.table("request"));
 }
 

@@ -21,10 +21,13 @@ struct Control {
   std::string graph;         // config::snapshot_of the installed config
 };
 
-// Throws a usage error if the tables are of another format.
+// Throws a usage error if the tables are of a format that `install` cannot upgrade.
 Control read_control(sql::Transaction& tx, const Store& store);
 
-// Like `read_control`, but also throws if the install is unfinished.
+// Throws a usage error if `install` must upgrade the tables first.
+void expect_current_format(const Control& control);
+
+// Like `read_control`, but also throws if the install or an upgrade is unfinished.
 Control read_usable_control(sql::Transaction& tx, const Store& store);
 
 // Pauses Sexton, or resumes it if `at` is not set. The caller must have an AuditLog, for its lock.

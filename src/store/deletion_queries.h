@@ -31,7 +31,7 @@ Ids find_unmarked(sql::Transaction& tx, const Store& store, std::int64_t after, 
 Tombstones find_restoring(sql::Transaction& tx, const Store& store, std::int64_t after);
 
 // Finds one batch of the tombstones that are past their TTL and await no other service.
-Tombstones find_expired(sql::Transaction& tx, const Store& store, Instant now);
+Ids find_expired(sql::Transaction& tx, const Store& store, Instant now);
 
 // Finds the deletions that one command started.
 Tombstones find_by_request(sql::Transaction& tx, const Store& store, const std::string& request_id,
@@ -56,14 +56,12 @@ Tombstones find_unfinished(sql::Transaction& tx, const Store& store, std::int64_
 // Finds the unfinished deletions with the earliest purge times, in that order.
 Tombstones find_first_due(sql::Transaction& tx, const Store& store, std::int64_t limit);
 
-// Finds deletions that other services have not finished with.
-Tombstones find_in_protocol(sql::Transaction& tx, const Store& store, std::int64_t limit);
+// Names a deletion that other services have not finished with. `install` calls this and the next
+// function before an upgrade too, so they read only sexton_tombstone and sexton_claim.
+std::optional<std::string> first_in_protocol(sql::Transaction& tx, const Store& store);
 
 // Returns whether an unfinished deletion has its root, or a mark to undo, at this claim key.
 bool has_unfinished_claims(sql::Transaction& tx, const Store& store, std::int64_t target);
-
-// Returns the services that have answered for this deletion or for an entity that goes with it.
-Names services_that_answered(sql::Transaction& tx, const Store& store, const std::string& event_id);
 
 // Returns a value that changes with each new deletion, and each time that one claims more rows. It
 // is empty if there is no deletion.

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "sql/inspector.h"
+#include "store/reviews.h"
 #include "store/schema.h"
 #include "store/table_name.h"
 
@@ -33,12 +34,11 @@ Entities open_deletions_of(sql::Transaction& tx, const Store& store, const Deliv
   }
   Entities open;
   for (const auto& [type, some] : ids) {
-    const Sql is_open(
-        "entity_type = {} AND entity_id IN {} AND status NOT IN ('purged', 'restored')",
-        sql::Value::text(type), store.list(some));
-    for (const Tombstone& tombstone :
-         find_tombstones(tx, store, is_open, std::numeric_limits<std::int32_t>::max())) {
-      open.emplace(std::pair(tombstone.entity_type, tombstone.entity_id), tombstone);
+    const Sql these("entity_type = {} AND entity_id IN {}", sql::Value::text(type),
+                    store.list(some));
+    for (const Tombstone& tombstone : find_by_identity(tx, store, these)) {
+      if (tombstone.status != Status::purged && tombstone.status != Status::restored)
+        open.emplace(std::pair(tombstone.entity_type, tombstone.entity_id), tombstone);
     }
   }
   return open;
@@ -235,6 +235,12 @@ std::map<std::string, Delivered> read_delivered(sql::Transaction& tx, const Stor
   return sums;
 }
 
+Ids with_missed_deliveries(sql::Transaction& tx, const Store& store, const Ids& deletions) {
+  return numbers_in(tx.query(
+      Sql("SELECT DISTINCT deletion FROM {} WHERE deletion IN {} AND unread + given_up > 0",
+          store.table("delivered"), store.list(deletions))));
+}
+
 bool has_delivered_marks(sql::Transaction& tx, const Store& store, const Ids& deletions,
                          const std::string& target) {
   return !tx.query(
@@ -263,10 +269,7 @@ void close_deliveries(sql::Transaction& tx, const Store& store, const Deliveries
     }
   }
   if (!waiting.empty()) {
-    tx.execute(
-        Sql("UPDATE {} SET review_at = {} WHERE id IN {} AND phase = {} AND origin IS NOT NULL",
-            store.table("tombstone"), value_of(tx.inspector().now()),
-            store.list(Ids(waiting.begin(), waiting.end())), value_of(Phase::agreeing)));
+    review_received(tx, store, {waiting.begin(), waiting.end()});
     add_delivered(tx, store, deliveries.front().target, std::move(sums));
   }
   tx.execute(Sql("DELETE FROM {} WHERE id IN {}", store.table("delivery"), store.list(ids)));

@@ -78,6 +78,9 @@ struct Delivered {
 std::map<std::string, Delivered> read_delivered(sql::Transaction& tx, const Store& store,
                                                 std::int64_t deletion);
 
+// Those of these deletions that have a delivery which was discarded or could not be made.
+Ids with_missed_deliveries(sql::Transaction& tx, const Store& store, const Ids& deletions);
+
 bool has_delivered_marks(sql::Transaction& tx, const Store& store, const Ids& deletions,
                          const std::string& target);
 

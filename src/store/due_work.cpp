@@ -27,18 +27,19 @@ DueWork read_due_work(sql::Transaction& tx, const Store& store, const DueCriteri
                       now, is_locked);
   probe(due.has_new_work, "request", Sql("status = 'new'"));
   probe(due.has_new_work, "move", sql::all_of({}));
-  probe(due.has_new_work, "tombstone",
+  probe(due.has_new_work, "batch",
         Sql("status IN ('pending', 'blocked') AND stage = {} AND NOT {}", recorded, is_locked));
-  probe(due.has_stuck_work, "tombstone",
+  probe(due.has_stuck_work, "batch",
         Sql("status = 'pending' AND stage = {} AND {}", recorded, is_locked));
-  probe(due.has_stuck_work, "tombstone",
+  probe(due.has_stuck_work, "batch",
         Sql("status = 'pending' AND stage = {} AND phase IN ({}, {}) AND purge_at <= {} AND {}",
             marked, local, cleared, now, is_locked));
-  probe(due.has_new_work, "tombstone", Sql("{} AND phase = {}", may_purge, local));
-  probe(due.has_stuck_work, "tombstone",
+  probe(due.has_new_work, "batch", Sql("{} AND phase = {}", may_purge, local));
+  probe(due.has_stuck_work, "batch",
         Sql("status IN ('blocked', 'confirmed', 'restoring') AND source <> 'retention'"));
-  probe(due.has_expired, "tombstone",
-        Sql("expire_at <= {} AND phase IN ({}, {})", now, local, value_of(Phase::finished)));
+  probe(due.has_expired, "batch",
+        Sql("expired = 0 AND expire_at <= {} AND phase IN ({}, {})", now, local,
+            value_of(Phase::finished)));
   probe(due.has_expired, "request",
         Sql("status = 'rejected' AND created_at < {}",
             value_of(criteria.now - criteria.tombstone_ttl)));
@@ -46,8 +47,9 @@ DueWork read_due_work(sql::Transaction& tx, const Store& store, const DueCriteri
   if (!criteria.any_delivery_is_due.empty())
     probe(due.has_new_work, "control", criteria.any_delivery_is_due);
   if (const auto& stream = criteria.stream) {
-    probe(due.has_sync_work, "tombstone", Sql("{} AND phase = {}", may_purge, cleared));
-    probe(due.has_sync_work, "tombstone", stream->awaits_review);
+    probe(due.has_sync_work, "batch", Sql("{} AND phase = {}", may_purge, cleared));
+    probe(due.has_sync_work, "batch", stream->awaits_review);
+    probe(due.has_sync_work, "resend", sql::all_of({}));
     probe(due.has_sync_work, "outbox", Sql("status = 'pending'"));
     probe(due.has_sync_work, "stream",
           Sql("changes > 0 OR alert IS NOT NULL OR announced_at IS NULL OR announced_at <= {}",

@@ -81,9 +81,10 @@ std::vector<Sql> retire_claims(const Store& store, std::int64_t target, const Sq
   std::vector<Sql> statements;
   if (is_entity) {
     statements.push_back(
-        Sql("UPDATE {} SET expire_at = changed_at, note = 'its ID was handed to a new row'"
-            " WHERE status = 'purged' AND id IN (SELECT deletion FROM {} WHERE {} AND is_root = 1)",
-            tombstone, claim, these));
+        Sql("INSERT INTO {} (deletion) SELECT -deletion FROM {} WHERE {} AND is_root = 1 AND EXISTS"
+            " (SELECT 1 FROM {} AS sexton_t WHERE sexton_t.id = deletion AND"
+            " sexton_t.status = 'purged')",
+            store.table("move"), claim, these, tombstone));
   }
   statements.push_back(
       Sql("DELETE FROM {} WHERE {} AND (is_root = 0 AND mark IS NULL OR EXISTS"

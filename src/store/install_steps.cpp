@@ -23,8 +23,9 @@ std::vector<Sql> finish_install(const Store& store, const Objects& objects,
   std::vector<Sql> statements{Sql("DELETE FROM {}", store.table("object"))};
   std::ranges::copy(store.insertions("object", {"name", "digest"}, values),
                     std::back_inserter(statements));
+  // Pending deletions are marked again. This is plain SQL, since it may go into a script.
   statements.push_back(Sql("UPDATE {} SET stage = {} WHERE status IN ('pending', 'blocked')",
-                           store.table("tombstone"), value_of(Stage::recorded)));
+                           store.table("batch"), value_of(Stage::recorded)));
   statements.push_back(Sql("UPDATE {} SET changes = changes + 1", store.table("stream")));
   statements.push_back(Sql("UPDATE {} SET generation = {}, graph = {}", store.table("control"),
                            sql::Value::text(generation), sql::Value::text(graph)));

@@ -2,6 +2,7 @@
 
 #include "store/schema.h"
 #include "store/table_name.h"
+#include "store/tombstones.h"
 
 namespace sexton::store {
 namespace {
@@ -77,13 +78,9 @@ std::optional<std::int64_t> median_sample(sql::Transaction& tx, const Store& sto
 
 std::int64_t count_unfinished_deletions(sql::Transaction& tx, const Store& store,
                                         std::optional<Instant> due_before) {
-  return tx
-      .query(Sql("SELECT count(*) FROM {} WHERE status IN ('pending', 'blocked', 'confirmed', "
-                 "'restoring'){}",
-                 store.table("tombstone"),
-                 due_before ? Sql(" AND purge_at < {}", value_of(*due_before)) : Sql()))
-      .at(0, 0)
-      .integer();
+  return count_by_state(tx, store,
+                        Sql("status IN ('pending', 'blocked', 'confirmed', 'restoring'){}",
+                            due_before ? Sql(" AND purge_at < {}", value_of(*due_before)) : Sql()));
 }
 
 }  // namespace sexton::store

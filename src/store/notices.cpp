@@ -82,6 +82,15 @@ protocol::Event command_event(const Notice& notice, const Tombstone& cause, Owne
   return event;
 }
 
+Notices final_notices(sql::Transaction& tx, const Store& store, const std::string& after) {
+  Notices notices;
+  select(tx, store,
+         Sql("event_id > {} AND word >= {} ORDER BY event_id LIMIT {}", sql::Value::text(after),
+             value_of(OwnerCommand::withdrawn), Sql::number(list_size)),
+         notices);
+  return notices;
+}
+
 Notices stale_notices(sql::Transaction& tx, const Store& store, const Names& causes,
                       const std::optional<Notice>& after, std::int64_t stamp) {
   return notices_of(

@@ -8,8 +8,8 @@
 
 namespace sexton::store {
 
-// The last command that was published for a cascaded entity. Writers must hold the lock on
-// sexton_counter.
+// The last command that was published for a cascaded entity. It is kept for services that join
+// later. Writers must hold the lock on sexton_counter.
 struct Notice {
   std::string event_id;
   std::string cause;  // the event of the tombstone that claims the entity
@@ -34,6 +34,9 @@ void save_notices(sql::Transaction& tx, const Store& store, const Notices& notic
 
 // The event that publishes a command for a cascaded entity.
 protocol::Event command_event(const Notice& notice, const Tombstone& cause, OwnerCommand command);
+
+// The next page of the notices that are withdrawn or ordered, by event id.
+Notices final_notices(sql::Transaction& tx, const Store& store, const std::string& after);
 
 // The next page of these causes' notices that are not withdrawn, and do not have this stamp.
 Notices stale_notices(sql::Transaction& tx, const Store& store, const Names& causes,

@@ -1,6 +1,10 @@
 #include "store/outbox.h"
 
+#include <utility>
+
 #include "base/ids.h"
+#include "protocol/event_batch.h"
+#include "store/subscribers.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
@@ -14,29 +18,35 @@ const Names outbox_columns{"event_id", "aggregate_type", "aggregate_id",    "eve
 }  // namespace
 
 Outbox::Outbox(sql::Transaction& tx, const Store& store, EventSender sender, Instant now)
-    : tx_(tx),
-      store_(store),
-      sender_(std::move(sender)),
-      now_(now),
-      unsaved_(outbox_columns.size()) {}
+    : tx_(tx), store_(store), sender_(std::move(sender)), now_(now) {}
 
 void Outbox::add(protocol::Event event) {
-  if (event.id.empty()) event.id = random_uuid();
+  ensure(!sender_.installation.empty(), "an event has a sender");
   if (event.occurred_at == Instant()) event.occurred_at = now_;
   event.service = sender_.service;
   event.installation = sender_.installation;
-  const bool is_own = event.is_announcement();
-  const std::string& subject =
-      event.query == protocol::ExistenceQuery::none ? event.entity_id : event.id;
-  unsaved_ << event.id << (is_own ? std::string("service") : event.entity_type)
-           << (is_own ? event.service : subject) << event.type_name() << protocol::encode(event)
-           << std::string("pending") << now_ << now_;
+  unsaved_.push_back(std::move(event));
 }
 
+// A row is keyed by the digest of its payload, so one that is still unsent is not queued twice.
 void Outbox::save() {
-  store_.insert(tx_, "outbox", outbox_columns, unsaved_,
-                store_.state_dialect().on_conflict({"event_id"}, {"status", "next_retry_time"}));
-  unsaved_ = Values(outbox_columns.size());
+  std::optional<Subscribers> subscribers;
+  for (protocol::Event& event : unsaved_) {
+    if (event.command == OwnerCommand::none || event.recipients) continue;
+    if (!subscribers) subscribers = read_subscribers(tx_, store_);
+    event.recipients = recipients_of(*subscribers, event.entity_type);
+  }
+  Values values(outbox_columns.size());
+  for (const auto& [event, payload] : protocol::pack(std::exchange(unsaved_, {}))) {
+    const bool is_own = event.is_announcement();
+    const std::string& subject =
+        event.query == protocol::ExistenceQuery::none ? event.entity_id : event.id;
+    values << sha256(payload) << (is_own ? std::string("service") : event.entity_type)
+           << (is_own ? event.service : subject) << event.type_name() << payload
+           << std::string("pending") << now_ << now_;
+  }
+  store_.insert(tx_, "outbox", outbox_columns, values,
+                store_.state_dialect().on_conflict({"event_id"}, {"next_retry_time"}));
 }
 
 protocol::Event command_event(const Tombstone& tombstone, OwnerCommand command) {
@@ -44,7 +54,7 @@ protocol::Event command_event(const Tombstone& tombstone, OwnerCommand command) 
                         .entity_type = tombstone.entity_type,
                         .entity_id = tombstone.entity_id,
                         .deletion = tombstone.event_id,
-                        .root_event_id = tombstone.protocol_state.root_event_id,
+                        .root_event_id = tombstone.root_event_id,
                         .intent = tombstone.intent,
                         .is_managed = true,
                         .is_irrevocable = tombstone.is_irrevocable()};
@@ -55,18 +65,34 @@ protocol::Event command_event(const Tombstone& tombstone, OwnerCommand command) 
   return event;
 }
 
-std::vector<UnsentEvent> read_unsent_events(sql::Transaction& tx, const Store& store) {
+protocol::Event reply_event(const Tombstone& tombstone, std::string refusal) {
+  const ProtocolState& agreement = tombstone.protocol_state;
+  protocol::Event event{.reply = agreement.reply,
+                        .entity_type = tombstone.entity_type,
+                        .entity_id = tombstone.entity_id,
+                        .deletion = tombstone.event_id,
+                        .root_event_id = tombstone.root_event_id,
+                        .is_batched = agreement.origin_reads_batches,
+                        .number = agreement.reply_number,
+                        .refusal = std::move(refusal)};
+  if (event.reply != Reply::purged) return event;
+  event.tables = tombstone.counts;
+  event.services = tombstone.services;
+  event.caveats = agreement.caveats;
+  return event;
+}
+
+std::vector<UnsentEvent> read_unsent_events(sql::Transaction& tx, const Store& store,
+                                            std::size_t limit) {
   const sql::Rows rows =
-      tx.query(Sql("SELECT event_id, aggregate_type, aggregate_id, payload, send_count, "
+      tx.query(Sql("SELECT id, aggregate_type, aggregate_id, payload, send_count, "
                    "next_retry_time FROM {} WHERE status = 'pending' ORDER BY status, id LIMIT {}",
-                   store.table("outbox"), Sql::number(list_size)));
+                   store.table("outbox"), Sql::number(limit)));
   std::vector<UnsentEvent> events(rows.size());
   for (std::size_t row = 0; row < rows.size(); ++row) {
     UnsentEvent& event = events[row];
-    std::string id;
-    Fields(rows, row) >> event.event_id >> event.key >> id >> event.payload >> event.send_count >>
-        event.next_retry_time;
-    event.key += ':' + id;
+    Fields(rows, row) >> event.id >> event.entity_type >> event.entity_id >> event.payload >>
+        event.send_count >> event.next_retry_time;
   }
   return events;
 }
@@ -88,20 +114,16 @@ std::int64_t count_unsent_events(sql::Transaction& tx, const Store& store) {
       .integer();
 }
 
-void record_sent(sql::Transaction& tx, const Store& store, const Names& event_ids) {
-  tx.execute(
-      Sql("UPDATE {} SET send_count = send_count + 1, status = 'sent', next_retry_time = NULL, "
-          "last_error = NULL WHERE event_id IN {}",
-          store.table("outbox"), store.list(event_ids)));
+void record_sent(sql::Transaction& tx, const Store& store, const Ids& ids) {
+  tx.execute(Sql("DELETE FROM {} WHERE id IN {}", store.table("outbox"), store.list(ids)));
 }
 
-void record_send_failure(sql::Transaction& tx, const Store& store, const Names& event_ids,
+void record_send_failure(sql::Transaction& tx, const Store& store, const Ids& ids,
                          const std::string& error, Instant next_retry_time) {
-  tx.execute(
-      Sql("UPDATE {} SET send_count = send_count + 1, next_retry_time = {}, last_error = {} WHERE "
-          "event_id IN {}",
-          store.table("outbox"), value_of(next_retry_time), sql::Value::text(error),
-          store.list(event_ids)));
+  tx.execute(Sql(
+      "UPDATE {} SET send_count = send_count + 1, next_retry_time = {}, last_error = {} WHERE id "
+      "IN {}",
+      store.table("outbox"), value_of(next_retry_time), sql::Value::text(error), store.list(ids)));
 }
 
 }  // namespace sexton::store

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "protocol/events.h"
 #include "store/tombstones.h"
@@ -18,11 +19,10 @@ class Outbox {
  public:
   Outbox(sql::Transaction& tx, const Store& store, EventSender sender, Instant now);
 
-  // Adds an event, and gives it an id and a time unless it has them. An id that was sent before is
-  // sent again.
+  // Adds an event, and gives it an id, a time and recipients unless it has them.
   void add(protocol::Event event);
 
-  // Writes what was added.
+  // Writes what was added, with a row for each batch of events.
   void save();
 
  private:
@@ -30,16 +30,20 @@ class Outbox {
   const Store& store_;
   EventSender sender_;
   Instant now_;
-  Values unsaved_;
+  std::vector<protocol::Event> unsaved_;
 };
 
 // The event that publishes an owner's command on a deletion. Only EntityDeleted has its id already.
 protocol::Event command_event(const Tombstone& tombstone, OwnerCommand command);
 
-// A row of sexton_outbox that has not been sent yet.
+// The event that sends a received deletion's latest reply to its owner.
+protocol::Event reply_event(const Tombstone& tombstone, std::string refusal);
+
+// A row of sexton_outbox. It is deleted when the stream has acknowledged it.
 struct UnsentEvent {
-  std::string event_id;
-  std::string key;  // the stream's message key
+  std::int64_t id = 0;
+  std::string entity_type;
+  std::string entity_id;
   std::string payload;
   std::int64_t send_count = 0;
   std::optional<Instant> next_retry_time;
@@ -52,17 +56,18 @@ struct OutboxHead {
   std::string last_error;
 };
 
-// The oldest `list_size` unsent events. They are found by status, since ids commit out of order.
-std::vector<UnsentEvent> read_unsent_events(sql::Transaction& tx, const Store& store);
+// The oldest unsent events.
+std::vector<UnsentEvent> read_unsent_events(sql::Transaction& tx, const Store& store,
+                                            std::size_t limit);
 
 // Returns nothing if every event has been sent.
 std::optional<OutboxHead> read_outbox_head(sql::Transaction& tx, const Store& store);
 
 std::int64_t count_unsent_events(sql::Transaction& tx, const Store& store);
 
-void record_sent(sql::Transaction& tx, const Store& store, const Names& event_ids);
+void record_sent(sql::Transaction& tx, const Store& store, const Ids& ids);
 
-void record_send_failure(sql::Transaction& tx, const Store& store, const Names& event_ids,
+void record_send_failure(sql::Transaction& tx, const Store& store, const Ids& ids,
                          const std::string& error, Instant next_retry_time);
 
 }  // namespace sexton::store

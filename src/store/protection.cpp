@@ -53,9 +53,9 @@ Names claimed_restorably(sql::Transaction& tx, const Store& store, const Ids& cl
   Names found;
   in_parts(row_keys, list_size, [&](auto part) {
     const Sql query(
-        "SELECT c.row_key FROM {} AS c LEFT JOIN {} AS t ON t.id = c.deletion"
-        " WHERE c.target IN {} AND c.row_key IN {} AND (c.deletion < 0 OR {})",
-        store.table("claim"), store.table("tombstone"), store.list(claim_key_ids), store.list(part),
+        "SELECT c.row_key FROM {} AS c WHERE c.target IN {} AND c.row_key IN {} AND (c.deletion < 0"
+        " OR (SELECT count(*) FROM {} AS t WHERE t.id = c.deletion AND {}) > 0)",
+        store.table("claim"), store.list(claim_key_ids), store.list(part), store.table("tombstone"),
         is_restorable());
     std::ranges::copy(texts_in(tx.query(query)), std::back_inserter(found));
   });

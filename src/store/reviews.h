@@ -13,24 +13,20 @@ namespace sexton::store {
 // A condition on a tombstone: its review is due. One that is being marked is reviewed afterwards.
 sql::Sql awaits_review(Instant now);
 
+// These three take whole batches, so they may return more than is asked for.
+
 // The deletions that have waited longest for their review.
-Ids find_due_reviews(sql::Transaction& tx, const Store& store, Instant now, std::int64_t limit);
+Ids find_due_reviews(sql::Transaction& tx, const Store& store, Instant now, std::int64_t least);
 
 // The next deletions, by rising id, that were blocked before the services had agreed on them.
 Ids find_refused_deletions(sql::Transaction& tx, const Store& store, std::int64_t after,
-                           std::int64_t limit);
+                           std::int64_t least);
 
-// Has those of these deletions that are open reviewed now, because a reply to them has arrived.
-void review_answered(sql::Transaction& tx, const Store& store, const Names& event_ids, Instant now);
+// Has the events of the next `list_size` open deletions published again, and returns their ids.
+Ids republish_open_deletions(sql::Transaction& tx, const Store& store, std::int64_t after);
 
-// Has these deletions' events published again, and reopens those that were finished.
-void republish_deletions(sql::Transaction& tx, const Store& store, const Names& event_ids,
-                         Instant now);
-
-// Has the events of the next `list_size` open deletions published again, and returns their ids. A
-// deletion that was pending when the stream was first configured joins the protocol here.
-Ids republish_open_deletions(sql::Transaction& tx, const Store& store, std::int64_t after,
-                             Instant now);
+// Requests a review of those of these deletions that may owe another service an answer.
+void review_received(sql::Transaction& tx, const Store& store, const Ids& deletions);
 
 // The open deletions whose grace period has ended: the blocked ones, and with `unanswered_too`
 // those that may be waiting for a reply.
@@ -48,13 +44,8 @@ std::vector<AwaitedReplies> count_awaited_replies(sql::Transaction& tx, const St
                                                   Instant now);
 
 // The tombstones whose EntityDeleted events have these ids, without a lock.
-Tombstones tombstones_of_events(sql::Transaction& tx, const Store& store, const Names& event_ids);
-
-// The same among the expired tombstones in sexton_history.
-Tombstones history_of_events(sql::Transaction& tx, const Store& store, const Names& event_ids);
-
-// Takes reopened deletions out of sexton_history. The caller saves their tombstones again.
-void remove_from_history(sql::Transaction& tx, const Store& store, const Ids& ids);
+Tombstones tombstones_of_events(sql::Transaction& tx, const Store& store, const Names& event_ids,
+                                Era era = Era::current);
 
 // The next page of these deletions' claims on dependents that are entities of `entity_types`.
 Claims cascaded_entity_claims(sql::Transaction& tx, const Store& store, const Ids& deletions,

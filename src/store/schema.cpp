@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "base/ids.h"
+#include "store/batch_rows.h"
+#include "store/resends.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
@@ -12,41 +14,6 @@ namespace {
 using sql::Sql;
 using sql::StateTable;
 using Type = sql::StateColumn::Type;
-
-std::vector<sql::StateColumn> tombstone_definition() {
-  return {{"id", Type::integer, required},
-          {"entity_type", Type::name, required},
-          {"entity_id", Type::id, required},
-          {"delete_event_id", Type::name, required},
-          {"request_id", Type::name, required},
-          {"source", Type::name, required},
-          {"operator_id", Type::text},
-          {"causation_id", Type::text},
-          {"tenant_id", Type::text},
-          {"reason", Type::text},
-          {"key_value", Type::bytes, required},
-          {"deleted_at", Type::time, required},
-          {"status", Type::name, required},
-          {"stage", Type::integer, required},
-          {"revision", Type::integer, required},
-          {"purge_at", Type::time, required},
-          {"changed_at", Type::time, required},
-          {"expire_at", Type::time},
-          {"note", Type::text},
-          {"awaited", Type::text},
-          {"counts", Type::text},
-          {"origin", Type::name},
-          {"root_event_id", Type::name},
-          {"phase", Type::integer, required},
-          {"review_at", Type::time},
-          {"heard", Type::integer, required},
-          {"told", Type::integer, required},
-          {"stamp", Type::integer, required},
-          {"reply", Type::integer, required},
-          {"reply_number", Type::integer, required},
-          {"waiting_for", Type::text},
-          {"services", Type::text}};
-}
 
 std::vector<StateTable> deletion_tables() {
   return {{"sexton_request",
@@ -64,19 +31,6 @@ std::vector<StateTable> deletion_tables() {
             {"created_at", Type::now, required}},
            {"id"},
            {{{"entity_type", "entity_id"}}, {{"status", "id"}}}},
-          {"sexton_tombstone",
-           tombstone_definition(),
-           {"id"},
-           {{{"delete_event_id"}, true},
-            {{"entity_type", "entity_id"}},
-            {{"request_id"}},
-            {{"status", "stage", "phase", "purge_at"}},
-            {.columns = {"expire_at"}, .sparse = true},
-            {.columns = {"review_at"}, .sparse = true}}},
-          {"sexton_history",
-           tombstone_definition(),
-           {"id"},
-           {{{"delete_event_id"}, true}, {{"entity_type", "entity_id"}}}},
           {"sexton_claim",
            {{"deletion", Type::integer, required},
             {"target", Type::integer, required},
@@ -114,7 +68,8 @@ std::vector<StateTable> evidence_tables() {
             {"reason", Type::text},
             {"config_hash", Type::name},
             {"detail", Type::text},
-            {"hash", Type::name, required}},
+            {"hash", Type::name, required},
+            {"entities", Type::text}},
            {"id"}},
           {"sexton_counter",
            {{"id", Type::integer, required},
@@ -151,7 +106,8 @@ std::vector<StateTable> sending_tables() {
             {"stamp", Type::integer, required},
             {"changed_at", Type::time, required}},
            {"event_id"},
-           {{{"cause", "event_id"}}, {{"changed_at"}}}}};
+           {{{"cause", "event_id"}}}},
+          resend_table()};
 }
 
 std::vector<StateTable> receiving_tables() {
@@ -161,13 +117,15 @@ std::vector<StateTable> receiving_tables() {
             {"reply", Type::integer, required},
             {"reply_number", Type::integer, required},
             {"detail", Type::text},
-            {"changed_at", Type::time, required}},
+            {"changed_at", Type::time, required},
+            {"caveats", Type::text}},
            {"event_id", "service"},
            {{{"changed_at"}}}},
           {"sexton_service",
            {{"name", Type::name, required},
             {"entity_types", Type::text},
-            {"announced_at", Type::time, required}},
+            {"announced_at", Type::time, required},
+            {"installation", Type::name}},
            {"name"}},
           {"sexton_position",
            {{"topic", Type::id, required},
@@ -220,7 +178,7 @@ std::vector<StateTable> running_tables() {
 
 std::vector<StateTable> core_tables(const Store& store) {
   std::vector<StateTable> tables = store.state_dialect().own_tables();
-  for (const auto& some : {deletion_tables(), evidence_tables(), sending_tables(),
+  for (const auto& some : {deletion_tables(), batch_tables(), evidence_tables(), sending_tables(),
                            receiving_tables(), running_tables()}) {
     tables.insert(tables.end(), some.begin(), some.end());
   }
@@ -247,6 +205,18 @@ std::vector<Sql> create_tables(const Store& store, const std::vector<StateTable>
 
 }  // namespace
 
+std::vector<StateTable> all_tables(const Store& store) {
+  std::vector<StateTable> tables = core_tables(store);
+  std::ranges::copy(feature_tables(), std::back_inserter(tables));
+  return tables;
+}
+
+std::vector<Sql> create_tombstone_view(const Store& store, const std::string& name) {
+  return store.trigger_dialect().create_view(
+      store.state_dialect().name(store.home(), store.home(), name),
+      tombstone_view(store, name == tombstone_views[0] ? Era::current : Era::history));
+}
+
 // The version is written last. Until then it is 1, which `read_control` takes for an install that
 // stopped half-way as long as no config is recorded.
 std::vector<Sql> creation(const Store& store) {
@@ -261,6 +231,8 @@ std::vector<Sql> creation(const Store& store) {
     statements.push_back(Sql("INSERT INTO {} {}", row, unless_there));
   }
   std::ranges::copy(create_tables(store, feature_tables()), std::back_inserter(statements));
+  for (const std::string& name : tombstone_views)
+    std::ranges::copy(create_tombstone_view(store, name), std::back_inserter(statements));
   statements.push_back(
       Sql("UPDATE {} SET version = {}", store.table("control"), Sql::number(format_version)));
   return statements;
@@ -294,6 +266,10 @@ Sql deleted_entities(const Store& store) {
 
 std::vector<Sql> removal(const Store& store) {
   std::vector<Sql> statements;
+  for (const std::string& name : tombstone_views) {
+    std::ranges::copy(store.trigger_dialect().drop_view(store.home(), store.home(), name),
+                      std::back_inserter(statements));
+  }
   std::vector<StateTable> tables = feature_tables();
   std::ranges::copy(core_tables(store), std::back_inserter(tables));
   for (const StateTable& table : std::views::reverse(tables)) {

@@ -60,8 +60,10 @@ void rewind_unless_alerted(sql::Transaction& tx, const Store& store) {
 
 void rewind_stream(sql::Transaction& tx, const Store& store) {
   tx.execute(Sql("DELETE FROM {}", store.table("position")));
-  tx.execute(Sql("UPDATE {} SET changes = changes + 1, announced_at = NULL, alert = NULL",
-                 store.table("stream")));
+  tx.execute(
+      Sql("UPDATE {} SET changes = changes + 1, announced_at = NULL, interests = NULL,"
+          " alert = NULL",
+          store.table("stream")));
 }
 
 }  // namespace sexton::store

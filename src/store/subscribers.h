@@ -11,6 +11,9 @@ namespace sexton::store {
 struct Subscriber {
   Names entity_types;  // that it refers to; none once it is retired
   Instant announced_at;
+  std::string installation;  // empty unless it runs Sexton
+
+  bool refers_to(const std::string& entity_type) const;
 };
 
 using Subscribers = std::map<std::string, Subscriber>;
@@ -24,5 +27,9 @@ void save_subscriber(sql::Transaction& tx, const Store& store, const std::string
 // The services whose answers a deletion waits for, in order.
 Names audience_of(const Subscribers& subscribers, const std::string& entity_type,
                   const Names& requirements);
+
+// How a command names a subscriber among its recipients.
+std::string recipient_name(const std::string& name, const Subscriber& subscriber);
+Names recipients_of(const Subscribers& subscribers, const std::string& entity_type);
 
 }  // namespace sexton::store

@@ -1,118 +1,58 @@
 #include "store/tombstones.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "protocol/counts_json.h"
+#include "store/batches.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
 namespace {
 
-using nlohmann::json;
 using sql::Sql;
 
-const Names statuses{"pending", "blocked", "confirmed", "purged", "restoring", "restored"};
-const Names sources{"command", "request", "capture", "retention", "expiry", "stream", "imposed"};
+// Up to this many ranges are quicker to send and to look up than a list of their ids.
+constexpr std::size_t most_ranges = 20;
 
-const Names changing{"status", "stage",   "revision", "purge_at",     "changed_at",  "expire_at",
-                     "note",   "awaited", "counts",   "phase",        "review_at",   "heard",
-                     "told",   "stamp",   "reply",    "reply_number", "waiting_for", "services"};
-
-const Names tombstone_columns = [] {
-  Names all{"id",        "entity_type", "entity_id",    "delete_event_id", "request_id",
-            "source",    "operator_id", "causation_id", "tenant_id",       "reason",
-            "key_value", "deleted_at",  "origin",       "root_event_id"};
-  all.insert(all.end(), changing.begin(), changing.end());
-  return all;
-}();
-
-// A captured DELETE takes over a deletion that was asked for, since that can then not be restored.
-const Names updated = [] {
-  Names all = changing;
-  all.emplace_back("source");
-  return all;
-}();
-
-template <typename Enum>
-Enum named(const Names& names, const std::string& name) {
-  const auto found = std::ranges::find(names, name);
-  ensure(found != names.end(), "a tombstone has a known status and source");
-  return Enum(found - names.begin());
+Sql is_in(Era era) {
+  return era == Era::both ? Sql() : Sql("expired = {}", Sql::number(era == Era::history ? 1 : 0));
 }
 
-Tombstone read_tombstone(const sql::Rows& rows, std::size_t row) {
-  Tombstone tombstone;
-  Intent& intent = tombstone.intent;
-  std::string source;
-  std::string status;
-  ProtocolState& protocol_state = tombstone.protocol_state;
-  std::string awaited;
-  std::string counts;
-  std::string waiting_for;
-  Fields(rows, row) >> tombstone.id >> tombstone.entity_type >> tombstone.entity_id >>
-      tombstone.event_id >> tombstone.request_id >> source >> intent.operator_id >>
-      intent.causation_id >> intent.tenant_id >> intent.reason >> tombstone.key >>
-      tombstone.deleted_at >> protocol_state.origin >> protocol_state.root_event_id >> status >>
-      tombstone.stage >> tombstone.revision >> tombstone.purge_at >> tombstone.changed_at >>
-      tombstone.expire_at >> tombstone.note >> awaited >> counts >> protocol_state.phase >>
-      protocol_state.review_at >> protocol_state.received >> protocol_state.published >>
-      protocol_state.stamp >> protocol_state.reply >> protocol_state.reply_number >> waiting_for >>
-      protocol_state.services;
-  protocol_state.waiting_for = names_in(waiting_for);
-  tombstone.source = named<Source>(sources, source);
-  tombstone.status = named<Status>(statuses, status);
-  if (!awaited.empty()) tombstone.awaited = json::parse(awaited).get<sql::OpenWriters>();
-  if (counts.size() > 2) tombstone.counts = protocol::counts_from(json::parse(counts));
-  return tombstone;
-}
-
-Values values_of(const Tombstones& tombstones) {
-  Values values(tombstone_columns.size());
-  for (const Tombstone& tombstone : tombstones) {
-    const Intent& intent = tombstone.intent;
-    const ProtocolState& protocol_state = tombstone.protocol_state;
-    values << tombstone.id << tombstone.entity_type << tombstone.entity_id << tombstone.event_id
-           << tombstone.request_id << name_of(tombstone.source) << intent.operator_id
-           << intent.causation_id << intent.tenant_id << intent.reason << bytes(tombstone.key)
-           << tombstone.deleted_at << protocol_state.origin << protocol_state.root_event_id
-           << name_of(tombstone.status) << tombstone.stage << tombstone.revision
-           << tombstone.purge_at << tombstone.changed_at << tombstone.expire_at << tombstone.note
-           << (tombstone.awaited ? json(*tombstone.awaited).dump() : "")
-           << counts_text(tombstone.counts) << protocol_state.phase << protocol_state.review_at
-           << protocol_state.received << protocol_state.published << protocol_state.stamp
-           << protocol_state.reply << protocol_state.reply_number
-           << lines_of(protocol_state.waiting_for) << protocol_state.services;
+Sql has_id_in(const Store& store, std::span<const std::int64_t> sorted) {
+  std::vector<Sql> ranges;
+  for (std::size_t first = 0, last = 0; first < sorted.size(); first = ++last) {
+    while (last + 1 < sorted.size() && sorted[last + 1] == sorted[last] + 1) ++last;
+    if (ranges.size() == most_ranges) return Sql("id IN {}", store.list(sorted));
+    ranges.push_back(
+        Sql("id BETWEEN {} AND {}", Sql::number(sorted[first]), Sql::number(sorted[last])));
   }
-  return values;
+  return sql::any_of(ranges);
 }
 
-void select(sql::Transaction& tx, const Sql& table, const Sql& condition, const Sql& ending,
-            Tombstones& found) {
-  const sql::Rows rows = tx.query(Sql("SELECT {} FROM {} WHERE {} ORDER BY id{}",
-                                      sql::name_list(tombstone_columns), table, condition, ending));
-  for (std::size_t row = 0; row < rows.size(); ++row) found.push_back(read_tombstone(rows, row));
+// Leaves out the tombstones whose batch is not among `batches`.
+void join_states(const Batches& batches, Tombstones& tombstones) {
+  std::erase_if(tombstones, [&](const Tombstone& each) { return !batch_of(batches, each.id); });
+  for (Tombstone& tombstone : tombstones) batch_of(batches, tombstone.id)->fill(tombstone);
+}
+
+Tombstones with_states(sql::Transaction& tx, const Store& store, Tombstones tombstones, Era era,
+                       sql::Lock lock) {
+  join_states(read_batches_of(tx, store, tombstones, lock), tombstones);
+  std::erase_if(tombstones, [&](const Tombstone& each) {
+    return era != Era::both && each.is_expired != (era == Era::history);
+  });
+  return tombstones;
+}
+
+Tombstones read_identities_by_id(sql::Transaction& tx, const Store& store, const Ids& sorted) {
+  Tombstones found;
+  in_parts(sorted, list_size,
+           [&](auto part) { read_identities(tx, store, has_id_in(store, part), found); });
+  return found;
 }
 
 }  // namespace
-
-void Tombstone::ask_for_review(Instant now) {
-  if (protocol_state.phase != Phase::local) protocol_state.review_at = now;
-}
-
-void Tombstone::set_status(Status to, Instant now, std::string why) {
-  if (to != status) ask_for_review(now);
-  if (to != status || why != note) changed_at = now;
-  status = to;
-  note = std::move(why);
-}
-
-std::string name_of(Status status) {
-  return statuses[std::size_t(status)];
-}
-
-std::string name_of(Source source) {
-  return sources[std::size_t(source)];
-}
 
 Ids ids_of(const Tombstones& tombstones) {
   Ids ids;
@@ -129,52 +69,71 @@ std::string services_text(const ServiceCounts& services) {
 }
 
 ServiceCounts read_services(const std::string& text) {
-  return text.empty() ? ServiceCounts() : protocol::services_from(json::parse(text));
+  return text.empty() ? ServiceCounts() : protocol::services_from(nlohmann::json::parse(text));
 }
 
-Tombstones find_tombstones(sql::Transaction& tx, const Store& store, const Sql& condition,
-                           std::int64_t limit) {
-  Tombstones found;
-  select(tx, store.table("tombstone"), condition, Sql(" LIMIT {}", Sql::number(limit)), found);
+Ids ids_in_batches(sql::Transaction& tx, const Store& store, const Sql& condition, const Sql& order,
+                   std::int64_t least, std::int64_t after) {
+  const sql::Rows rows = tx.query(
+      Sql("SELECT first_id, last_id FROM {} WHERE {} AND last_id > {} ORDER BY {} LIMIT {}",
+          store.table("batch"), condition, Sql::number(after), order, Sql::number(least)));
+  Ids ids;
+  for (std::size_t row = 0; row < rows.size() && std::ssize(ids) < least; ++row) {
+    const std::int64_t last = rows.at(row, 1).integer();
+    for (std::int64_t id = std::max(after + 1, rows.at(row, 0).integer()); id <= last; ++id)
+      ids.push_back(id);
+  }
+  return ids;
+}
+
+// The condition is checked again as the states are read, since they may have changed in between.
+Tombstones find_by_state(sql::Transaction& tx, const Store& store, const Sql& condition,
+                         std::int64_t limit, std::int64_t after, Era era) {
+  // A batch starts less than `largest_batch` before any of its ids, which bounds an index scan.
+  const Sql wanted = sql::all_of(
+      {condition, is_in(era),
+       after > 0 ? Sql("batch > {}", Sql::number(after - std::int64_t(protocol::largest_batch)))
+                 : Sql()});
+  Ids ids = ids_in_batches(tx, store, wanted, Sql("batch, first_id"), limit, after);
+  ids.resize(std::min<std::size_t>(ids.size(), limit));
+  Tombstones found = read_identities_by_id(tx, store, ids);
+  join_states(read_batches(tx, store, found, wanted, sql::Lock::none), found);
   return found;
 }
 
-Tombstones find_in_history(sql::Transaction& tx, const Store& store, const Sql& condition,
-                           std::int64_t limit) {
+Tombstones find_by_identity(sql::Transaction& tx, const Store& store, const Sql& condition, Era era,
+                            sql::Lock lock) {
   Tombstones found;
-  select(tx, store.table("history"), condition, Sql(" LIMIT {}", Sql::number(limit)), found);
-  return found;
+  read_identities(tx, store, condition, found);
+  return with_states(tx, store, std::move(found), era, lock);
 }
 
-Tombstones read_tombstones(sql::Transaction& tx, const Store& store, Ids ids, sql::Lock lock) {
+std::int64_t count_by_state(sql::Transaction& tx, const Store& store, const Sql& condition) {
+  return tx
+      .query(Sql("SELECT coalesce(sum(last_id - first_id + 1), 0) FROM {} WHERE {} AND {}",
+                 store.table("batch"), condition, is_in(Era::current)))
+      .at(0, 0)
+      .integer();
+}
+
+Tombstones read_tombstones(sql::Transaction& tx, const Store& store, Ids ids, sql::Lock lock,
+                           Era era) {
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  Tombstones found;
-  in_parts(ids, list_size, [&](auto part) {
-    select(tx, store.table("tombstone"), Sql("id IN {}", store.list(part)),
-           lock == sql::Lock::none ? Sql() : store.for_update("tombstone"), found);
-  });
-  return found;
+  return with_states(tx, store, read_identities_by_id(tx, store, ids), era, lock);
 }
 
 Tombstones lock_by_events(sql::Transaction& tx, const Store& store, const Names& event_ids) {
+  Names sorted = event_ids;
+  std::ranges::sort(sorted);
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
   Tombstones found;
-  in_parts(event_ids, list_size, [&](auto part) {
-    select(tx, store.table("tombstone"), Sql("delete_event_id IN {}", store.list(part)),
-           store.for_update("tombstone"), found);
+  in_parts(sorted, list_size, [&](auto part) {
+    read_identities(tx, store, Sql("delete_event_id IN {}", store.list(part)), found);
   });
-  return found;
-}
-
-void save_tombstones(sql::Transaction& tx, const Store& store, const Tombstones& tombstones) {
-  store.insert(tx, "tombstone", tombstone_columns, values_of(tombstones),
-               store.state_dialect().on_conflict({"id"}, updated));
-}
-
-void move_to_history(sql::Transaction& tx, const Store& store, const Tombstones& tombstones) {
-  store.insert(tx, "history", tombstone_columns, values_of(tombstones));
-  tx.execute(Sql("DELETE FROM {} WHERE id IN {}", store.table("tombstone"),
-                 store.list(ids_of(tombstones))));
+  if (!std::ranges::is_sorted(found, {}, &Tombstone::id))
+    std::ranges::sort(found, {}, &Tombstone::id);
+  return with_states(tx, store, std::move(found), Era::both, sql::Lock::wait);
 }
 
 }  // namespace sexton::store

@@ -16,8 +16,7 @@ using store::Notice;
 constexpr std::int64_t claims_at_once = 5000;
 
 const std::string& root_of(const store::Tombstone& tombstone) {
-  return tombstone.protocol_state.root_event_id.empty() ? tombstone.event_id
-                                                        : tombstone.protocol_state.root_event_id;
+  return tombstone.root_event_id.empty() ? tombstone.event_id : tombstone.root_event_id;
 }
 
 // Compares claims with notices, for deletions that share one stamp and so one command.
@@ -82,8 +81,7 @@ class CascadeAnnouncer {
   std::set<std::string> ids_of_roots(sql::Transaction& tx) const {
     store::Names roots;
     for (const ReviewedDeletion* each : deletions_) {
-      if (!each->tombstone.protocol_state.root_event_id.empty())
-        roots.push_back(root_of(each->tombstone));
+      if (!each->tombstone.root_event_id.empty()) roots.push_back(root_of(each->tombstone));
     }
     std::set<std::string> ids;
     if (roots.empty()) return ids;
@@ -114,8 +112,8 @@ class CascadeAnnouncer {
       const bool is_ours = notice.cause == cause.event_id ||
                            (command_ == OwnerCommand::ordered && notice.command != command_);
       if (!is_ours || !seen.insert(ids[i]).second) continue;
-      const bool is_restated =
-          cause.protocol_state.stamp == store::restate && notice.command != OwnerCommand::withdrawn;
+      const bool is_restated = cause.protocol_state.stamp == protocol::restate &&
+                               notice.command != OwnerCommand::withdrawn;
       const OwnerCommand command =
           command_ == OwnerCommand::proposed && votes.is_empty(notice.entity_type)
               ? OwnerCommand::deleted

@@ -10,7 +10,9 @@ namespace sexton::sync {
 struct ReviewedDeletion {
   store::Tombstone tombstone;
   protocol::OwnerCommand command = protocol::OwnerCommand::none;
-  std::string obstacle;  // what blocks it in this database
+  std::string obstacle;       // what blocks it in this database
+  protocol::Caveats caveats;  // of its purge in this database
+  bool is_id_in_use = false;  // it is purged, and a row has its ID
 
   // The stamp that its notices get once `command` has been published for its current claims.
   std::int64_t stamp() const { return tombstone.revision * 8 + std::int64_t(command); }

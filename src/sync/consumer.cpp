@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/ids.h"
+#include "protocol/event_batch.h"
 #include "store/stream_state.h"
 #include "sync/event_handler.h"
 
@@ -14,29 +15,44 @@ namespace {
 
 using store::Positions;
 
-constexpr std::size_t records_at_once = 4000;
+constexpr std::size_t records_at_once = 20'000;
+constexpr std::size_t events_at_once = 4000;
 constexpr int most_tries = 5;
 constexpr Duration between_tries = std::chrono::milliseconds(50);
 
 // Another consumer has moved the position, or the database has been restored from a backup.
 struct Overtaken : std::exception {};
 
-// Commits one page, in smaller parts if the database refuses it.
+// Commits one page in parts of a bounded number of events, and in smaller ones if the database
+// refuses a part.
 class PageCommit {
  public:
   PageCommit(erasure::Run& run, Positions& positions, transport::Page page)
-      : run_(run), positions_(positions), page_(std::move(page)) {
-    for (transport::Record& record : page_.records) {
-      events_.push_back(
-          parse_event(run, {.place = fmt::format("{}@{}", record.partition.name(), record.offset),
-                            .sender = record.sender,
-                            .payload = std::move(record.payload)}));
-    }
+      : run_(run), positions_(positions), page_(std::move(page)) {}
+
+  void run() {
+    do {
+      events_.clear();
+      ends_.clear();
+      for (first_record_ = next_record_;
+           next_record_ < page_.records.size() && events_.size() < events_at_once; ++next_record_) {
+        const transport::Record& record = page_.records[next_record_];
+        if (!protocol::is_single_copy(record.payload)) parse(record);
+        ends_.push_back(events_.size());
+      }
+      commit_range(0, events_.size());
+    } while (next_record_ < page_.records.size());
   }
 
-  void run() { commit_range(0, events_.size()); }
-
  private:
+  void parse(const transport::Record& record) {
+    std::ranges::move(
+        parse_events(run_, {.place = fmt::format("{}@{}", record.partition.name(), record.offset),
+                            .sender = record.sender,
+                            .payload = record.payload}),
+        std::back_inserter(events_));
+  }
+
   void commit_range(std::size_t first, std::size_t end) {
     for (int tries = 1;; ++tries) {
       try {
@@ -47,30 +63,28 @@ class PageCommit {
         if (end - first > 1) break;
         run_.run_control().wait(between_tries, "");
         if (tries < most_tries) continue;
-        events_[first].event.reset();
-        events_[first].raw.cause =
-            fmt::format("it failed {} times: {}", most_tries, failure.what());
+        events_[first].reject(fmt::format("it failed {} times: {}", most_tries, failure.what()));
       }
     }
     commit_range(first, (first + end) / 2);
     commit_range((first + end) / 2, end);
   }
 
-  Positions after(std::size_t first, std::size_t end) const {
-    std::map<StreamPartition, std::size_t> last;
-    for (std::size_t i = first; i < end; ++i) last[page_.records[i].partition] = i;
+  // The positions after the records whose events are all before `end`.
+  Positions after(std::size_t end) const {
+    std::map<StreamPartition, const transport::Record*> last;
+    for (std::size_t i = 0; i < ends_.size() && ends_[i] <= end; ++i)
+      last[page_.records[first_record_ + i].partition] = &page_.records[first_record_ + i];
     Positions positions = positions_;
-    for (const auto& [partition, i] : last) {
-      const std::int64_t offset = page_.records[i].offset;
-      positions[partition] = {offset + 1, offset, sha256(events_[i].raw.payload)};
-    }
-    if (end < events_.size()) return positions;
+    for (const auto& [partition, record] : last)
+      positions[partition] = {record->offset + 1, record->offset, sha256(record->payload)};
+    if (end < events_.size() || next_record_ < page_.records.size()) return positions;
     for (const auto& [partition, next] : page_.next) positions[partition].next = next;
     return positions;
   }
 
   void commit(std::size_t first, std::size_t end) {
-    const Positions next = after(first, end);
+    const Positions next = after(end);
     HandledEvents handled;
     run_.urgent([&](sql::Transaction& tx) {
       store::AuditLog log = run_.database.audit_log(tx);
@@ -92,7 +106,13 @@ class PageCommit {
   erasure::Run& run_;
   Positions& positions_;
   transport::Page page_;
-  std::vector<InboundEvent> events_;  // one for each record
+
+  // The part that is being committed: its records, their events, and where each record's events
+  // end.
+  std::size_t first_record_ = 0;
+  std::size_t next_record_ = 0;
+  std::vector<InboundEvent> events_;
+  std::vector<std::size_t> ends_;
 };
 
 }  // namespace

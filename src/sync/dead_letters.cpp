@@ -43,8 +43,7 @@ Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& inten
       run.urgent([&](sql::Transaction& tx) {
         store::AuditLog log = run.database.audit_log(tx);
         for (const store::DeadLetter& raw : store::find_dead_letter(tx, run.store(), id)) {
-          const InboundEvent inbound = parse_event(run, raw);
-          handled = handle_events(run, tx, log, {&inbound, 1});
+          handled = handle_events(run, tx, log, parse_events(run, raw));
           if (handled.dead.empty()) remove(tx, run.store(), log, raw, "replayed", intent);
         }
         return Counts();

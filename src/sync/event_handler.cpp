@@ -7,14 +7,17 @@
 #include <set>
 
 #include "erasure/hourly_limit.h"
+#include "protocol/event_batch.h"
 #include "store/answers.h"
 #include "store/existence_queries.h"
 #include "store/notices.h"
 #include "store/orphan_scans.h"
+#include "store/resends.h"
 #include "store/reviews.h"
 #include "store/stream_state.h"
 #include "store/subscribers.h"
 #include "sync/owner_commands.h"
+#include "sync/subscriber_votes.h"
 
 namespace sexton::sync {
 namespace {
@@ -75,18 +78,18 @@ class EventHandler {
         store_(run.store()),
         tx_(tx),
         log_(log),
-        outbox_(run.database.outbox(tx, log.now())) {}
+        transitions_(run.database.transitions(tx, log)) {}
 
   HandledEvents run(std::span<const InboundEvent> inbound_events) {
     for (const InboundEvent& inbound : inbound_events) sort(inbound);
     recall_notices();
+    lock_tombstones();
     apply_commands();
     take_answers();
     handled_.is_over_cap =
         erasure::pause_if_over_limit(run_.database, tx_, log_, handled_.deletions);
     store::save_dead_letters(tx_, store_, handled_.dead);
-    outbox_.save();
-    log_.save();
+    transitions_.save();
     return handled_;
   }
 
@@ -113,16 +116,18 @@ class EventHandler {
   }
 
   void answer_for_no_rows(const Event& command) {
-    outbox_.add({.reply = protocol::Reply::purged,
-                 .entity_type = command.entity_type,
-                 .entity_id = command.entity_id,
-                 .deletion = command.deletion,
-                 .root_event_id = command.root_event_id,
-                 .number = 1});
+    transitions_.outbox().add({.reply = protocol::Reply::purged,
+                               .entity_type = command.entity_type,
+                               .entity_id = command.entity_id,
+                               .deletion = command.deletion,
+                               .root_event_id = command.root_event_id,
+                               .number = 1});
   }
 
   void set_aside(const InboundEvent& inbound, std::string cause) {
-    handled_.dead.emplace_back(inbound.raw).cause = std::move(cause);
+    InboundEvent rejected = inbound;
+    rejected.reject(std::move(cause));
+    handled_.dead.push_back(std::move(rejected.raw));
   }
 
   // Another database uses this service's name. An announcement older than this database's own is
@@ -139,25 +144,31 @@ class EventHandler {
     if (event.service == run_.database.config.service) return take_name_clash(inbound);
     const store::Subscriber before = store::read_subscribers(tx_, store_)[event.service];
     if (event.occurred_at < before.announced_at) return;
-    const bool matters = std::ranges::any_of(run_.entities(), [&](const graph::Entity& each) {
-      return each.is_owned() && std::ranges::count(before.entity_types, each.name()) !=
-                                    std::ranges::count(event.entity_types, each.name());
-    });
-    store::save_subscriber(tx_, store_, event.service, {event.entity_types, event.occurred_at},
-                           matters);
+    const store::Subscriber now{event.entity_types, event.occurred_at, event.installation};
+    bool has_changed = false;
+    bool is_behind = false;
+    for (const graph::Entity& each : run_.entities()) {
+      if (!each.is_owned()) continue;
+      has_changed |= before.refers_to(each.name()) != now.refers_to(each.name());
+      is_behind |=
+          now.refers_to(each.name()) && (event.needs_resend || !before.refers_to(each.name()));
+    }
+    store::save_subscriber(tx_, store_, event.service, now, has_changed || is_behind);
+    if (is_behind) store::start_resend(tx_, store_, event.service);
     store::drop_owner(tx_, store_, event.service);
     store::add_owner(tx_, store_, event.service, event.owned_types);
   }
 
   void add_answer(const Event& event) {
-    std::string detail = event.refusal;
-    if (event.reply == protocol::Reply::purged) {
-      protocol::ServiceCounts services = event.services;
-      add(services[event.service], event.tables);
-      detail = store::services_text(services);
-    }
-    answers_.push_back(
-        {event.deletion, event.service, event.reply, event.number, detail, log_.now()});
+    store::Answer& answer = answers_.emplace_back(store::Answer{.event_id = event.deletion,
+                                                                .service = event.service,
+                                                                .reply = event.reply,
+                                                                .number = event.number,
+                                                                .refusal = event.refusal,
+                                                                .purged = event.services,
+                                                                .changed_at = log_.now(),
+                                                                .caveats = event.caveats});
+    if (event.reply == protocol::Reply::purged) add(answer.purged[event.service], event.tables);
   }
 
   // Rebuilds, from this service's own events, the notices that a restored backup has lost.
@@ -171,7 +182,9 @@ class EventHandler {
     for (const InboundEvent* inbound : notices_) {
       const Event& event = *inbound->event;
       store::Notice& notice = known[event.deletion];
-      if (event.command <= notice.command || is_past(event.intent.causation_id)) continue;
+      if (event.command <= notice.command || event.command == OwnerCommand::reused ||
+          is_past(event.intent.causation_id))
+        continue;
       notice = {event.deletion,
                 event.intent.causation_id,
                 event.root_event_id,
@@ -184,14 +197,13 @@ class EventHandler {
       if (event.command == OwnerCommand::ordered) adopt(*inbound);
     }
     store::Notices all;
-    store::Names causes;
-    for (const auto& [id, notice] : recalled) causes.push_back(all.emplace_back(notice).cause);
+    for (const auto& [id, notice] : recalled)
+      republished_.push_back(all.emplace_back(notice).cause);
     store::save_notices(tx_, store_, all);
-    store::republish_deletions(tx_, store_, causes, log_.now());
   }
 
   bool is_past(const std::string& event_id) {
-    return !store::history_of_events(tx_, store_, {event_id}).empty();
+    return !store::tombstones_of_events(tx_, store_, {event_id}, store::Era::history).empty();
   }
 
   // Gives the entity a deletion of its own, since in the backup it may not yet belong to the parent
@@ -203,10 +215,34 @@ class EventHandler {
     commands_.push_back(&adopted_.back());
   }
 
+  // Reads each tombstone once, so that all its changes are made to one copy.
+  void lock(store::Names event_ids) {
+    std::erase_if(event_ids, [&](const std::string& id) { return tombstones_.contains(id); });
+    for (store::Tombstone& each : store::lock_by_events(tx_, store_, event_ids)) {
+      std::string id = each.event_id;
+      tombstones_.emplace_hint(tombstones_.end(), std::move(id), std::move(each));
+    }
+  }
+
+  void lock_tombstones() {
+    store::Names ids = republished_;
+    for (const InboundEvent* inbound : commands_) ids.push_back(inbound->event->deletion);
+    for (const store::Answer& answer : answers_) ids.push_back(answer.event_id);
+    lock(std::move(ids));
+    apply_to(republished_, store::input::Republished());
+  }
+
+  void apply_to(const store::Names& event_ids, const store::input::Any& input) {
+    for (const std::string& id : event_ids) {
+      if (const auto found = tombstones_.find(id); found != tombstones_.end())
+        transitions_.apply(found->second, input);
+    }
+  }
+
   void apply_commands() {
     std::vector<const Event*> events;
     for (const InboundEvent* inbound : commands_) events.push_back(&*inbound->event);
-    CommandApplier applier(run_, tx_, log_, events);
+    CommandApplier applier(run_, tx_, transitions_, tombstones_, events);
     for (const InboundEvent* inbound : commands_) {
       if (const auto fault = applier.add(*inbound->event)) set_aside(*inbound, *fault);
     }
@@ -214,41 +250,65 @@ class EventHandler {
   }
 
   void take_answers() {
-    const store::Names ids = store::save_later_answers(tx_, store_, answers_);
-    std::set<std::string> woken(ids.begin(), ids.end());
-    for (const store::Notice& notice : store::read_notices(tx_, store_, ids)) {
-      woken.erase(notice.event_id);
-      woken.insert(notice.cause);
+    store::Answers others;
+    for (store::Answer& answer : answers_) {
+      const auto found = tombstones_.find(answer.event_id);
+      if (found != tombstones_.end() && !found->second.is_received()) {
+        take_answer(transitions_, found->second, answer);
+      } else {
+        others.push_back(std::move(answer));
+      }
     }
-    store::review_answered(tx_, store_, {woken.begin(), woken.end()}, log_.now());
+    store::Names causes;
+    for (const store::Notice& notice :
+         store::read_notices(tx_, store_, store::save_later_answers(tx_, store_, others)))
+      causes.push_back(notice.cause);
+    lock(causes);
+    apply_to(causes, store::input::ReviewRequested());
   }
 
   erasure::Run& run_;
   const store::Store& store_;
   sql::Transaction& tx_;
   store::AuditLog& log_;
-  store::Outbox outbox_;
+  store::Transitions transitions_;
+  EventTombstones tombstones_;
   std::vector<const InboundEvent*> commands_;
   std::vector<const InboundEvent*> notices_;
   std::deque<InboundEvent> adopted_;
   store::Answers answers_;
+  store::Names republished_;  // deletions whose notices were recalled
   HandledEvents handled_;
 };
 
 }  // namespace
 
-InboundEvent parse_event(const erasure::Run& run, store::DeadLetter raw) {
+void InboundEvent::reject(std::string cause) {
+  if (event && event->is_batched) raw.payload = protocol::encode(*event);
+  raw.cause = std::move(cause);
+  event.reset();
+}
+
+std::vector<InboundEvent> parse_events(const erasure::Run& run, store::DeadLetter raw) {
   store::Names wanted;
   for (const graph::Entity& entity : run.entities()) wanted.push_back(entity.name());
-  InboundEvent inbound{std::move(raw)};
-  inbound.raw.cause.clear();
+  raw.cause.clear();
+  std::vector<Event> events;
   try {
-    const std::optional<Event> event = protocol::decode(inbound.raw.payload, wanted);
-    if (!event || !concerns(run, *event)) return inbound;
-    inbound.raw.cause = fault_in(run, *event, inbound.raw.sender);
-    if (inbound.raw.cause.empty()) inbound.event = event;
+    events = protocol::unpack(raw.payload, wanted);
   } catch (const protocol::Malformed& malformed) {
-    inbound.raw.cause = malformed.what();
+    raw.cause = malformed.what();
+    return {{std::move(raw)}};
+  }
+  // The events of a batch are all of one kind.
+  if (events.empty() || !concerns(run, events.front())) return {};
+  if (events.front().is_batched) raw.payload.clear();
+  std::vector<InboundEvent> inbound;
+  inbound.reserve(events.size());
+  for (Event& event : events) {
+    std::string fault = fault_in(run, event, raw.sender);
+    inbound.push_back({raw, std::move(event)});
+    if (!fault.empty()) inbound.back().reject(std::move(fault));
   }
   return inbound;
 }

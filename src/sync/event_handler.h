@@ -11,13 +11,17 @@
 
 namespace sexton::sync {
 
-// A message from the stream, parsed and checked as far as is possible without the database.
+// An event from the stream, parsed and checked as far as is possible without the database.
 struct InboundEvent {
-  store::DeadLetter raw;                 // with a cause, if it cannot be used
-  std::optional<protocol::Event> event;  // also empty if it does not concern this service
+  store::DeadLetter raw;  // with a cause, if it cannot be used; no payload, if it came in a batch
+  std::optional<protocol::Event> event;
+
+  // Takes the event out, and keeps it as a dead letter.
+  void reject(std::string cause);
 };
 
-InboundEvent parse_event(const erasure::Run& run, store::DeadLetter raw);
+// Returns the events of one message that concern this service.
+std::vector<InboundEvent> parse_events(const erasure::Run& run, store::DeadLetter raw);
 
 struct HandledEvents {
   std::int64_t deletions = 0;  // how many deletions are new

@@ -8,6 +8,7 @@
 #include "config/value.h"
 #include "sql/inspector.h"
 #include "store/existence_queries.h"
+#include "store/resends.h"
 #include "store/reviews.h"
 #include "store/stream_state.h"
 #include "store/subscribers.h"
@@ -59,6 +60,7 @@ void announce(erasure::Run& run) {
   run.urgent([&](sql::Transaction& tx) {
     now = run.database.audit_log(tx).now();
     store::Outbox outbox = run.database.outbox(tx, now);
+    event.needs_resend = last.interests.empty();
     outbox.add(event);
     outbox.save();
     // Earlier events about a newly referenced entity were skipped, so the stream is read again.
@@ -78,8 +80,8 @@ void restate(erasure::Run& run) {
   for (std::int64_t last = 0;;) {
     store::Ids ids;
     run.urgent([&](sql::Transaction& tx) {
-      const Instant now = run.database.audit_log(tx).now();
-      ids = store::republish_open_deletions(tx, store, last, now);
+      const store::AuditLog lock = run.database.audit_log(tx);
+      ids = store::republish_open_deletions(tx, store, last);
       if (ids.size() < store::list_size) store::clear_membership_changes(tx, store, changes);
       return Counts();
     });
@@ -112,8 +114,11 @@ void retire(erasure::Run& run, const std::string& name, const protocol::Intent& 
 }
 
 void ask_to_restate(erasure::Run& run, const protocol::Intent& intent) {
-  audited(run, {.action = "resent"}, intent,
-          [&](sql::Transaction& tx, Instant /*now*/) { store::request_resend(tx, run.store()); });
+  audited(run, {.action = "resent"}, intent, [&](sql::Transaction& tx, Instant /*now*/) {
+    store::request_resend(tx, run.store());
+    for (const auto& [name, subscriber] : store::read_subscribers(tx, run.store()))
+      store::start_resend(tx, run.store(), name);
+  });
 }
 
 void rewind(erasure::Run& run, const protocol::Intent& intent) {

@@ -1,68 +1,58 @@
 #include "sync/owner_commands.h"
 
-#include "store/deletion_steps.h"
-#include "store/reviews.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 namespace sexton::sync {
-namespace {
 
 using protocol::Event;
 using protocol::OwnerCommand;
-using store::Phase;
-using store::Source;
-using store::Status;
 using store::Tombstone;
 
-bool is_undone(const Tombstone& tombstone) {
-  return tombstone.status == Status::restoring || tombstone.status == Status::restored;
+CommandApplier::CommandApplier(erasure::Run& run, sql::Transaction& tx,
+                               store::Transitions& transitions, EventTombstones& tombstones,
+                               const std::vector<const Event*>& events)
+    : run_(run), tx_(tx), transitions_(transitions), tombstones_(tombstones) {
+  look_up(events);
 }
 
-}  // namespace
-
-CommandApplier::CommandApplier(erasure::Run& run, sql::Transaction& tx, store::AuditLog& log,
-                               const std::vector<const Event*>& events)
-    : run_(run), tx_(tx), log_(log) {
-  const store::Store& store = run.store();
-  store::Names ids;
-  for (const Event* event : events) ids.push_back(event->deletion);
-  for (Tombstone& tombstone : store::lock_by_events(tx, store, ids)) {
-    Entry& entry = entries_[tombstone.event_id];
-    entry.tombstone = std::move(tombstone);
-  }
-  std::erase_if(ids, [&](const std::string& id) { return entries_.contains(id); });
-  for (const Tombstone& tombstone : store::history_of_events(tx, store, ids))
-    entries_[tombstone.event_id] = {tombstone, true};
-  look_up(events);
+// A service that the owner did not know yet gets the deletion again, once it has announced itself.
+bool CommandApplier::is_addressed_here(const Event& event) const {
+  const erasure::Database& database = run_.database;
+  return !event.recipients || event.installation == database.control.installation ||
+         std::ranges::any_of(*event.recipients, [&](const std::string& each) {
+           return each == database.control.installation || each == database.config.service;
+         });
 }
 
 // Looks up the entities' keys, but only for the events that may need a claim.
 void CommandApplier::look_up(const std::vector<const Event*>& events) {
   std::map<std::string, store::Names> ids;
   for (const Event* event : events) {
-    const auto entry = entries_.find(event->deletion);
-    if (entry == entries_.end() ||
-        (event->command == OwnerCommand::ordered && is_undone(entry->second.tombstone))) {
+    const auto known = tombstones_.find(event->deletion);
+    if (known == tombstones_.end()
+            ? is_addressed_here(*event)
+            : event->command == OwnerCommand::ordered && known->second.is_undone()) {
       ids[event->entity_type].push_back(event->entity_id);
     }
   }
   for (auto& [type, some] : ids) {
     std::ranges::sort(some);
     some.erase(std::unique(some.begin(), some.end()), some.end());
-    const std::vector<erasure::NamedEntity> found_entities =
+    std::vector<erasure::NamedEntity> found =
         erasure::look_up(tx_, nullptr, *run_.model().point_of(type)->entity, some);
-    for (std::size_t i = 0; i < some.size(); ++i) entities_[{type, some[i]}] = found_entities[i];
+    for (std::size_t i = 0; i < some.size(); ++i) entities_[{type, some[i]}] = std::move(found[i]);
   }
 }
 
 std::optional<std::string> CommandApplier::add(const Event& event) {
-  const auto found = entries_.find(event.deletion);
-  if (found == entries_.end()) return advance(create(event), event);
-  const Tombstone& tombstone = found->second.tombstone;
+  const auto found = tombstones_.find(event.deletion);
+  if (found == tombstones_.end()) {
+    if (is_addressed_here(event)) create(event);
+    return std::nullopt;
+  }
+  Tombstone& tombstone = found->second;
   const graph::Entity& entity = *run_.model().point_of(event.entity_type)->entity;
   // A producer may reuse an eventId by mistake. The tombstone has the row's own spelling of the ID,
   // which a collation may let differ, so the ID is compared only for an unmanaged EntityDeleted.
@@ -74,142 +64,61 @@ std::optional<std::string> CommandApplier::add(const Event& event) {
   if (tombstone.is_received() && tombstone.protocol_state.origin != event.service) {
     return fmt::format("its deletion came from \"{}\"", tombstone.protocol_state.origin);
   }
-  return advance(found->second, event);
+  // A repeat that is meant for another service asks nothing of one that has had the command.
+  if (event.command <= tombstone.protocol_state.received && !is_addressed_here(event))
+    return std::nullopt;
+  const protocol::Effects effects = advance(tombstone, event);
+  if (effects.is_revived) claim(tombstone, event);
+  if (!effects.is_too_late) return std::nullopt;
+  return fmt::format("{} cannot be restored: its purge has started here", tombstone.name());
 }
 
-CommandApplier::Entry& CommandApplier::create(const Event& event) {
+void CommandApplier::create(const Event& event) {
   const erasure::ClaimPoint& point = *run_.model().point_of(event.entity_type);
   const erasure::NamedEntity& named = entities_.at({event.entity_type, event.entity_id});
   const bool is_own = point.entity->is_owned();
-  const Instant now = log_.now();
-  Entry& entry = entries_[event.deletion];
-  Tombstone& tombstone = entry.tombstone;
-  tombstone =
-      store::create_tombstone(log_,
-                              {.entity_type = event.entity_type,
-                               .entity_id = named.id,
-                               .key = named.key,
-                               .source = is_own ? Source::request : Source::stream,
-                               .intent = event.intent,
-                               .event_id = event.deletion,
-                               .request_id = event.deletion,
-                               .at = event.occurred_at},
-                              is_own ? "again, from the stream" : "by service " + event.service);
-  if (!point.needs_marking) tombstone.stage = store::Stage::marked;
+  const Instant now = transitions_.now();
   // A producer that sends nothing but EntityDeleted gets a whole grace period, however late it is.
-  tombstone.purge_at =
+  const Instant purge_at =
       event.is_managed ? event.purge_at.value_or(now) : now + point.entity->config->grace;
-  tombstone.changed_at = now;
-  tombstone.protocol_state = {.phase = Phase::agreeing,
-                              .origin = is_own ? "" : event.service,
-                              .root_event_id = event.root_event_id};
-  touch(entry);
-  claim(tombstone, named);
-  if (event.command != OwnerCommand::withdrawn) ++created_;
-  return entry;
+  Tombstone& tombstone = tombstones_[event.deletion] =
+      transitions_.create({.entity_type = event.entity_type,
+                           .entity_id = named.id,
+                           .key = named.key,
+                           .intent = event.intent,
+                           .event_id = event.deletion,
+                           .root_event_id = event.root_event_id,
+                           .at = event.occurred_at},
+                          {.source = is_own ? store::Source::request : store::Source::stream,
+                           .purge_at = purge_at,
+                           .needs_marking = point.needs_marking,
+                           .origin = is_own ? "" : event.service},
+                          is_own ? "again, from the stream" : "by service " + event.service);
+  advance(tombstone, event);
+  if (tombstone.is_undone()) return;
+  claim(tombstone, event);
+  ++created_;
 }
 
-void CommandApplier::claim(const Tombstone& tombstone, const erasure::NamedEntity& named) {
+// A deletion that was pending when these events were read still has its claim.
+void CommandApplier::claim(const Tombstone& tombstone, const Event& event) {
+  const auto named = entities_.find({event.entity_type, event.entity_id});
+  if (named == entities_.end()) return;
   const std::int64_t target = run_.model().point_of(tombstone.entity_type)->id;
-  claims_.push_back(store::root_claim(tombstone, target, named.row_key));
+  claims_.push_back(store::root_claim(tombstone, target, named->second.row_key));
 }
 
-std::optional<std::string> CommandApplier::advance(Entry& entry, const Event& event) {
-  Tombstone& tombstone = entry.tombstone;
-  store::ProtocolState& protocol_state = tombstone.protocol_state;
-  const OwnerCommand command = event.command == OwnerCommand::deleted && !event.is_managed
-                                   ? OwnerCommand::none
-                                   : event.command;
-  if (command < protocol_state.received) return std::nullopt;
-  if (command == OwnerCommand::withdrawn) return withdraw(entry);
-  if (command == OwnerCommand::ordered && protocol_state.received != command) {
-    order(entry, event);
-    return std::nullopt;
-  }
-  if (tombstone.is_pending() && event.is_irrevocable && !tombstone.is_irrevocable()) {
-    tombstone.source = tombstone.is_received() ? Source::imposed : Source::capture;
-    touch(entry);
-  }
-  if (tombstone.is_pending() && command == OwnerCommand::proposed &&
-      tombstone.purge_at > log_.now()) {
-    tombstone.purge_at = log_.now();
-    touch(entry);
-  }
-  if (!tombstone.is_received()) {
-    if (protocol_state.published == OwnerCommand::none)
-      protocol_state.published = OwnerCommand::deleted;
-  } else if (command != OwnerCommand::none && !is_undone(tombstone)) {
-    // An owner that repeats itself may have missed the answer.
-    if (std::exchange(protocol_state.received, command) == command)
-      protocol_state.reply = protocol::Reply::none;
-    reopen(entry);
-  }
-  return std::nullopt;
-}
-
-std::optional<std::string> CommandApplier::withdraw(Entry& entry) {
-  Tombstone& tombstone = entry.tombstone;
-  if (is_undone(tombstone)) return std::nullopt;
-  if (!tombstone.is_pending()) {
-    if (!tombstone.is_received()) return std::nullopt;
-    return fmt::format("{} cannot be restored: its purge has started here", tombstone.name());
-  }
-  (tombstone.is_received() ? tombstone.protocol_state.received
-                           : tombstone.protocol_state.published) = OwnerCommand::withdrawn;
-  tombstone.set_status(Status::restoring, log_.now());
-  ++tombstone.revision;
-  log_.add(store::entry_about("restored", tombstone, "from the stream"));
-  touch(entry);
-  return std::nullopt;
-}
-
-// An order to purge outranks a restore. The owner can have sent both only across a restored backup,
-// or for an entity that left one deletion's scope and was purged with another of the same root.
-void CommandApplier::order(Entry& entry, const Event& event) {
-  Tombstone& tombstone = entry.tombstone;
-  const bool has_started = !tombstone.is_pending() && !is_undone(tombstone);
-  if (has_started && !tombstone.is_received()) return;
-  tombstone.protocol_state.received = OwnerCommand::ordered;
-  tombstone.protocol_state.reply = protocol::Reply::none;
-  reopen(entry);
-  if (has_started) return;
-  if (is_undone(tombstone)) {
-    // It may have been pending when this batch began, and then it still has its claim.
-    const auto named = entities_.find({event.entity_type, event.entity_id});
-    if (named != entities_.end()) claim(tombstone, named->second);
-    tombstone.stage = store::Stage::recorded;
-    tombstone.expire_at.reset();
-    ++tombstone.revision;
-  }
-  tombstone.set_status(Status::pending, log_.now());
-  tombstone.purge_at = std::min(tombstone.purge_at, log_.now());
-  tombstone.protocol_state.phase = Phase::cleared;
-  // There is no reply to send until the purge has run.
-  tombstone.protocol_state.review_at.reset();
-}
-
-void CommandApplier::reopen(Entry& entry) {
-  if (std::exchange(entry.is_past, false)) revived_.push_back(entry.tombstone.id);
-  if (entry.tombstone.protocol_state.phase == Phase::finished)
-    entry.tombstone.protocol_state.phase = Phase::cleared;
-  touch(entry);
-}
-
-void CommandApplier::touch(Entry& entry) {
-  entry.tombstone.ask_for_review(log_.now());
-  entry.is_changed = true;
+protocol::Effects CommandApplier::advance(Tombstone& tombstone, const Event& event) {
+  const bool is_unmanaged = event.command == OwnerCommand::deleted && !event.is_managed;
+  return transitions_.apply(
+      tombstone,
+      store::input::CommandReceived{is_unmanaged ? OwnerCommand::none : event.command,
+                                    event.is_irrevocable, event.is_batched},
+      {"from the stream"});
 }
 
 std::int64_t CommandApplier::save() {
-  const store::Store& store = run_.store();
-  store::Tombstones changed;
-  for (auto& [id, entry] : entries_) {
-    if (entry.is_changed) changed.push_back(std::move(entry.tombstone));
-  }
-  std::ranges::sort(changed, {}, &Tombstone::id);
-  store::remove_from_history(tx_, store, revived_);
-  store::save_tombstones(tx_, store, changed);
-  store::save_claims(tx_, store, claims_, {});
+  store::save_claims(tx_, run_.store(), claims_, {});
   return created_;
 }
 

@@ -21,18 +21,14 @@ bool Progress::is_settled(bool until_purged) const {
 
 Progress progress_of(erasure::Run& run, const store::Ids& deletions) {
   Progress progress;
-  std::map<std::string, std::map<std::string, Reply>> replies;  // by event, and then by service
   run.database.read([&](sql::Transaction& tx) {
     progress.tombstones = store::read_tombstones(tx, run.store(), deletions, sql::Lock::none);
-    store::Names events;
-    for (const store::Tombstone& tombstone : progress.tombstones)
-      events.push_back(tombstone.event_id);
-    for (const store::Answer& answer : store::read_answers(tx, run.store(), events)) {
-      replies[answer.event_id][answer.service] = answer.reply;
-    }
   });
   for (const store::Tombstone& tombstone : progress.tombstones) {
-    std::map<std::string, Reply>& own = replies[tombstone.event_id];
+    std::map<std::string, Reply> own;
+    for (const auto& [name, vote] : tombstone.protocol_state.votes) {
+      if (vote.reply != Reply::none) own[name] = vote.reply;
+    }
     for (const std::string& name : tombstone.protocol_state.waiting_for)
       own.try_emplace(name, Reply::none);
     for (const auto& [name, reply] : own) {
@@ -44,7 +40,7 @@ Progress progress_of(erasure::Run& run, const store::Ids& deletions) {
 }
 
 std::string name_of(Reply reply) {
-  constexpr std::array names{"waiting", "refused", "marked", "agreed", "purged"};
+  constexpr std::array names{"waiting", "refused", "marked", "agreed", "purged", "restored"};
   return names.at(std::size_t(reply));
 }
 

@@ -1,6 +1,7 @@
 #include "sync/relay.h"
 
 #include "base/backoff.h"
+#include "protocol/event_batch.h"
 #include "sql/inspector.h"
 #include "store/outbox.h"
 
@@ -11,33 +12,43 @@ using namespace std::chrono_literals;
 
 constexpr Backoff relay_backoff{250ms, 10s};
 
+// A row may be a batch of a thousand events, each of which is sent singly too.
+constexpr std::size_t rows_at_once = 200;
+constexpr std::size_t messages_at_once = 5000;
+
 struct Batch {
-  store::Names event_ids;
+  store::Ids ids;
   std::vector<transport::Message> messages;
   std::int64_t tries = 0;  // of its first row
   bool is_due = true;
+  bool is_last = true;
 };
 
 Batch read_batch(sql::Transaction& tx, const store::Store& store) {
   Batch batch;
-  for (store::UnsentEvent& event : store::read_unsent_events(tx, store)) {
+  const std::vector<store::UnsentEvent> events = store::read_unsent_events(tx, store, rows_at_once);
+  for (const store::UnsentEvent& event : events) {
+    if (batch.messages.size() >= messages_at_once) break;
     if (batch.messages.empty()) {
       batch.tries = event.send_count;
       batch.is_due = batch.tries == 0 || !event.next_retry_time ||
                      *event.next_retry_time <= tx.inspector().now();
     }
-    batch.event_ids.push_back(std::move(event.event_id));
-    batch.messages.push_back({std::move(event.key), std::move(event.payload)});
+    batch.ids.push_back(event.id);
+    batch.messages.push_back({event.entity_type + ':' + event.entity_id, event.payload});
+    for (auto& [single, payload] : protocol::single_copies(event.payload, event.entity_type))
+      batch.messages.push_back({single.entity_type + ':' + single.entity_id, std::move(payload)});
   }
+  batch.is_last = events.size() < rows_at_once && batch.ids.size() == events.size();
   return batch;
 }
 
 void record_attempt(erasure::Run& run, const Batch& batch, const char* error) {
   run.urgent([&](sql::Transaction& tx) {
     if (error == nullptr) {
-      store::record_sent(tx, run.store(), batch.event_ids);
+      store::record_sent(tx, run.store(), batch.ids);
     } else {
-      store::record_send_failure(tx, run.store(), batch.event_ids, error,
+      store::record_send_failure(tx, run.store(), batch.ids, error,
                                  tx.inspector().now() + relay_backoff.before_retry(batch.tries));
     }
     return Counts();
@@ -58,7 +69,7 @@ void relay(erasure::Run& run, transport::Stream& stream, bool is_eager) {
       throw;
     }
     record_attempt(run, batch, nullptr);
-    if (batch.messages.size() < store::list_size) return;
+    if (batch.is_last) return;
   }
 }
 

@@ -19,15 +19,25 @@ struct Replies {
   std::map<std::string, std::string> refusals;
 };
 
-// By the deletion's event, and then by type.
-using Tallies = std::map<std::string, std::map<std::string, Replies>>;
+using RepliesByType = std::map<std::string, Replies>;
+using Tallies = std::map<std::string, RepliesByType>;  // by the deletion's event
 
-store::Names own_events(const store::Tombstones& tombstones) {
-  store::Names ids;
-  for (const store::Tombstone& tombstone : tombstones) {
-    if (!tombstone.is_received()) ids.push_back(tombstone.event_id);
+void tally_own(const store::Tombstone& tombstone, RepliesByType& tallies) {
+  Replies& tally = tallies[tombstone.entity_type];
+  ++tally.announced;
+  for (const auto& [name, vote] : tombstone.protocol_state.votes) {
+    if (vote.reply != Reply::none) ++tally.counts[name][vote.reply];
+    if (vote.reply == Reply::refused) tally.refusals.emplace(name, vote.reason);
   }
-  return ids;
+}
+
+bool has_all(const Replies& tally, const std::string& service, Reply needed) {
+  std::int64_t enough = 0;
+  if (const auto counts = tally.counts.find(service); counts != tally.counts.end()) {
+    for (const auto& [reply, count] : counts->second)
+      enough += protocol::satisfies(reply, needed) ? count : 0;
+  }
+  return enough >= tally.announced;
 }
 
 void tally_notices(sql::Transaction& tx, const store::Store& store, const store::Names& causes,
@@ -59,72 +69,90 @@ const store::Names& SubscriberVotes::of(const std::string& entity_type) const {
   return found == by_type_.end() ? nobody : found->second;
 }
 
-store::Names SubscriberVotes::with_notices(const store::Tombstones& tombstones) const {
-  store::Names ids;
-  for (const store::Tombstone& tombstone : tombstones) {
-    const erasure::ClaimPoint* point = run_.model().point_of(tombstone.entity_type);
-    if (point == nullptr || point->takes_entities) ids.push_back(tombstone.event_id);
-  }
-  return ids;
+bool SubscriberVotes::has_notices(const store::Tombstone& tombstone) const {
+  const erasure::ClaimPoint* point = run_.model().point_of(tombstone.entity_type);
+  return point == nullptr || point->takes_entities;
 }
 
 std::vector<Votes> SubscriberVotes::poll(const store::Tombstones& tombstones,
                                          const std::vector<Reply>& needed) {
+  store::Names causes;
+  for (const store::Tombstone& each : tombstones) {
+    if (has_notices(each)) causes.push_back(each.event_id);
+  }
   Tallies tallies;
-  std::map<std::string, Replies*> roots;
-  for (const store::Tombstone& tombstone : tombstones) {
-    if (tombstone.is_received()) continue;
-    roots[tombstone.event_id] = &tallies[tombstone.event_id][tombstone.entity_type];
-    roots[tombstone.event_id]->announced = 1;
-  }
-  for (const store::Answer& answer :
-       store::read_answers(tx_, run_.store(), own_events(tombstones))) {
-    Replies& tally = *roots.at(answer.event_id);
-    ++tally.counts[answer.service][answer.reply];
-    if (answer.reply == Reply::refused) tally.refusals.emplace(answer.service, answer.detail);
-  }
-  tally_notices(tx_, run_.store(), with_notices(tombstones), tallies);
+  tally_notices(tx_, run_.store(), causes, tallies);
 
   std::vector<Votes> votes(tombstones.size());
   for (std::size_t i = 0; i < tombstones.size(); ++i) {
+    const store::Tombstone& tombstone = tombstones[i];
+    RepliesByType own = causes.empty() ? RepliesByType() : std::move(tallies[tombstone.event_id]);
+    if (!tombstone.is_received()) tally_own(tombstone, own);
     std::set<std::string> missing;
-    for (auto& [type, tally] : tallies[tombstones[i].event_id]) {
+    std::set<std::string> departed;
+    std::set<std::string> silent;
+    for (const auto& [name, vote] : tombstone.protocol_state.votes) silent.insert(name);
+    for (auto& [type, tally] : own) {
       for (const std::string& name : of(type)) {
-        std::int64_t enough = 0;
-        for (const auto& [reply, count] : tally.counts[name])
-          enough += reply >= needed[i] ? count : 0;
-        if (enough < tally.announced) missing.insert(name);
+        silent.erase(name);
+        if (!has_all(tally, name, needed[i])) missing.insert(name);
         if (!tally.refusals.contains(name) || !votes[i].refusal.empty()) continue;
         votes[i].refusal = fmt::format("{} refuses: {}", name, tally.refusals[name]);
       }
+      for (const auto& [name, counts] : tally.counts) {
+        silent.erase(name);
+        if (!missing.contains(name) && !has_all(tally, name, needed[i])) departed.insert(name);
+      }
     }
+    // A service that was awaited only for entities which have since left the tree is still there.
+    for (const auto& [type, names] : by_type_) {
+      if (type == tombstone.entity_type) continue;
+      for (const std::string& name : names) silent.erase(name);
+    }
+    departed.merge(silent);
     votes[i].waiting_for = {missing.begin(), missing.end()};
+    votes[i].departed = {departed.begin(), departed.end()};
   }
   return votes;
 }
 
-std::vector<protocol::ServiceCounts> SubscriberVotes::roll_up(const store::Tombstones& tombstones) {
-  const store::Store& store = run_.store();
-  std::map<std::string, protocol::ServiceCounts> sums;
-  const auto add_up = [&](const store::Names& event_ids, const auto& cause_of) {
-    for (const store::Answer& answer : store::read_answers(tx_, store, event_ids)) {
-      if (answer.reply != Reply::purged) continue;
-      protocol::ServiceCounts& sum = sums[cause_of(answer.event_id)];
-      for (const auto& [name, counts] : store::read_services(answer.detail)) add(sum[name], counts);
-    }
-  };
-  add_up(own_events(tombstones), std::identity());
-  store::for_each_page(tx_, store, with_notices(tombstones), [&](const store::Notices& page) {
+std::map<std::string, store::Answer> SubscriberVotes::roll_up(
+    const std::vector<const store::Tombstone*>& some) {
+  store::Names event_ids;
+  for (const store::Tombstone* each : some) {
+    if (has_notices(*each)) event_ids.push_back(each->event_id);
+  }
+  std::map<std::string, store::Answer> sums;
+  store::for_each_page(tx_, run_.store(), event_ids, [&](const store::Notices& page) {
     std::map<std::string, std::string> causes;
     store::Names ids;
     for (const store::Notice& notice : page)
       causes[ids.emplace_back(notice.event_id)] = notice.cause;
-    add_up(ids, [&](const std::string& id) { return causes.at(id); });
+    for (store::Answer& answer : store::read_answers(tx_, run_.store(), ids)) {
+      if (answer.reply != Reply::purged) continue;
+      store::Answer& sum = sums[causes.at(answer.event_id)];
+      for (const auto& [name, counts] : answer.purged) add(sum.purged[name], counts);
+      sum.caveats.merge(answer.caveats);
+    }
   });
-  std::vector<protocol::ServiceCounts> all;
-  for (const store::Tombstone& tombstone : tombstones)
-    all.push_back(std::move(sums[tombstone.event_id]));
-  return all;
+  return sums;
+}
+
+// The counts go in before the step, which keeps a copy of the tombstone.
+void take_answer(store::Transitions& transitions, store::Tombstone& tombstone,
+                 const store::Answer& answer) {
+  const store::input::AnswerReceived input{
+      answer.service,
+      {answer.reply, answer.number, answer.changed_at, answer.refusal},
+      answer.caveats};
+  if (protocol::is_first_report(tombstone, input)) {
+    for (const auto& [name, counts] : answer.purged) {
+      add(tombstone.reported[name], counts);
+      if (tombstone.protocol_state.phase == store::Phase::finished)
+        add(tombstone.services[name], counts);
+    }
+  }
+  transitions.apply(tombstone, input);
 }
 
 }  // namespace sexton::sync

@@ -11,6 +11,7 @@
 #include "store/reviews.h"
 #include "sync/membership.h"
 #include "sync/relay.h"
+#include "sync/resend.h"
 #include "sync/review.h"
 
 namespace sexton::sync {
@@ -86,6 +87,7 @@ void SyncLoop::round(erasure::Run& run, bool retry, const std::function<void(boo
     restate(run);
     if (news > 0) erasure::finish_restores(run);
     news += review(run, retry && turn == 0);
+    news += resend_finished(run);
     send(run);
     if (news == 0 && turn > 0) return;
     work(retry && turn == 0);

@@ -74,9 +74,14 @@ class Fleet:
         self._stack = ExitStack()
 
     def add(
-        self, name: str, config: str, statements: Sequence[str], server: Server | None = None
+        self,
+        name: str,
+        config: str,
+        statements: Sequence[str],
+        server: Server | None = None,
+        installs: bool = True,
     ) -> Service:
-        """Installed, and not yet heard of by the others."""
+        """Installed, and not yet known to the others."""
         db = self._stack.enter_context((server or self.server).create_database())
         for statement in statements:
             db.execute(statement)
@@ -84,7 +89,8 @@ class Fleet:
         sexton = self._stack.enter_context(Program(self.program, self.folder / name))
         service = Service(name, db, sexton, self.stream)
         service.configure(config)
-        service.run("install")
+        if installs:
+            service.run("install")
         self.services.append(service)
         return service
 
@@ -92,14 +98,16 @@ class Fleet:
         """Runs these agents, or all, in turns until none has more to say."""
         services = awake or self.services
 
-        def said() -> list[int]:
-            return [each.db.value("SELECT sum(send_count) FROM sexton_outbox") for each in services]
+        def read() -> list[int]:
+            """An agent reads its own events too."""
+            offsets = "SELECT sum(next_offset) FROM sexton_position"
+            return [each.db.value(offsets) for each in services]
 
         for _ in range(_MOST_ROUNDS):
-            before = said()
+            before = read()
             for each in services:
                 each.run("agent", "--once")
-            if said() == before:
+            if read() == before:
                 return
         raise AssertionError("the services never fall silent")
 
@@ -117,14 +125,15 @@ class Fleet:
                 [(self.topic, each) for each in payloads],
             )
 
-    def events(self) -> list[Event]:
+    def payloads(self) -> list[str]:
         if self.kafka:
-            return [json.loads(each) for each in self.kafka.read(self.topic)]
+            return [each.decode() for each in self.kafka.read(self.topic)]
         with closing(sqlite3.connect(self.file, timeout=LOCK_WAIT_S)) as stream:
-            return [
-                json.loads(each)
-                for (each,) in stream.execute("SELECT payload FROM sexton_event ORDER BY number")
-            ]
+            rows = stream.execute("SELECT payload FROM sexton_event ORDER BY number")
+            return [each for (each,) in rows]
+
+    def events(self) -> list[Event]:
+        return [json.loads(each) for each in self.payloads()]
 
     def users(self, options: str = "grace: 0s", more: str = "") -> Service:
         config = f"entities: {{user: {{table: users, {options}}}}}\n{more}"

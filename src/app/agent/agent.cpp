@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "base/backoff.h"
-#include "erasure/finish_purge.h"
 #include "erasure/install/mend.h"
 #include "erasure/operations.h"
 #include "erasure/requests.h"
 #include "erasure/send_deliveries.h"
+#include "erasure/tombstone_expiry.h"
 #include "orphans/runs.h"
 #include "retention/job.h"
 #include "store/policy_runs.h"

@@ -10,6 +10,7 @@
 #include "cascade/delete/worker_pool.h"
 #include "cascade/plan/statements.h"
 #include "cascade/walk/tree_walk.h"
+#include "store/transitions.h"
 
 namespace sexton::cascade {
 namespace {
@@ -38,7 +39,7 @@ class ChunkTask final : public BatchTask {
     if (chunked_purge_.still_holds && !chunked_purge_.still_holds(given.tx)) {
       return {.staying = {{{"it no longer applies to these rows"}, candidates}}};
     }
-    revision_ = ++tombstone.revision;
+    revision_ = tombstone.revision + 1;
     Batch batch = given;
     if (chunked_purge_.on_deleted) {
       batch.on_deleted = [&](const BatchRows& batch_rows,
@@ -52,12 +53,9 @@ class ChunkTask final : public BatchTask {
       };
     Outcome outcome = body_(batch, candidates);
     add(tombstone.counts, outcome.counts);
-    tombstone.awaited.reset();
-    const bool is_whole = is_last_ && outcome.staying.empty();
-    tombstone.stage =
-        std::max(tombstone.stage, is_whole ? store::Stage::deleted : store::Stage::deleting);
-    if (is_whole) tombstone.note.clear();
-    store::save_tombstones(batch.tx, store_, tombstones);
+    store::Transitions transitions(batch.tx, store_);
+    transitions.apply(tombstone, store::input::ChunkDeleted{is_last_ && outcome.staying.empty()});
+    transitions.save();
     return outcome;
   }
 

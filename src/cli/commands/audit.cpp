@@ -14,6 +14,7 @@ constexpr std::int64_t most_entries = 100'000;
 
 constexpr const char* audit_footer = R"(Examples:
   sexton audit
+  sexton audit user 42
   sexton audit --after 0 --json > audit.json
   sexton audit --verify)";
 
@@ -34,7 +35,9 @@ void verify(Context& context, erasure::Database& database) {
 void list(Context& context, erasure::Database& database, std::optional<std::int64_t> after,
           std::optional<std::int64_t> limit) {
   const std::int64_t most = limit.value_or(most_entries);
-  const app::AuditPage page = app::read_audit_page(database, after, most);
+  const std::vector<std::string>& words = context.arguments().operands;
+  const app::AuditPage page = words.empty() ? app::read_audit_page(database, after, most)
+                                            : app::search_audit(database, words[0], words[1]);
   const auto& [last, entries] = page;
   std::vector<std::vector<std::string>> rows{
       {"entry", "time", "action", "entity", "by", "reason", "detail"}};
@@ -56,6 +59,11 @@ void audit(Context& context) {
   const std::optional<std::int64_t> first = after ? std::optional(after->count(0)) : std::nullopt;
   const auto limit = context.arguments()["--limit"];
   const auto most = limit ? std::optional(limit->count(1, most_entries)) : std::nullopt;
+  const std::size_t operands = context.arguments().operands.size();
+  if (operands == 1 || (operands == 2 && (after || limit || context.arguments().has("--verify")))) {
+    throw Error(ErrorKind::usage, "a search takes an entity and its ID, and no other option",
+                "as in `sexton audit user 42`");
+  }
   Session session(context, Session::Needs::database, true);
 
   context.arguments().has("--verify") ? verify(context, session.database)
@@ -68,6 +76,10 @@ Command audit_command() {
   return {
       .name = "audit",
       .summary = "Show or verify the log of who deleted what, why and when",
+      .operands = Operands{.name = "ENTITY",
+                           .help = "an entity and its ID, to show only its entries",
+                           .least = 0,
+                           .most = 2},
       .options = {{"--verify", "", "check the whole chain of hashes"},
                   {"--after", "N", "start after this entry; default so as to end with the last"},
                   {"--limit", "N", "show this many entries; default 100,000"}},

@@ -5,9 +5,9 @@
 #include "cli/render/erasure_view.h"
 #include "cli/render/stream_view.h"
 #include "erasure/archives/plan.h"
-#include "erasure/finish_purge.h"
 #include "erasure/operations.h"
 #include "erasure/send_deliveries.h"
+#include "erasure/tombstone_expiry.h"
 #include "sync/expiry.h"
 
 namespace sexton::cli {

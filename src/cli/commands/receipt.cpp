@@ -63,8 +63,7 @@ Page tables_page(const erasure::Receipt& receipt) {
   Page page = tabulate(rows, "lrrrrr");
   // These are the counts that each service reported after its final purge pass.
   rows = {{"service", "table", "deleted", "nullified", "redacted"}};
-  for (const auto& [name, counts] :
-       store::read_services(receipt.entity_status.deletion->protocol_state.services)) {
+  for (const auto& [name, counts] : receipt.services) {
     if (counts.empty()) rows.push_back({name, "", "0", "0", "0"});
     for (const auto& [label, table] : counts) {
       rows.push_back({name, label, with_commas(table.deleted), with_commas(table.nullified),

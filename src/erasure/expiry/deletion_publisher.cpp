@@ -4,8 +4,8 @@
 #include <map>
 
 #include "base/ids.h"
-#include "store/audit.h"
-#include "store/deletion_steps.h"
+#include "store/subscribers.h"
+#include "store/transitions.h"
 
 namespace sexton::erasure {
 namespace {
@@ -13,7 +13,6 @@ namespace {
 using store::Claims;
 using store::Status;
 using store::Tombstone;
-using store::Tombstones;
 
 Claims claims_in(const cascade::BatchRows& batch_rows, const std::vector<std::uint32_t>& owners,
                  const cascade::ClaimKeyAtNode& claim_key) {
@@ -30,7 +29,8 @@ Claims claims_in(const cascade::BatchRows& batch_rows, const std::vector<std::ui
 
 // An entity that was being erased keeps that deletion, which can no longer be undone. Its claim is
 // taken from `claims`.
-Tombstones take_over(sql::Transaction& tx, const store::Store& store, Claims& claims, Instant now) {
+void take_over(sql::Transaction& tx, const store::Store& store, store::Transitions& transitions,
+               Claims& claims) {
   store::Names keys;
   for (const store::Claim& claim : claims) keys.push_back(claim.row_key);
   std::map<std::int64_t, std::string> roots;
@@ -38,22 +38,16 @@ Tombstones take_over(sql::Transaction& tx, const store::Store& store, Claims& cl
   for (const store::Claim& claim : store::claims_on(tx, store, claims.front().target, keys)) {
     if (claim.is_root) roots[ids.emplace_back(claim.deletion)] = claim.row_key;
   }
-  Tombstones tombstones = store::read_tombstones(tx, store, ids, sql::Lock::wait);
-  std::erase_if(tombstones, [](const Tombstone& tombstone) {
-    return !tombstone.is_pending() && tombstone.status != Status::confirmed;
-  });
   keys.clear();
-  for (Tombstone& tombstone : tombstones) {
+  for (Tombstone& tombstone : transitions.lock(ids)) {
+    if (!tombstone.is_pending() && tombstone.status != Status::confirmed) continue;
     keys.push_back(roots.at(tombstone.id));
-    tombstone.source = store::Source::expiry;
-    tombstone.purge_at = std::min(tombstone.purge_at, now);
-    tombstone.ask_for_review(now);
+    transitions.apply(tombstone, store::input::RowExpired());
   }
   std::ranges::sort(keys);
   std::erase_if(claims, [&](const store::Claim& claim) {
     return std::ranges::binary_search(keys, claim.row_key);
   });
-  return tombstones;
 }
 
 }  // namespace
@@ -94,29 +88,26 @@ void DeletionPublisher::announce(sql::Transaction& tx, const cascade::BatchRows&
     Claims claims = claims_in(batch_rows, owners, claim_key);
     if (claims.empty()) continue;
     store::AuditLog log(tx, store_, config_hash_);
-    store::Outbox outbox(tx, store_, sender_, log.now());
-    Tombstones tombstones = take_over(tx, store_, claims, log.now());
+    store::Transitions transitions(tx, store_, log, sender_);
+    take_over(tx, store_, transitions, claims);
+    const graph::Entity& entity = *claim_key.target->entity;
+    const store::input::Announced announced{store::audience_of(
+        store::read_subscribers(tx, store_), entity.name(), entity.config->require)};
     const std::string request_id = random_uuid();
     for (store::Claim& claim : claims) {
-      Tombstone& tombstone =
-          tombstones.emplace_back(store::create_tombstone(log, {.entity_type = claim.entity_type,
-                                                                .entity_id = claim.entity_id,
-                                                                .key = claim.key,
-                                                                .source = store::Source::expiry,
-                                                                .intent = {.reason = reason},
-                                                                .request_id = request_id}));
-      tombstone.stage = store::Stage::deleted;
-      tombstone.protocol_state = {.phase = store::Phase::cleared,
-                                  .review_at = log.now(),
-                                  .published = protocol::OwnerCommand::deleted};
+      Tombstone tombstone =
+          transitions.create({.entity_type = claim.entity_type,
+                              .entity_id = claim.entity_id,
+                              .key = claim.key,
+                              .intent = {.reason = reason},
+                              .request_id = request_id},
+                             {.source = store::Source::expiry, .purge_at = log.now()});
+      transitions.apply(tombstone, announced);
       claim.deletion = tombstone.id;
       claim.is_root = true;
-      outbox.add(store::command_event(tombstone, store::OwnerCommand::deleted));
     }
-    store::save_tombstones(tx, store_, tombstones);
+    transitions.save();
     store::save_claims(tx, store_, claims, {});
-    outbox.save();
-    log.save();
   }
 }
 

@@ -8,10 +8,9 @@
 #include "cascade/plan/plan_builder.h"
 #include "cascade/plan/statements.h"
 #include "cascade/walk/locking.h"
-#include "store/audit.h"
 #include "store/deletion_queries.h"
-#include "store/deletion_steps.h"
 #include "store/root_guards.h"
+#include "store/transitions.h"
 
 namespace sexton::erasure {
 namespace {
@@ -235,15 +234,15 @@ std::optional<std::int64_t> LargeTreePurge::confirm(const sql::Rows& reference,
       if (tombstone.key == fingerprint) id = tombstone.id;
     }
     if (id) return;
-    const store::Tombstone tombstone =
-        store::create_tombstone(log, {.entity_type = type_of(*roots_.relation.table),
-                                      .entity_id = id_of(key),
-                                      .key = fingerprint,
-                                      .source = store::Source::retention,
-                                      .intent = {.reason = reason_.reason}});
-    id = tombstone.id;
-    store::save_tombstones(tx, purge_state_.store, {tombstone});
-    log.save();
+    store::Transitions transitions(tx, purge_state_.store, log);
+    id = transitions
+             .create({.entity_type = type_of(*roots_.relation.table),
+                      .entity_id = id_of(key),
+                      .key = fingerprint,
+                      .intent = {.reason = reason_.reason}},
+                     {.source = store::Source::retention, .purge_at = log.now()})
+             .id;
+    transitions.save();
   });
   return id;
 }
@@ -258,25 +257,19 @@ std::vector<std::string> LargeTreePurge::close_tombstones() {
   const auto close = [&](sql::Transaction& tx) {
     warnings.clear();
     store::AuditLog log(tx, purge_state_.store, purge_state_.config_hash);
-    store::Tombstones tombstones =
-        store::read_tombstones(tx, purge_state_.store, ids, sql::Lock::wait);
-    std::erase_if(tombstones,
-                  [](auto& tombstone) { return tombstone.status != store::Status::confirmed; });
-    for (store::Tombstone& tombstone : tombstones) {
-      if (tombstone.stage != store::Stage::deleted) {
-        // Another run may be at work on it.
-        if (!stalled_.contains(tombstone.id)) continue;
-        tombstone.set_status(tombstone.status, log.now(),
-                             "its tree is partly deleted, and now " + stalled_.at(tombstone.id));
+    store::Transitions transitions(tx, purge_state_.store, log);
+    for (store::Tombstone& tombstone : transitions.lock(ids)) {
+      if (tombstone.stage == store::Stage::deleted) {
+        transitions.apply(tombstone, store::input::PurgeFinished{purge_state_.tombstone_ttl},
+                          {store::counts_text(tombstone.counts)});
+      } else if (stalled_.contains(tombstone.id)) {  // otherwise another run is at work on it
+        transitions.apply(tombstone,
+                          store::input::Obstructed{"its tree is partly deleted, and now " +
+                                                   stalled_.at(tombstone.id)});
         warnings.push_back(fmt::format("{}: {}", tombstone.name(), tombstone.note));
-        continue;
       }
-      tombstone.set_status(store::Status::purged, log.now());
-      tombstone.expire_at = log.now() + purge_state_.tombstone_ttl;
-      log.add(store::entry_about("purged", tombstone, store::counts_text(tombstone.counts)));
     }
-    store::save_tombstones(tx, purge_state_.store, tombstones);
-    log.save();
+    transitions.save();
   };
   if (!ids.empty()) write(close);
   drop_spent_guards();

@@ -13,6 +13,7 @@
 #include "store/claim_renaming.h"
 #include "store/deletion_queries.h"
 #include "store/install_steps.h"
+#include "store/migration.h"
 #include "store/protection.h"
 #include "store/schema.h"
 #include "store/sweeps.h"
@@ -48,11 +49,11 @@ void execute(Database& database, const std::vector<Sql>& step, const sql::Define
 
 // If an unfinished exchange were abandoned, other services would keep their rows for ever.
 void check_nobody_waits(sql::Transaction& tx, const store::Store& store) {
-  const store::Tombstones open = store::find_in_protocol(tx, store, 1);
-  if (open.empty() && !store::has_unsent_entity_events(tx, store)) return;
+  const std::optional<std::string> open = store::first_in_protocol(tx, store);
+  if (!open && !store::has_unsent_entity_events(tx, store)) return;
   throw Error(ErrorKind::refused,
-              open.empty() ? "sexton_outbox has events that are not sent"
-                           : "other services have not finished with " + open[0].name(),
+              open ? "other services have not finished with " + *open
+                   : "sexton_outbox has events that are not sent",
               "let the agent finish with the old config; `sexton status` shows what it waits for");
 }
 
@@ -135,7 +136,7 @@ void Installer::check_names() const {
 }
 
 void Installer::check_publications() {
-  if (may_publish_ || database_.is_installed()) return;
+  if (may_publish_ || (database_.is_installed() && !database_.has_old_format())) return;
   std::vector<std::string> names;
   database_.read([&](sql::Transaction& tx) {
     names = database_.store.state_dialect().publications(tx, database_.store.home());
@@ -193,7 +194,7 @@ void Installer::check_unfinished_deletions() {
         was->second.find(" as entity " + hold.entity_type) != std::string::npos)
       continue;
     throw Error(ErrorKind::refused,
-                fmt::format("{} would shield nothing under this config", hold.describe()),
+                fmt::format("{} would protect nothing under this config", hold.describe()),
                 "release it, install, and add it again");
   }
   check_held_links(database_, resolved_config_, holds);
@@ -205,7 +206,10 @@ std::vector<std::string> Installer::changes() const {
   for (const std::string& role : default_grantees_)
     lines.push_back(fmt::format("revoke the default privileges of {} on sexton_*", role));
   const bool is_stale = is_record_stale(database_, resolved_config_);
-  if (database_.is_installed() && drift_.lines.empty()) {
+  if (database_.has_old_format()) {
+    lines.push_back(fmt::format("upgrade the tables sexton_* from format {} to {}",
+                                database_.control.version, store::format_version));
+  } else if (database_.is_installed() && drift_.lines.empty()) {
     if (is_stale) lines.emplace_back("record the config's policies, archives and targets");
     return lines;
   }
@@ -237,7 +241,10 @@ std::vector<std::string> Installer::changes() const {
 std::vector<Installer::Step> Installer::steps(bool whole) const {
   const store::Store& store = database_.store;
   const sql::StateDialect& state_dialect = store.state_dialect();
-  const Step tables = whole || !database_.is_installed() ? store::creation(store) : Step();
+  const store::Names old_tables =
+      database_.is_installed() ? store::old_tables(store, database_.catalog) : store::Names();
+  const Step tables =
+      (whole && old_tables.empty()) || !database_.is_installed() ? store::creation(store) : Step();
   std::vector<Step> all{privately(store, tables)};
   if (!tables.empty()) all[0] = state_dialect.atomically(store.home(), all[0], may_publish_);
   for (const auto& [object, view] : desired_schema_.views) {
@@ -263,7 +270,19 @@ std::vector<Installer::Step> Installer::steps(bool whole) const {
     if (view_named(object) && !desired_schema_.views.contains(object))
       all.push_back(drop_view(store, object));
   }
+  Step views;
+  for (const auto& [object, view] : desired_schema_.views)
+    std::ranges::copy(view.statements, std::back_inserter(views));
+  for (const std::string& name : old_tables)
+    all.push_back(store::replace_old_table(store, name, privately(store, views)));
   return all;
+}
+
+Installer::Step Installer::new_objects() const {
+  const store::Store& store = database_.store;
+  return store.state_dialect().atomically(
+      store.home(), privately(store, store::add_missing_objects(store, database_.catalog)),
+      may_publish_);
 }
 
 Installer::Step Installer::last_step() const {
@@ -281,12 +300,16 @@ std::string Installer::script() const {
                 "run `sexton install` itself, or purge or restore those deletions first");
   }
   std::vector<Step> all = steps(true);
+  if (database_.has_old_format())
+    all.insert(all.begin(), {new_objects(), store::copy_tombstones(database_.store)});
   all.push_back(privately(database_.store, {}));
   all.push_back(last_step());
   return script_of(all);
 }
 
 std::string Installer::tables_script() const {
+  if (database_.has_old_format())
+    return script_of({store::add_missing_objects(database_.store, database_.catalog)});
   return script_of({privately(database_.store, store::creation_without_rows(database_.store))});
 }
 
@@ -310,6 +333,13 @@ void Installer::run(const std::string& operator_id) {
   }
   try {
     if (is_record_stale(database_, resolved_config_)) create_archive_folders(database_.config);
+    if (database_.has_old_format()) {
+      execute(database_, new_objects(), definer_);
+      database_.write_alone([&](sql::Transaction& tx) {
+        const store::AuditLog lock = database_.audit_log(tx);
+        for (const Sql& statement : store::copy_tombstones(database_.store)) tx.execute(statement);
+      });
+    }
     for (const Step& step : steps(false))
       execute(database_, privately(database_.store, step), definer_);
   } catch (const sql::Failure& failure) {
@@ -340,6 +370,7 @@ Uninstaller::Uninstaller(Database& database) : database_(database) {
   database.read([&](sql::Transaction& tx) {
     triggers_ = database.store.trigger_dialect().triggers(tx, database.store.home());
     if (!database.is_installed()) return;
+    store::expect_current_format(database.control);
     check_idle(tx);
     objects_ = store::read_objects(tx, database.store);
     audit_entries_ = store::audit_head(tx, database.store).first;

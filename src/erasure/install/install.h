@@ -40,6 +40,7 @@ class Installer {
   void check_unfinished_deletions();
   std::string script_of(const std::vector<Step>& all) const;
   std::vector<Step> steps(bool whole) const;
+  Step new_objects() const;  // of an upgrade
   Step last_step() const;
 
   Database& database_;

@@ -57,7 +57,7 @@ def test_deletions_and_events_that_are_held_up(fleet):
     fleet.settle()
     users.run("erase", "user", 1)
     assert alerts(users.sexton) == set()
-    change = "UPDATE sexton_tombstone SET purge_at = %s, changed_at = %s"
+    change = "UPDATE sexton_batch SET purge_at = %s, changed_at = %s"
     users.db.execute(change, [ago(days=31), ago(minutes=6)])
     assert alerts(users.sexton) == {"tombstones_overdue", "stream_delay_seconds"}
     users.db.execute(change, [ago(), ago()])

@@ -77,7 +77,8 @@ def test_a_removal_that_is_killed_is_finished_later(db, sexton, faulty):
             shutil.rmtree(sexton.folder / name)
             shutil.copytree(sexton.folder / "saved" / name, sexton.folder / name)
         db.execute("DELETE FROM sexton_claim")
-        db.execute("DELETE FROM sexton_tombstone")
+        db.execute("DELETE FROM sexton_batch")
+        db.execute("DELETE FROM sexton_deletion")
         db.execute("INSERT OR IGNORE INTO users VALUES (2)")
         return SteppedRun(faulty, *ERASE[1:-1], command="erase")
 

@@ -1,12 +1,12 @@
 """Lists of IDs, undoing a whole command, the printed install, and trees at full size."""
 
 import re
-import subprocess
 
 import pytest
 
 from forum import Forum
 from program import finish
+from scripts import play_script
 from watching import log_of
 
 LISTS = {
@@ -71,21 +71,6 @@ def test_a_command_from_stdin_is_undone_whole(sexton, users):
     sexton.run("restore", "--request", request, "--yes").expect(0)
     assert users() == [2]
     sexton.run("restore", "--request", "none", "--yes").expect(3)
-
-
-def play_script(db, script):
-    if db.server.family == "sqlite":
-        db.driver.executescript(script)
-    elif db.server.family == "postgres":
-        subprocess.run(
-            ["psql", "-Xq1v", "ON_ERROR_STOP=1", db.url], input=script, text=True, check=True
-        )
-    else:
-        server, login = db.server, db.server.owner
-        address = [f"-h{server.host}", f"-P{server.port}", f"-u{login.user}", f"-p{login.password}"]
-        subprocess.run(
-            ["mariadb", "--no-defaults", *address, db.name], input=script, text=True, check=True
-        )
 
 
 def test_the_printed_install_does_the_same_and_can_run_twice(db, sexton):

@@ -207,14 +207,14 @@ def test_a_silent_service_is_named_and_can_be_retired(fleet):
     users.run("erase", "user", 1)
     lender = credit(fleet)
     fleet.settle(users, lender)
-    users.db.execute(f"UPDATE sexton_tombstone SET changed_at = {LONG_AGO}, purge_at = {LONG_AGO}")
+    users.db.execute(f"UPDATE sexton_batch SET changed_at = {LONG_AGO}, purge_at = {LONG_AGO}")
     assert "service orders has been silent since 2020" in users.alerts()
     assert "require" in users.run("stream", "retire", "credit", code=3).stderr
     assert "orders" in users.run("stream", "retire", "order", code=3).stderr
     users.run("uninstall", code=3)
     users.run("stream", "retire", "orders", "--reason", "switched off")
     fleet.settle(users, lender)
-    users.run("receipt", "user", 1)
+    users.run("receipt", "user", 1, code=3)
     assert "switched off" in users.run("audit").stdout
 
 
@@ -274,12 +274,10 @@ def test_its_own_tables_are_kept_small(fleet):
     fleet.settle()
     events = fleet.events()
     for each in (users, orders):
-        each.db.execute(f"UPDATE sexton_outbox SET created_at = {LONG_AGO}")
-        each.db.execute(f"UPDATE sexton_tombstone SET expire_at = {LONG_AGO}")
-        for table in ("answer", "notice"):
-            each.db.execute(f"UPDATE sexton_{table} SET changed_at = {LONG_AGO}")
+        each.db.execute(f"UPDATE sexton_batch SET expire_at = {LONG_AGO}")
+        each.db.execute(f"UPDATE sexton_answer SET changed_at = {LONG_AGO}")
         each.run("purge")
-        for table in ("outbox", "tombstone", "claim", "answer", "notice"):
+        for table in ("outbox", "tombstone", "claim", "answer"):
             assert each.db.value(f"SELECT count(*) FROM sexton_{table}") == 0, table
     orders.db.execute("INSERT INTO orders VALUES (13, 1, 0)")
     fleet.send(*events)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "store/tombstones.h"
+
+// The rows of sexton_move, by which guards tell the agent that a claimed row has changed. A guard
+// writes a deletion's id when one of its rows moves, and minus that id when its entity's ID is
+// reused.
+namespace sexton::store {
+
+// Starts a marking, which takes account of every row of these deletions that has moved so far.
+void forget_moves(sql::Transaction& tx, const Store& store, const Ids& deletions);
+
+// Returns some purged deletions whose ID a new row has taken.
+Ids find_reused(sql::Transaction& tx, const Store& store);
+void forget_reuse(sql::Transaction& tx, const Store& store, Ids deletions);
+
+}  // namespace sexton::store
