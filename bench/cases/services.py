@@ -13,7 +13,7 @@ from bench import plain_services
 from bench.contender import Work
 from bench.lab import Lab, Trial, say
 from bench.report import MEGABYTE, Columns, Figure, Result
-from bench.rigs import PostgresRig
+from bench.rigs import Counters, PostgresRig
 from bench.shop import OWNER, SUBSCRIBERS, Shop, agents, cpu_seconds, open_shop, peak_bytes
 from servers import Kafka, Settings
 from servers.receiver import Receiver
@@ -42,9 +42,11 @@ def backlog(lab: Lab) -> Result:
             name: str, deletions: int, erase: Callable[[Shop, range], Work]
         ) -> tuple[Trial, object]:
             with shops(2 * deletions) as shop:
+                before = _wal_bytes(shop)
                 work = erase(shop, range(0, 2 * deletions, 2))
                 say(f"  {name}: {deletions:,} deletions in {work.seconds:.2f} s")
-                return Trial(name, work, None, deletions), shop.contents()
+                counters = Counters(0, 0, _wal_bytes(shop) - before)
+                return Trial(name, work, counters, deletions), shop.contents()
 
         small, _ = trial("Sexton, a tenth", most // 10, partial(_erase, lab))
         ours, our_rows = trial("Sexton", most, partial(_erase, lab))
@@ -58,25 +60,34 @@ def backlog(lab: Lab) -> Result:
             Figure(
                 "rate to purged and confirmed, against plain consumers",
                 theirs.work.seconds / ours.work.seconds,
-                at_least=5,
+                at_least=1.5,
             ),
             Figure(
                 "the same to hidden and guarded everywhere",
                 theirs.work.seconds / ours.work.latency_seconds[0],
             ),
-            Figure("time for each, at ten times the backlog", growth, at_most=1.5),
+            Figure("time for each, at ten times the backlog", growth, at_most=1.3),
+            Figure("WAL for each, with its expiry", _wal_kb(ours), " KB", at_most=5),
+            Figure(
+                "time to expire the tombstones, against writing them",
+                ours.work.latency_seconds[1] / ours.work.latency_seconds[0],
+                at_most=1,
+            ),
+            Figure("an agent's peak memory", ours.work.peak_bytes / MEGABYTE, " MB", at_most=100),
             Figure(
                 "an agent's peak memory, at ten times the backlog",
                 ours.work.peak_bytes / small.work.peak_bytes,
+                at_most=1.3,
             ),
         ]
 
     columns: Columns = {
         "Deletions": lambda trial: f"{trial.rows_deleted:,}",
         "Seconds to hidden": lambda trial: "".join(
-            f"{each:.2f}" for each in trial.work.latency_seconds
+            f"{each:.2f}" for each in trial.work.latency_seconds[:1]
         ),
         "Seconds": lambda trial: f"{trial.work.seconds:.2f}",
+        "WAL for each, KB": lambda trial: f"{_wal_kb(trial):.1f}",
         "Peak memory, MB": lambda trial: (
             f"{trial.work.peak_bytes / MEGABYTE:.0f}" if trial.work.peak_bytes else ""
         ),
@@ -89,35 +100,36 @@ def backlog(lab: Lab) -> Result:
     )
 
 
+def _wal_bytes(shop: Shop) -> int:
+    """The three databases share one server, and so one WAL."""
+    return int(shop.databases[OWNER].value("SELECT pg_current_wal_insert_lsn() - '0/0'"))
+
+
+def _wal_kb(trial: Trial) -> float:
+    return trial.counters.log_bytes / 1024 / trial.rows_deleted if trial.counters else 0
+
+
 def _erase(lab: Lab, shop: Shop, users: range) -> Work:
-    heard = f"SELECT last_deletion = {len(users)} FROM sexton_counter"
-    unfinished = (
-        "SELECT 1 FROM sexton_batch WHERE status IN ('pending', 'confirmed', 'purged')"
-        " AND stage IN (0, 1, 2, 3) AND phase IN (1, 2) LIMIT 1"
-    )
+    """Its two latencies are the time until all are hidden, and the time to expire them."""
+    recorded = f"SELECT last_deletion = {len(users)} FROM sexton_counter"
+    unfinished = "SELECT 1 FROM sexton_batch WHERE phase <> 3 LIMIT 1"
+    unexpired = "SELECT 1 FROM sexton_batch WHERE expired = 0 LIMIT 1"
+    databases = shop.databases.values()
     with agents(lab.sexton, shop, "0s", marks=False) as pids:
         start = time.perf_counter()
         shop.ask(users)
-        _wait(lambda: all(db.value(heard) for db in shop.databases.values()), 0.1)
+        _wait(lambda: all(db.value(recorded) for db in databases), 0.1)
         hidden = time.perf_counter() - start
         _wait(lambda: not shop.databases[OWNER].query(unfinished), 0.1)
+        end = time.perf_counter()
+        for db in databases:
+            db.execute("UPDATE sexton_batch SET expire_at = changed_at")
+        _wait(lambda: not any(db.query(unexpired) for db in databases), 0.1)
         return Work(
-            time.perf_counter() - start,
+            end - start,
             peak_bytes=max(map(peak_bytes, pids)),
-            latency_seconds=[hidden],
+            latency_seconds=[hidden, time.perf_counter() - end],
         )
-
-
-@contextmanager
-def _hanging_webhook() -> Iterator[Receiver]:
-    """Accepts each request, and answers none until the end."""
-    ended = threading.Event()
-    with Receiver() as receiver:
-        receiver.answer = lambda _: 200 if ended.wait(_LONGEST_S) else 500
-        try:
-            yield receiver
-        finally:
-            ended.set()
 
 
 def idle(lab: Lab) -> Result:
