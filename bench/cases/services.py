@@ -132,6 +132,18 @@ def _erase(lab: Lab, shop: Shop, users: range) -> Work:
         )
 
 
+@contextmanager
+def _hanging_webhook() -> Iterator[Receiver]:
+    """Accepts each request, and answers none until the end."""
+    ended = threading.Event()
+    with Receiver() as receiver:
+        receiver.answer = lambda _: 200 if ended.wait(_LONGEST_S) else 500
+        try:
+            yield receiver
+        finally:
+            ended.set()
+
+
 def idle(lab: Lab) -> Result:
     deletions = max(round(200 * lab.options.scale), 3)
     dice, seconds = random.Random(1), []
