@@ -7,6 +7,7 @@
 A server dies with the process that started it, even if that process is killed.
 """
 
+from servers.debezium import Debezium
 from servers.kafka import Kafka
 from servers.mysql import MySql
 from servers.pgbouncer import PgBouncer
@@ -29,6 +30,7 @@ __all__ = [
     "ENGINES",
     "Database",
     "DatabaseError",
+    "Debezium",
     "Kafka",
     "Login",
     "MySql",

@@ -26,15 +26,22 @@ def conda_bin(package: str) -> Path:
 
 def kafka_classpath() -> str:
     """The jars that pom.xml names, which are fetched on first use."""
-    pom = Path(__file__).with_name("pom.xml")
+    return _classpath("kafka", Path(__file__).with_name("pom.xml"))
 
+
+def debezium_classpath() -> str:
+    """The same for Kafka Connect and Debezium."""
+    return _classpath("debezium", Path(__file__).with_name("debezium.pom.xml"))
+
+
+def _classpath(name: str, pom: Path) -> str:
     def fetch(folder: Path) -> None:
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
         command = ["mvn", "--quiet", "--batch-mode", f"--file={pom}", goal]
         subprocess.run([*command, f"-DoutputDirectory={folder}"], check=True, umask=0o022)
 
     digest = hashlib.sha256(pom.read_bytes()).hexdigest()[:12]
-    return f"{_cached(_cache() / 'kafka' / digest, fetch)}/*"
+    return f"{_cached(_cache() / name / digest, fetch)}/*"
 
 
 def _cached(folder: Path, make: Callable[[Path], None]) -> Path:
