@@ -65,7 +65,7 @@ DeletionPublisher::DeletionPublisher(const store::Store& store, store::EventSend
     if (!entity.is_owned()) continue;
     cascade::ClaimKey& target = keys_.emplace_back(
         cascade::make_claim_key(entity.key, entity.config->place, store.dialect()));
-    target.entity = &entity;
+    target.set_entity(entity, store.dialect());
     for (std::size_t node = 0; node < plan.nodes.size(); ++node) {
       if (!graph::overlaps(plan.nodes[node].relation, entity.key.relation)) continue;
       claim_keys_.push_back(cascade::read_claim_key(builder, node, target));
