@@ -29,7 +29,7 @@ constexpr Duration most_rounding = std::chrono::minutes(1);
 // The application may delete the row itself in the transaction that asks.
 bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity& named) {
   cascade::RootKeys root_keys = model.root_keys_at(*model.point_of(named.entity->name()));
-  root_keys.keys.add_fingerprinted(named.key, 1);
+  root_keys.keys.add_fingerprinted(named.key, root_keys.keys.width());
   return std::ranges::any_of(
       model.plan.nodes[root_keys.node].steps, [&](const cascade::Step& step) {
         if (step.key != root_keys.step->key || step.link->action == graph::Action::restrict)
@@ -39,6 +39,10 @@ bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity&
                    .at(0, 0)
                    .integer() > 0;
       });
+}
+
+std::string qualified_id(const Request& request) {
+  return qualify(request.intent.tenant_id, request.entity_id);
 }
 
 // Turns one batch of requests into tombstones.
@@ -60,7 +64,7 @@ class RequestBatch {
         set_aside(request, "the config has no such entity");
       } else if (!point->entity->is_owned()) {
         set_aside(request, "another service owns that entity");
-      } else if (const auto fault = fault_in(*point->entity, request.entity_id)) {
+      } else if (const auto fault = fault_in(*point->entity, qualified_id(request))) {
         set_aside(request, "the ID " + *fault);
       } else {
         by_entity[point->entity].push_back(&request);
@@ -76,12 +80,17 @@ class RequestBatch {
  private:
   void record(const graph::Entity& entity, const std::vector<const Request*>& some) {
     std::vector<std::string> ids;
-    for (const Request* request : some) ids.push_back(request->entity_id);
+    for (const Request* request : some) ids.push_back(qualified_id(*request));
     std::vector<NamedEntity> named_entities = look_up(tx_, &run_.store(), entity, ids);
     for (std::size_t i = 0; i < some.size(); ++i) {
       NamedEntity& named = named_entities[i];
       named.is_requested = false;
       const bool is_captured = some[i]->source == Source::capture;
+      if (named.has_wrong_tenant) {
+        set_aside(*some[i], some[i]->intent.tenant_id.empty() ? "that entity needs a tenant_id"
+                                                              : "that ID is not this tenant's");
+        continue;
+      }
       if (named.has_duplicates) {
         set_aside(*some[i], "several rows have that ID");
         continue;

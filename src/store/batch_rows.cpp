@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/entity_id.h"
 #include "protocol/counts_json.h"
 #include "store/table_name.h"
 
@@ -61,7 +62,8 @@ std::vector<sql::StateTable> batch_tables() {
             {"tenant_id", Type::text},
             {"reason", Type::text},
             {"key_value", Type::bytes, required},
-            {"deleted_at", Type::time, required}},
+            {"deleted_at", Type::time, required},
+            {"tenant_scoped", Type::integer}},  // NULL if the tenant is only a label
            {"id"},
            {{{"delete_event_id"}, true},
             {{"entity_type", "entity_id"}},
@@ -114,20 +116,23 @@ const Names& batch_columns() {
 
 void read_identity(Fields fields, Tombstone& tombstone) {
   Intent& intent = tombstone.intent;
+  std::optional<std::int64_t> is_scoped;
   fields >> tombstone.id >> tombstone.batch >> tombstone.entity_type >> tombstone.entity_id >>
       tombstone.event_id >> tombstone.request_id >> tombstone.root_event_id >> intent.operator_id >>
       intent.causation_id >> intent.tenant_id >> intent.reason >> tombstone.key >>
-      tombstone.deleted_at;
+      tombstone.deleted_at >> is_scoped;
+  if (is_scoped) tombstone.entity_id = EntityId{intent.tenant_id, tombstone.entity_id}.qualified();
   if (tombstone.request_id.empty()) tombstone.request_id = tombstone.event_id;
 }
 
 void write_identity(Values& values, const Tombstone& tombstone) {
   const Intent& intent = tombstone.intent;
-  values << tombstone.id << tombstone.batch << tombstone.entity_type << tombstone.entity_id
-         << tombstone.event_id
+  const EntityId id = split_id(tombstone.entity_id);
+  values << tombstone.id << tombstone.batch << tombstone.entity_type << id.id << tombstone.event_id
          << (tombstone.request_id == tombstone.event_id ? std::string() : tombstone.request_id)
          << tombstone.root_event_id << intent.operator_id << intent.causation_id << intent.tenant_id
-         << intent.reason << bytes(tombstone.key) << tombstone.deleted_at;
+         << intent.reason << bytes(tombstone.key) << tombstone.deleted_at
+         << (id.tenant ? std::optional<std::int64_t>(1) : std::nullopt);
 }
 
 Batch read_batch(Fields fields) {

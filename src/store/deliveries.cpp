@@ -8,6 +8,7 @@
 #include <set>
 
 #include "sql/inspector.h"
+#include "store/entity_columns.h"
 #include "store/reviews.h"
 #include "store/schema.h"
 #include "store/table_name.h"
@@ -34,9 +35,8 @@ Entities open_deletions_of(sql::Transaction& tx, const Store& store, const Deliv
   }
   Entities open;
   for (const auto& [type, some] : ids) {
-    const Sql these("entity_type = {} AND entity_id IN {}", sql::Value::text(type),
-                    store.list(some));
-    for (const Tombstone& tombstone : find_by_identity(tx, store, these)) {
+    for (const Tombstone& tombstone :
+         find_by_identity(tx, store, may_have_ids(store, type, some))) {
       if (tombstone.status != Status::purged && tombstone.status != Status::restored)
         open.emplace(std::pair(tombstone.entity_type, tombstone.entity_id), tombstone);
     }

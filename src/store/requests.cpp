@@ -1,5 +1,6 @@
 #include "store/requests.h"
 
+#include "store/entity_columns.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
@@ -37,14 +38,16 @@ std::vector<Request> lock_unread_requests(sql::Transaction& tx, const Store& sto
 std::vector<Request> unread_requests_after(sql::Transaction& tx, const Store& store,
                                            const std::string& entity_type, std::int64_t after,
                                            std::int64_t limit) {
-  const sql::Rows rows = tx.query(
-      Sql("SELECT id, entity_id FROM {} WHERE status = 'new' AND entity_type = {} AND id > {}"
-          " ORDER BY id LIMIT {}",
-          store.table("request"), sql::Value::text(entity_type), Sql::number(after),
-          Sql::number(limit)));
+  const sql::Rows rows =
+      tx.query(Sql("SELECT id, entity_id, tenant_id FROM {} WHERE status = 'new' AND entity_type = "
+                   "{} AND id > {}"
+                   " ORDER BY id LIMIT {}",
+                   store.table("request"), sql::Value::text(entity_type), Sql::number(after),
+                   Sql::number(limit)));
   std::vector<Request> requests(rows.size());
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    Fields(rows, row) >> requests[row].id >> requests[row].entity_id;
+    Fields(rows, row) >> requests[row].id >> requests[row].entity_id >>
+        requests[row].intent.tenant_id;
   }
   return requests;
 }
@@ -52,10 +55,9 @@ std::vector<Request> unread_requests_after(sql::Transaction& tx, const Store& st
 std::optional<Instant> first_requested_at(sql::Transaction& tx, const Store& store,
                                           const std::string& entity_type,
                                           const std::string& entity_id) {
-  const sql::Rows row = tx.query(
-      Sql("SELECT min(created_at) FROM {} WHERE entity_type = {} AND entity_id = {}"
-          " AND status = 'new'",
-          store.table("request"), sql::Value::text(entity_type), sql::Value::text(entity_id)));
+  const sql::Rows row =
+      tx.query(Sql("SELECT min(created_at) FROM {} WHERE {} AND status = 'new'",
+                   store.table("request"), may_have_ids(store, entity_type, {entity_id})));
   std::optional<Instant> at;
   Fields(row, 0) >> at;
   return at;

@@ -34,7 +34,8 @@ std::int64_t count_rejected_requests(sql::Transaction& tx, const Store& store);
 std::vector<Request> lock_unread_requests(sql::Transaction& tx, const Store& store,
                                           std::int64_t limit);
 
-// Reads the next page of one entity type's new requests. Sets only `id` and `entity_id`.
+// Reads the next page of one entity type's new requests. Sets only `id`, `entity_id` and the
+// tenant.
 std::vector<Request> unread_requests_after(sql::Transaction& tx, const Store& store,
                                            const std::string& entity_type, std::int64_t after,
                                            std::int64_t limit);

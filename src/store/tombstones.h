@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/counts.h"
+#include "base/entity_id.h"
 #include "protocol/deletion_state.h"
 #include "store/store.h"
 
@@ -32,7 +33,7 @@ struct Tombstone : protocol::DeletionState {
   std::int64_t batch =
       0;  // the first id of those that it was recorded with; zero until it is saved
   std::string entity_type;  // for a root that retention found too large, its table's label
-  std::string entity_id;
+  std::string entity_id;    // qualified; its tenant, if any, is also that of `intent`
   std::string event_id;
   std::string request_id;     // shared by all that one command started
   std::string root_event_id;  // set if it was published as a dependent of another deletion
@@ -45,7 +46,7 @@ struct Tombstone : protocol::DeletionState {
   ServiceCounts services;  // once finished: the same, with the entities that it took
 
   // `user 42`
-  std::string name() const { return entity_type + ' ' + entity_id; }
+  std::string name() const { return entity_type + ' ' + describe_id(entity_id); }
 };
 
 using Tombstones = std::vector<Tombstone>;

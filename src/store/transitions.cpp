@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/entity_id.h"
 #include "base/ids.h"
 #include "sql/inspector.h"
 #include "store/batches.h"
@@ -40,6 +41,7 @@ Tombstone Transitions::create(NewDeletion deletion, const input::Recorded& recor
   tombstone.request_id = deletion.request_id.empty() ? tombstone.event_id : deletion.request_id;
   tombstone.root_event_id = std::move(deletion.root_event_id);
   tombstone.intent = std::move(deletion.intent);
+  if (auto tenant = split_id(tombstone.entity_id).tenant) tombstone.intent.tenant_id = *tenant;
   tombstone.key = std::move(deletion.key);
   tombstone.deleted_at = std::min(deletion.at.value_or(now_), now_);
   apply(tombstone, recorded, {std::move(detail)});

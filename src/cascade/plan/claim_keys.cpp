@@ -28,13 +28,10 @@ void ClaimKey::set_entity(const graph::Entity& named, const sql::Dialect& dialec
 
 ClaimKey make_claim_key(const graph::End& end, const Place& place, const sql::Dialect& dialect) {
   const std::int64_t id = graph::point_id(end);
-  const sql::Column& first = *end.columns.front();
   return {
       .id = id,
       .own = {.place = place, .from = end, .to = end},
-      .row_key = expression(fmt::format("sexton_key{}", id), graph::key_text(dialect, end, end)),
-      .entity_id =
-          expression("sexton_id", dialect.state_dialect().text_of(first, sql::column(first)))};
+      .row_key = expression(fmt::format("sexton_key{}", id), graph::key_text(dialect, end, end))};
 }
 
 std::optional<store::Claim> ClaimKeyAtNode::claim(const Node& owner, const sql::Rows& rows,

@@ -36,8 +36,9 @@ void list(Context& context, erasure::Database& database, std::optional<std::int6
           std::optional<std::int64_t> limit) {
   const std::int64_t most = limit.value_or(most_entries);
   const std::vector<std::string>& words = context.arguments().operands;
-  const app::AuditPage page = words.empty() ? app::read_audit_page(database, after, most)
-                                            : app::search_audit(database, words[0], words[1]);
+  const app::AuditPage page =
+      words.empty() ? app::read_audit_page(database, after, most)
+                    : app::search_audit(database, words[0], read_id(context.arguments(), words[1]));
   const auto& [last, entries] = page;
   std::vector<std::vector<std::string>> rows{
       {"entry", "time", "action", "entity", "by", "reason", "detail"}};
@@ -60,7 +61,8 @@ void audit(Context& context) {
   const auto limit = context.arguments()["--limit"];
   const auto most = limit ? std::optional(limit->count(1, most_entries)) : std::nullopt;
   const std::size_t operands = context.arguments().operands.size();
-  if (operands == 1 || (operands == 2 && (after || limit || context.arguments().has("--verify")))) {
+  if (operands == 1 || (operands == 0 && context.arguments().has("--tenant")) ||
+      (operands == 2 && (after || limit || context.arguments().has("--verify")))) {
     throw Error(ErrorKind::usage, "a search takes an entity and its ID, and no other option",
                 "as in `sexton audit user 42`");
   }
@@ -80,7 +82,8 @@ Command audit_command() {
                            .help = "an entity and its ID, to show only its entries",
                            .least = 0,
                            .most = 2},
-      .options = {{"--verify", "", "check the whole chain of hashes"},
+      .options = {tenant_option(),
+                  {"--verify", "", "check the whole chain of hashes"},
                   {"--after", "N", "start after this entry; default so as to end with the last"},
                   {"--limit", "N", "show this many entries; default 100,000"}},
       .footer = audit_footer,
