@@ -65,6 +65,13 @@ std::vector<SourceCondition> read_conditions(const Field& when) {
   return conditions;
 }
 
+// Another service's entity has a tenant only if every link to it has one.
+bool has_tenant(const Entity& entity, const Config& config) {
+  if (entity.table) return entity.tenant.has_value();
+  return std::ranges::all_of(
+      config.links, [&](const Link& link) { return link.entity != entity.name || link.tenant; });
+}
+
 Source read_one_source(const Field& item, const Config& config) {
   const auto topic = item.find("topic");
   const Field field = item.about(topic ? "source " + quote_input(topic->written()) : "source");
@@ -92,6 +99,10 @@ Source read_one_source(const Field& item, const Config& config) {
   if (source.format == Format::cloudevents) source.id = "/subject";
   if (const auto id = field["id"]) source.id = read_pointer(*id);
   if (const auto tenant = field["tenant"]) source.tenant = read_pointer(*tenant);
+  if (!source.tenant && source.format != Format::debezium && has_tenant(entity, config)) {
+    throw source.place.error("tenant is missing, and the entity is identified by tenant and ID",
+                             "point to the tenant in the message, as in `tenant: /tenantId`");
+  }
   if (mark && source.format != Format::debezium)
     throw source.place.error("mark needs format: debezium");
   if (mark && entity.is_owned()) {

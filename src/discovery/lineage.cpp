@@ -4,60 +4,27 @@
 
 #include <algorithm>
 
+#include "discovery/tail.h"
 #include "store/subscribers.h"
-#include "transport/stream.h"
 
 namespace sexton::discovery {
 namespace {
 
 constexpr std::int64_t most_events = 50'000;
-constexpr std::size_t page_size = 1000;
 
-// Reads the newest events of the stream, the same number from each partition.
-class Tail {
- public:
-  explicit Tail(transport::Stream& stream) : stream_(stream) {
-    const transport::Extents extents = stream.extents();
-    for (const auto& [partition, extent] : extents) {
-      from_[partition] = std::max(extent.first, extent.end - most_events / std::ssize(extents));
-      until_[partition] = extent.end;
-      is_whole_ &= from_[partition] == extent.first;
-    }
-  }
-
-  bool is_whole() const { return is_whole_; }
-
-  // Visits the announcements, and the events about the entities in `wanted`.
-  void visit(const store::Names& wanted, const std::function<void(const protocol::Event&)>& take) {
-    const auto is_behind = [&](const auto& entry) { return entry.second < until_.at(entry.first); };
-    for (transport::Offsets at = from_; std::ranges::any_of(at, is_behind);) {
-      transport::Page page = stream_.read(at, until_, page_size);
-      for (const transport::Record& record : page.records) {
-        if (const auto event = decode(record, wanted)) take(*event);
-      }
-      if (page.next == at) return;
-      at = std::move(page.next);
-    }
-  }
-
- private:
-  // An event that cannot be decoded is skipped.
-  static std::optional<protocol::Event> decode(const transport::Record& record,
-                                               const store::Names& wanted) {
+// Visits the announcements, and the events about the entities in `wanted`. An event that cannot be
+// decoded is skipped.
+void visit_events(Tail& tail, const store::Names& wanted,
+                  const std::function<void(const protocol::Event&)>& take) {
+  tail.visit([&](const transport::Record& record) {
     try {
-      std::optional<protocol::Event> event = protocol::decode(record.payload, wanted);
-      if (event && !record.sender.empty() && record.sender != event->service) return std::nullopt;
-      return event;
+      const std::optional<protocol::Event> event = protocol::decode(record.payload, wanted);
+      if (event && (record.sender.empty() || record.sender == event->service)) take(*event);
     } catch (const protocol::Malformed&) {
-      return std::nullopt;
+      return;
     }
-  }
-
-  transport::Stream& stream_;
-  transport::Offsets from_;
-  transport::Offsets until_;
-  bool is_whole_ = true;
-};
+  });
+}
 
 void add_own(const config::Config& config, Lineage& lineage) {
   for (const config::Entity& entity : config.entities) {
@@ -71,7 +38,7 @@ void add_own(const config::Config& config, Lineage& lineage) {
 
 // A service's latest announcement wins. Retiring a service here counts as an announcement.
 void read_announcements(Tail& tail, store::Subscribers& subscribers, Lineage& lineage) {
-  tail.visit({}, [&](const protocol::Event& event) {
+  visit_events(tail, {}, [&](const protocol::Event& event) {
     if (!event.is_announcement()) return;
     for (const std::string& type : event.owned_types)
       lineage.flows[type].owners.insert(event.service);
@@ -86,7 +53,7 @@ void count_deletions(Tail& tail, Lineage& lineage) {
   for (const auto& [type, flow] : lineage.flows) wanted.push_back(type);
   std::map<std::string, std::pair<std::string, std::string>> deletions;  // type and root, by ID
   std::set<std::pair<std::string, std::string>> answers;
-  tail.visit(wanted, [&](const protocol::Event& event) {
+  visit_events(tail, wanted, [&](const protocol::Event& event) {
     if (event.command == store::OwnerCommand::none && event.reply == store::Reply::none) return;
     Flow& flow = lineage.flows.at(event.entity_type);
     if (event.command == store::OwnerCommand::deleted) {
@@ -131,7 +98,8 @@ Lineage read_lineage(erasure::Database& database) {
         [&](sql::Transaction& tx) { subscribers = store::read_subscribers(tx, database.store); });
   try {
     std::optional<Tail> tail;
-    if (stream->exists()) read_announcements(tail.emplace(*stream), subscribers, lineage);
+    if (stream->exists())
+      read_announcements(tail.emplace(*stream, most_events), subscribers, lineage);
     add_subscribers(subscribers, database.config.service, lineage);
     if (!tail) return lineage;
     count_deletions(*tail, lineage);
