@@ -8,6 +8,7 @@
 #include "discovery/entity_tree.h"
 #include "erasure/archives/plan.h"
 #include "erasure/enqueue_deliveries.h"
+#include "erasure/hiding.h"
 #include "erasure/requests.h"
 #include "erasure/restore.h"
 
@@ -52,6 +53,7 @@ store::Ids parse_ids(const std::string& name, const std::vector<std::string>& te
 
 std::unique_ptr<erasure::Erasure> plan_erasure(erasure::Run& run,
                                                const erasure::EraseCommand& order) {
+  run.drift().expect_not_stopped(order.entity);
   try {
     return std::make_unique<erasure::Erasure>(run, order);
   } catch (const Error& error) {
@@ -63,9 +65,21 @@ std::unique_ptr<erasure::Erasure> plan_erasure(erasure::Run& run,
 }
 
 Json plan_json(const erasure::Run& run, const erasure::Erasure& planned) {
-  const std::string entity = planned.named_entities().front().entity->name();
+  const graph::Entity& entity = *planned.named_entities().front().entity;
+  const erasure::Hiding hiding =
+      erasure::hiding_of(run.database.config, run.database.catalog, entity);
+  const graph::Graph& graph = *run.model().plan.graph;
+  const graph::Relations tree = graph::deleted_with(graph, {entity.key.relation});
+  std::vector<std::string> at_request;
+  for (const graph::Link& link : graph.links) {
+    if (link.at_request && graph::is_among(tree, link.to.relation))
+      at_request.push_back(graph::describe(link.from));
+  }
   return {{"entities", planned.named_entities().size()},
-          {"archives", erasure::describe_on_erase(run.database, run.model(), entity)}};
+          {"archives", erasure::describe_on_erase(run.database, run.model(), entity.name())},
+          {"hides", !hiding.by.empty()},
+          {"hiding", hiding.by.empty() ? hiding.advice : "hidden by " + hiding.by},
+          {"at_request", at_request}};
 }
 
 Outcome run_passes(erasure::Run& run, const std::function<void()>& passes) {

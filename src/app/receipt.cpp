@@ -42,7 +42,9 @@ Json checked_json(const erasure::Receipt& receipt) {
 ReceiptCheck::ReceiptCheck(erasure::Database& database, const std::string& entity,
                            const std::string& id)
     : run_(installed(database), {}, true) {
-  run_.check_drift();
+  const erasure::DriftReport drift = erasure::find_drift(database, run_.model());
+  if (drift.kind == erasure::DriftReport::Kind::config) throw drift.error();
+  drift.expect_not_stopped(entity);
   receipt_ = erasure::make_receipt(run_, entity, id);
 }
 

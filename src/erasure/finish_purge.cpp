@@ -44,6 +44,7 @@ class PurgeFinisher {
         return tombstone.status != Status::confirmed || tombstone.stage != store::Stage::deleted;
       });
       if (rounds == 0) inherit_claims(run_, tombstones_);
+      leave_stopped();
       if (run_.database.config.guards && !tombstones_.empty()) wait_for_open_writers();
       if (tombstones_.empty()) return;
       ids = delete_late_rows();
@@ -55,6 +56,17 @@ class PurgeFinisher {
   }
 
  private:
+  // Drift may hide late rows, so such a deletion cannot be called purged.
+  void leave_stopped() {
+    const std::map<std::string, std::string>& stopped = run_.drift().stopped;
+    std::map<std::int64_t, std::string> causes;
+    std::erase_if(tombstones_, [&](const Tombstone& each) {
+      if (stopped.contains(each.entity_type)) causes[each.id] = stopped.at(each.entity_type);
+      return causes.contains(each.id);
+    });
+    note_blocked(run_, causes);
+  }
+
   // Waits for the transactions that were open. Leaves in `tombstones_` those that wait no longer.
   void wait_for_open_writers() {
     if (std::ranges::any_of(tombstones_,

@@ -203,7 +203,7 @@ Sql Mark::clear(std::int64_t undo) const {
 }
 
 Sql Mark::is_ours(std::int64_t undo) const {
-  return equals({}, written(undo));
+  return undo == set_by_application ? is_set() : equals({}, written(undo));
 }
 
 }  // namespace sexton::erasure

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,9 @@ namespace sexton::erasure {
 // In the conditions, `row` is a prefix for the column, such as `NEW.`.
 class Mark {
  public:
+  // The undo value of a mark that the application set while the row was live.
+  static constexpr std::int64_t set_by_application = std::numeric_limits<std::int64_t>::max() - 1;
+
   // Throws a usage error if the column cannot hold the values. See also `expect_unambiguous`.
   Mark(const sql::Table& table, const config::Mark& config, const Place& place,
        const sql::Dialect& dialect);

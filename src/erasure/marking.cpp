@@ -8,10 +8,12 @@
 #include "cascade/delete/batch_sizer.h"
 #include "cascade/plan/statements.h"
 #include "cascade/walk/tree_walk.h"
+#include "erasure/at_request.h"
 #include "erasure/enqueue_deliveries.h"
 #include "erasure/locked_deletions.h"
 #include "erasure/release.h"
 #include "erasure/shared_values.h"
+#include "erasure/soft_deletes.h"
 #include "sql/inspector.h"
 #include "store/deletion_queries.h"
 #include "store/moves.h"
@@ -41,6 +43,7 @@ class Marker {
   // Returns the deletions that are not marked yet, because some of their rows are locked.
   store::Ids run(const store::Ids& ids) {
     begin(ids);
+    restore_undone(run_, tombstones_);
     if (tombstones_.empty()) return {};
     const auto is_claimed = [&](std::size_t family) {
       return std::ranges::any_of(model_.points_at_nodes, [&](const ClaimPointAtNode& each) {
@@ -61,6 +64,10 @@ class Marker {
       claim_all(rest, shared);
     }
     release_unseen();
+    if (!claims_only_) {
+      for (const std::int64_t id : delete_at_request(run_, store::ids_of(tombstones_)))
+        locked_.insert(id);
+    }
     end();
     return {locked_.begin(), locked_.end()};
   }
@@ -145,6 +152,7 @@ class Marker {
     std::map<std::int64_t, Claims> by_undo;
     for (std::size_t row = 0; row < rows.size(); ++row) {
       store::Claim& claim = claims.at(rows.at(row, 0).integer());
+      if (is_applications_own(point, claim)) continue;
       if (rows.at(row, 1).integer() == 0 || !seen.insert(claim.row_key).second) continue;
       claim.mark = point.mark->undo(now, rows.at(row, 2).integer() == 1);
       by_undo[*claim.mark].push_back(claim);
@@ -159,6 +167,14 @@ class Marker {
     return marked;
   }
 
+  // If the mark of such a row is clear, the application has just undone its soft delete.
+  bool is_applications_own(const ClaimPoint& point, const store::Claim& claim) const {
+    const store::Tombstone& tombstone =
+        *std::ranges::lower_bound(tombstones_, claim.deletion, {}, &store::Tombstone::id);
+    return tombstone.source == store::Source::mark && point.entity != nullptr &&
+           point.entity->name() == tombstone.entity_type && claim.key == tombstone.key;
+  }
+
   void note_skipped(sql::Transaction& tx, const ClaimPoint& point, const Claims& claims,
                     const sql::Rows& locked) {
     const std::vector<std::int64_t> numbers = store::numbers_in(locked);
@@ -169,11 +185,13 @@ class Marker {
     }
   }
 
-  // Releases the claims that this marking did not renew. A first marking has no older claims.
+  // Releases the claims that this marking did not renew. A first marking has no older claims, and
+  // under drift a row may still belong to the deletion by a link that is stale.
   void release_unseen() {
     std::map<std::int64_t, store::Ids> by_revision;
     for (const store::Tombstone& tombstone : tombstones_) {
-      if (tombstone.revision > 1) by_revision[tombstone.revision].push_back(tombstone.id);
+      if (tombstone.revision > 1 && !run_.drift().stopped.contains(tombstone.entity_type))
+        by_revision[tombstone.revision].push_back(tombstone.id);
     }
     for (const auto& entry : by_revision) {
       const Sql is_unseen = store::is_stale_claim(entry.first);
@@ -230,6 +248,7 @@ void mark_some(Run& run, std::span<const std::int64_t> ids, bool claims_only) {
       return;
     }
     mark_some(run, ids, true);
+    delete_at_request(run, {ids[0]});
     const std::string why = fmt::format("the database refused a mark: {}", failure.what());
     run.batch([&](sql::Transaction& tx) {
       store::Transitions transitions(tx, run.store());

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "cascade/plan/statements.h"
+#include "erasure/soft_deletes.h"
 
 namespace sexton::erasure {
 namespace {
@@ -68,8 +69,14 @@ Tombstones without_rows(sql::Transaction& tx, const Run& run, const Tombstones& 
 
 std::map<std::int64_t, std::string> find_lost_rows(sql::Transaction& tx, const Run& run,
                                                    Tombstones tombstones, sql::Lock lock) {
-  std::erase_if(tombstones, [&](const Tombstone& each) { return !can_be_lost(run.model(), each); });
   std::map<std::int64_t, std::string> causes;
+  for (const Tombstone& each : tombstones) {
+    const auto stopped = run.drift().stopped.find(each.entity_type);
+    if (stopped != run.drift().stopped.end()) causes[each.id] = stopped->second;
+  }
+  for (const std::int64_t id : find_undone(tx, run.model(), tombstones, lock))
+    causes[id] = "the application has undone its soft delete, so the next pass restores it";
+  std::erase_if(tombstones, [&](const Tombstone& each) { return !can_be_lost(run.model(), each); });
   for (const store::Claim& claim : claims_without_rows(tx, run, tombstones, lock)) {
     if (claim.mark.value_or(0) < 0 || went_with_another(tx, run.store(), claim)) continue;
     causes[claim.deletion] = fmt::format(

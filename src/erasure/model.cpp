@@ -26,6 +26,32 @@ void check_conditions(const graph::Graph& graph, const ClaimPoint& point) {
   }
 }
 
+// A restore could not bring such an entity back, and other services would not know that it has
+// gone.
+void check_early_links(const graph::Graph& graph, const std::vector<graph::Entity>& entities) {
+  for (const graph::Link& link : graph.links) {
+    if (!link.at_request) continue;
+    const graph::Relations deleted = graph::deleted_with(graph, {link.from.relation});
+    for (const graph::Entity& entity : entities) {
+      if (!graph::is_among(deleted, entity.key.relation)) continue;
+      throw link.place.error(
+          fmt::format("`at: request` would delete rows of entity {} in its grace period",
+                      entity.name()),
+          "leave `at` out, or do not make that table an entity");
+    }
+  }
+}
+
+void check_mark_capture(const ClaimPoint& point, bool guards) {
+  const config::Entity& entity = *point.entity->config;
+  if (!entity.captures_mark) return;
+  if (!guards) throw entity.place.error("`capture` needs a trigger, and `guards` is false");
+  if (point.mark) return;
+  throw entity.place.error(
+      fmt::format("`capture: mark` needs a `mark` on {}", point.end().table().label),
+      "add one under `tables`");
+}
+
 bool has_columns(const sql::Table& table, const graph::End& end) {
   return std::ranges::all_of(end.columns,
                              [&](auto* each) { return table.column(each->name) != nullptr; });
@@ -94,8 +120,11 @@ Model::Model(const config::Config& config, const sql::Catalog& catalog, const gr
   if (!std::ranges::all_of(entities, &graph::Entity::has_tenant_in_key))
     read_tenants(config, catalog, dialect);
   for (ClaimPoint& point : points) {
-    if (point.entity != nullptr) assess(point);
+    if (point.entity == nullptr) continue;
+    check_mark_capture(point, config.guards);
+    assess(point);
   }
+  check_early_links(graph, entities);
 }
 
 // Null if no deletion can reach such rows.
@@ -210,7 +239,9 @@ void Model::assess(ClaimPoint& point) const {
   const auto is_beside = [&](const ClaimPointAtNode& each) {
     return each.node == node && each.point != &point;
   };
-  point.needs_marking = point.mark || !point.targets.empty() ||
+  const bool deletes_early = std::ranges::any_of(
+      plan.nodes[node].steps, [](const cascade::Step& step) { return step.link->at_request; });
+  point.needs_marking = point.mark || deletes_early || !point.targets.empty() ||
                         std::ranges::any_of(points_at_nodes, is_beside) ||
                         reaches(point, [](const ClaimPoint& each) { return each.is_claimed(); });
 }

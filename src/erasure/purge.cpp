@@ -11,6 +11,7 @@
 #include "erasure/marking.h"
 #include "erasure/missing_rows.h"
 #include "erasure/shared_values.h"
+#include "erasure/soft_deletes.h"
 #include "sql/inspector.h"
 
 namespace sexton::erasure {
@@ -29,30 +30,6 @@ constexpr int most_levels_whole = 1000;
 bool may_start(const Run& run, const Tombstone& tombstone, Instant now, bool is_caught_up) {
   return protocol::may_start_purge(tombstone, now, run.database.config.stream.has_value(),
                                    is_caught_up);
-}
-
-// `tombstones` has a tombstone for each owner, or one for all.
-void claim_deleted(sql::Transaction& tx, const Run& run, std::span<const Tombstone> tombstones,
-                   const cascade::BatchRows& batch_rows, const std::vector<std::uint32_t>& owners) {
-  const Model& model = run.model();
-  store::Claims claims;
-  for (const ClaimPointAtNode& each : model.points_at_nodes) {
-    if (!each.point->is_guarded() && !each.point->is_kept) continue;
-    const auto ids = batch_rows.ids(each.node);
-    for (std::size_t row = 0; row < ids.size(); ++row) {
-      const std::uint32_t owner = owners[ids[row]];
-      if (owner == cascade::no_owner || batch_rows.is_absent(ids[row])) continue;
-      const Tombstone& tombstone = tombstones[tombstones.size() == 1 ? 0 : owner];
-      auto claim =
-          each.claim(model.plan.nodes[each.node], batch_rows.rows(each.node), row, tombstone);
-      const bool is_root =
-          claim && claim->entity_type == tombstone.entity_type && claim->key == tombstone.key;
-      if (claim && !is_root) claims.push_back(std::move(*claim));
-    }
-  }
-  drop_shared_values(tx, model, claims);
-  store::save_claims(tx, run.store(), claims, {});
-  enqueue_purged(tx, run.store(), model, tombstones, batch_rows, owners);
 }
 
 // Checks, confirms and deletes whole trees in one transaction, so that a restore comes wholly
@@ -143,6 +120,7 @@ class Purger {
     run_.database.read([&](sql::Transaction& tx) {
       tombstones = store::read_tombstones(tx, run_.store(), deletions, sql::Lock::none);
     });
+    restore_undone(run_, tombstones);
     for (const Tombstone& tombstone : tombstones) {
       if (tombstone.is_pending() && tombstone.protocol_state.phase != store::Phase::agreeing)
         pending.push_back(tombstone.id);
@@ -214,7 +192,8 @@ class Purger {
       store::Transitions transitions(tx, run_.store());
       tombstones = transitions.lock({id});
       for (Tombstone& each : tombstones) {
-        if (may_start(run_, each, transitions.now(), run_.is_caught_up(tx)))
+        if (may_start(run_, each, transitions.now(), run_.is_caught_up(tx)) &&
+            find_lost_rows(tx, run_, {each}, sql::Lock::wait).empty())
           transitions.apply(each, store::input::PurgeStarted());
       }
       transitions.save();
@@ -244,6 +223,33 @@ class Purger {
 };
 
 }  // namespace
+
+void claim_deleted(sql::Transaction& tx, const Run& run, std::span<const Tombstone> tombstones,
+                   const cascade::BatchRows& batch_rows, const std::vector<std::uint32_t>& owners,
+                   bool is_early) {
+  const Model& model = run.model();
+  store::Claims claims;
+  for (const ClaimPointAtNode& each : model.points_at_nodes) {
+    const ClaimPoint& point = *each.point;
+    if (!point.is_kept && !(is_early ? point.is_claimed() : point.is_guarded())) continue;
+    const auto ids = batch_rows.ids(each.node);
+    for (std::size_t row = 0; row < ids.size(); ++row) {
+      const std::uint32_t owner = owners[ids[row]];
+      if (owner == cascade::no_owner || batch_rows.is_absent(ids[row])) continue;
+      const Tombstone& tombstone = tombstones[tombstones.size() == 1 ? 0 : owner];
+      auto claim =
+          each.claim(model.plan.nodes[each.node], batch_rows.rows(each.node), row, tombstone);
+      const bool is_root =
+          claim && claim->entity_type == tombstone.entity_type && claim->key == tombstone.key;
+      if (claim && is_early) claim->revision = store::Claim::last_revision;
+      if (claim && !is_root) claims.push_back(std::move(*claim));
+    }
+  }
+  drop_shared_values(tx, model, claims);
+  store::save_claims(tx, run.store(), claims,
+                     is_early ? store::Names{"revision", "mark"} : store::Names());
+  enqueue_purged(tx, run.store(), model, tombstones, batch_rows, owners);
+}
 
 void purge(Run& run, const store::Ids& deletions) {
   Purger(run).run(with_on_erase(run, deletions));

@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "config/value.h"
+#include "erasure/at_request.h"
 #include "erasure/enqueue_deliveries.h"
 #include "erasure/missing_rows.h"
 #include "erasure/named_entities.h"
 #include "erasure/release.h"
+#include "erasure/soft_deletes.h"
 #include "store/deletion_queries.h"
 
 namespace sexton::erasure {
@@ -179,6 +181,21 @@ class Restorer {
   store::Ids ids_;
 };
 
+// Says what the restore of these deletions has not brought back.
+void warn_of_losses(Run& run, const store::Ids& deletions) {
+  warn_of_lost_documents(run, deletions);
+  std::vector<std::string> lines;
+  run.database.read([&](sql::Transaction& tx) {
+    const Tombstones tombstones =
+        store::read_tombstones(tx, run.store(), deletions, sql::Lock::none);
+    lines = describe_losses(tombstones);
+    for (const Tombstone& each : still_soft_deleted(tx, run.model(), tombstones))
+      lines.push_back(each.name() +
+                      " keeps the mark that the application set, since it was not live before");
+  });
+  std::ranges::move(lines, std::back_inserter(run.summary.warnings));
+}
+
 void note_refusal(Run& run, const Tombstone& tombstone, const std::string& cause) {
   run.summary.blocked.push_back({tombstone.name(), cause});
   if (tombstone.note == cause) return;
@@ -194,7 +211,7 @@ void finish_some(Run& run, std::span<const Tombstone> tombstones) {
   try {
     Restorer(run, store::ids_of({tombstones.begin(), tombstones.end()})).finish();
     run.summary.restored += std::ssize(tombstones);
-    warn_of_lost_documents(run, store::ids_of({tombstones.begin(), tombstones.end()}));
+    warn_of_losses(run, store::ids_of({tombstones.begin(), tombstones.end()}));
   } catch (const sql::Failure& failure) {
     if (!failure.is_refusal()) throw;
     if (tombstones.size() == 1) {
@@ -268,7 +285,7 @@ void restore(Run& run, const store::Ids& deletions, const store::Intent& intent)
     restorer.finish();
   }
   run.summary.restored += std::ssize(deletions);
-  warn_of_lost_documents(run, deletions);
+  warn_of_losses(run, deletions);
 }
 
 void finish_restores(Run& run) {

@@ -46,11 +46,6 @@ Run::Run(Database& connected, std::shared_ptr<const ErasurePlan> plan, const cas
             &fence_},
       dispatcher_(database.config, database.env, *database.db, database.store, limits.max_time) {}
 
-void Run::check_drift() const {
-  const DriftReport found = find_drift(database, model());
-  if (found.kind == DriftReport::Kind::config || !found.stopped.empty()) throw found.error();
-}
-
 void Run::batch(const std::function<Counts(sql::Transaction&)>& work) {
   Counts counts;
   Duration started{};

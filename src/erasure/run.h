@@ -38,7 +38,6 @@ class Run {
   const cascade::BatchContext& work() const { return work_; }
   std::optional<double> max_rate() const { return rules_.max_rate; }
 
-  void check_drift() const;
   const DriftReport& drift() const { return plan_->drift(); }
 
   // Runs one transaction, after waiting for the throttles. Halts the run if Sexton is paused.

@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::array<std::string_view, 6> status_names{"pending", "blocked",   "confirmed",
                                                        "purged",  "restoring", "restored"};
-constexpr std::array<std::string_view, 8> source_names{"command", "request", "capture", "retention",
-                                                       "expiry",  "stream",  "imposed", "repeat"};
+constexpr std::array<std::string_view, 9> source_names{
+    "command", "request", "capture", "retention", "expiry", "stream", "imposed", "repeat", "mark"};
 
 template <typename Enum, typename List>
 Enum enumerator(const List& names, const std::string& name) {

@@ -31,6 +31,7 @@ enum class Source : std::uint8_t {
   stream,     // another service's deletion
   imposed,    // the same, of an entity whose row has gone already
   repeat,     // a command for an entity that is purged already
+  mark,       // the application's own soft delete, which it may undo
 };
 
 // How far a deletion has got among the services. The numbers are stored.

@@ -91,6 +91,13 @@ bool delete_some_claims(sql::Transaction& tx, const Store& store, const Ids& del
   return std::ssize(claims) == limit;
 }
 
+void forget_root_marks(sql::Transaction& tx, const Store& store, const Ids& deletions) {
+  in_parts(deletions, list_size, [&](auto part) {
+    tx.execute(Sql("UPDATE {} SET mark = NULL WHERE deletion IN {} AND is_root = 1 AND mark >= 0",
+                   store.table("claim"), store.list(part)));
+  });
+}
+
 Claims claims_on(sql::Transaction& tx, const Store& store, std::int64_t target,
                  const std::vector<std::string>& row_keys, sql::Lock lock) {
   Claims claims;

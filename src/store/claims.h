@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,6 +27,9 @@ struct Claim {
   // Values of `mark` on the claim of an entity that has no row. They say why it has none.
   static constexpr std::int64_t never_had_row = -1;
   static constexpr std::int64_t row_was_deleted = -2;
+
+  // The `revision` of a claim on a row that went at the request, which no marking will see again.
+  static constexpr std::int64_t last_revision = std::numeric_limits<std::int64_t>::max();
 };
 
 using Claims = std::vector<Claim>;
@@ -39,6 +43,9 @@ void delete_claims(sql::Transaction& tx, const Store& store, const Claims& claim
 // Deletes up to `limit` claims of these deletions, and returns whether more may be left.
 bool delete_some_claims(sql::Transaction& tx, const Store& store, const Ids& deletions,
                         std::int64_t limit);
+
+// Makes the marks of these deletions' own entities the application's, which no restore clears.
+void forget_root_marks(sql::Transaction& tx, const Store& store, const Ids& deletions);
 
 // Returns every deletion's claims on these rows.
 Claims claims_on(sql::Transaction& tx, const Store& store, std::int64_t target,

@@ -165,8 +165,9 @@ std::vector<std::string> show_effects(const sql::Dialect& dialect, const Plan& p
         continue;
       }
       const std::string when = link.when.show(dialect.traits().quote);
-      lines.push_back(fmt::format("{} {} -> {}{}", action_name(link), graph::describe(link.from),
-                                  link.to.table().label, when.empty() ? "" : " when " + when));
+      lines.push_back(fmt::format("{} {} -> {}{}{}", action_name(link), graph::describe(link.from),
+                                  link.to.table().label, when.empty() ? "" : " when " + when,
+                                  link.at_request ? ", at once and for good (at: request)" : ""));
     }
     for (const Step& step : plan.nodes[index].collects) {
       lines.push_back(fmt::format("collect {} when its last referrer in {} goes",

@@ -39,13 +39,13 @@ std::pair<sql::Rows, std::vector<std::uint32_t>> absent_rows(const Plan& plan,
                                                              const RootKeys& root_keys,
                                                              const sql::Rows& found) {
   const Node& node = plan.nodes[root_keys.node];
-  std::vector<bool> present(root_keys.keys.size());
+  std::vector<bool> present(root_keys.keys.size(), root_keys.skips_absent);
   for (std::size_t row = 0; row < found.size(); ++row)
     present.at(found.at(row, 0).integer()) = true;
   sql::Rows rows(node.columns.size());
   std::vector<std::uint32_t> owners;
   std::vector<sql::Cell> cells(rows.width());
-  if (node.member_at) {
+  if (node.member_at && !root_keys.skips_absent) {
     cells[*node.member_at] = {sql::Storage::text, root_keys.step->near().table().member_id};
   }
   for (std::size_t key = 0; key < present.size(); ++key) {

@@ -25,6 +25,9 @@ struct RootKeys {
 
   // Whether `restrict` links apply to a row that is already deleted.
   bool absent_is_restricted = false;
+
+  // If set, a key that has no row stands for nothing, and its dependents are not looked for.
+  bool skips_absent = false;
 };
 
 Tenants tenants_of(const std::vector<RootKeys>& root_keys);

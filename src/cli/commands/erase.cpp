@@ -10,6 +10,7 @@
 #include "cli/render/stream_view.h"
 #include "config/id_list.h"
 #include "erasure/archives/plan.h"
+#include "erasure/hiding.h"
 #include "erasure/operations.h"
 
 namespace sexton::cli {
@@ -18,7 +19,7 @@ namespace {
 constexpr const char* erase_footer = R"(Examples:
   What would go with user 42. This only reads, and needs no install:
     sexton erase user 42 --dry-run
-  Hide them now, and purge them after the grace period:
+  Mark them now, and purge them after the grace period:
     sexton erase user 42 --reason "ticket 1234"
   A spreadsheet's column, with no grace period:
     sexton erase user --ids-from closed.csv --id-column "User ID" --purge)";
@@ -83,14 +84,19 @@ Page plan_of(const Session& session, const erasure::Run& run, const erasure::Era
       named_entities.size() > 1
           ? fmt::format(" and {} more", with_commas(std::ssize(named_entities) - 1))
           : "";
+  const erasure::Hiding hiding =
+      erasure::hiding_of(session.database.config, session.database.catalog, entity);
   const std::string when =
       purge ? "now and for good"
-            : fmt::format("hidden now, and purged after {}", format_duration(entity.config->grace));
+            : fmt::format("{}, and purged after {}",
+                          hiding.by.empty() ? "not hidden" : "hidden now by " + hiding.by,
+                          format_duration(entity.config->grace));
   const cascade::Plan& plan = run.model().plan;
   std::vector<std::string> effects = cascade::show_effects(
       session.database.db->dialect(), plan, plan.roots.at(&entity - run.entities().data()));
   std::ranges::move(erasure::describe_on_erase(session.database, run.model(), entity.name()),
                     std::back_inserter(effects));
+  if (!purge && !hiding.advice.empty()) effects.push_back(hiding.advice);
   return plan_page(session.url,
                    fmt::format("Erase {}{}: {}", named_entities.front().name(), others, when),
                    effects);
@@ -129,7 +135,7 @@ void erase(Context& context) {
 
 Command erase_command() {
   return {.name = "erase",
-          .summary = "Hide an entity and all that hangs from it, and later remove it for good",
+          .summary = "Delete an entity and all that depends on it, after a grace period",
           .operands = Operands{.name = "ENTITY",
                                .help = "an entity of the config, and then its IDs",
                                .least = 1},

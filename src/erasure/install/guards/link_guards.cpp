@@ -111,7 +111,7 @@ void guard_link(TriggerSet& set, const graph::Link& link, const ClaimPoint& poin
     update.then +=
         Sql(" AND ({} OR NOT {})", set.changed(link.from.columns), when_holds(link, old_row));
   }
-  const Sql refuses = refuses_references(set, point, viewed);
+  const Sql refuses = link.at_request ? Sql() : refuses_references(set, point, viewed);
   refuse_inserts(set, link, read, narrowed(check, refuses));
   set.add_for_values(link.from.relation, Event::update, read, narrowed(update, refuses));
   if (refuses.empty() || !needs_marking(set, link)) return;
