@@ -122,6 +122,7 @@ Model::Model(const config::Config& config, const sql::Catalog& catalog, const gr
   for (ClaimPoint& point : points) {
     if (point.entity == nullptr) continue;
     check_mark_capture(point, config.guards);
+    captures_marks |= point.entity->config->captures_mark;
     assess(point);
   }
   check_early_links(graph, entities);

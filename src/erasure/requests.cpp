@@ -8,6 +8,7 @@
 #include "cascade/walk/batch_rows.h"
 #include "cascade/walk/tree_walk.h"
 #include "erasure/hourly_limit.h"
+#include "erasure/soft_deletes.h"
 #include "erasure/tombstone_expiry.h"
 #include "store/protection.h"
 #include "store/requests.h"
@@ -74,6 +75,7 @@ class RequestBatch {
     store::delete_request_claims(tx_, run_.store(), ids);
     store::delete_requests(tx_, run_.store(), done_);
     recorded = writer_.save();
+    store::save_claims(tx_, run_.store(), adopted_marks_, {"mark"});
     is_over_cap = writer_.is_over_cap();
   }
 
@@ -82,6 +84,7 @@ class RequestBatch {
     std::vector<std::string> ids;
     for (const Request* request : some) ids.push_back(qualified_id(*request));
     std::vector<NamedEntity> named_entities = look_up(tx_, &run_.store(), entity, ids);
+    const std::vector<MarkState> marks = read_marks(entity, named_entities);
     for (std::size_t i = 0; i < some.size(); ++i) {
       NamedEntity& named = named_entities[i];
       named.is_requested = false;
@@ -100,9 +103,45 @@ class RequestBatch {
         set_aside(*some[i], "there is no such row, and nothing refers to it");
         continue;
       }
-      writer_.add(named, {some[i]->source, {}, some[i]->intent, some[i]->created_at});
-      done_.push_back(some[i]->id);
+      add(named, *some[i], marks[i]);
     }
+  }
+
+  // The rows are not locked, since the application's trigger may be waiting for their requests.
+  std::vector<MarkState> read_marks(const graph::Entity& entity,
+                                    const std::vector<NamedEntity>& named_entities) const {
+    const ClaimPoint& point = *run_.model().point_of(entity.name());
+    std::vector<MarkState> states(named_entities.size(), MarkState::no_row);
+    if (!entity.config->captures_mark) return states;
+    sql::Rows keys(entity.key.columns.size());
+    std::vector<std::size_t> places;
+    for (std::size_t i = 0; i < named_entities.size(); ++i) {
+      if (!named_entities[i].exists) continue;
+      keys.add_fingerprinted(named_entities[i].key, keys.width());
+      places.push_back(i);
+    }
+    const auto found = read_mark_states(tx_, run_.model(), point, keys, sql::Lock::none);
+    for (std::size_t i = 0; i < places.size(); ++i) states[places[i]] = found[i];
+    return states;
+  }
+
+  void add(const NamedEntity& named, const Request& request, MarkState mark) {
+    const bool is_soft_delete = request.source == Source::mark;
+    if (is_soft_delete && !named.entity->config->captures_mark)
+      return set_aside(request, "the config does not capture that entity's mark");
+    if (is_soft_delete && mark == MarkState::in_doubt)
+      return set_aside(request, "its mark is not a time that has passed");
+    done_.push_back(request.id);
+    if (is_soft_delete && mark == MarkState::not_set) return;
+    const auto id = writer_.add(named, {request.source, {}, request.intent, request.created_at});
+    const bool is_own = !named.own || named.own->id != id || named.own->source == Source::mark;
+    if (!id || !request.was_live || mark != MarkState::set || !is_own) return;
+    adopted_marks_.push_back({.deletion = *id,
+                              .target = graph::point_id(named.entity->key),
+                              .row_key = named.row_key,
+                              .key = named.key,
+                              .is_root = true,
+                              .mark = Mark::set_by_application});
   }
 
   void set_aside(const Request& request, const std::string& why) {
@@ -114,6 +153,7 @@ class RequestBatch {
   sql::Transaction& tx_;
   TombstoneWriter writer_;
   store::Ids done_;
+  store::Claims adopted_marks_;  // which `sexton restore` will clear
 
  public:
   std::vector<Request> requests;

@@ -16,6 +16,22 @@ Sql from_holds(const Store& store, const std::string& entity_type, const Sql& ro
              store.table("hold"), sql::Value::text(entity_type), row_key);
 }
 
+// Deletes the unread requests that meet `condition` and have one of these claims, with their
+// claims.
+std::vector<Sql> withdraw_requests(const Store& store, const Sql& these, const Sql& condition) {
+  const Sql claim = store.table("claim");
+  const Sql request = store.table("request");
+  return {Sql("DELETE FROM {} WHERE {} AND id IN (SELECT -deletion FROM {} WHERE {})", request,
+              condition, claim, these),
+          Sql("DELETE FROM {} WHERE {} AND deletion < 0 AND NOT EXISTS"
+              " (SELECT 1 FROM {} AS sexton_r WHERE sexton_r.id = -deletion)",
+              claim, these, request)};
+}
+
+Sql is_pending_soft_delete() {
+  return Sql("coalesce(sexton_t.source, '') = 'mark' AND NOT {}", purge_has_started());
+}
+
 }  // namespace
 
 Sql claims_on_row(std::int64_t target, const Sql& row_key) {
@@ -107,14 +123,36 @@ Sql request_capture(const Store& store, const std::string& entity_type, const Sq
 
 std::vector<Sql> withdraw_capture(const Store& store, std::int64_t target, const Sql& row_key,
                                   const Sql& session) {
-  const Sql claim = store.table("claim");
-  const Sql request = store.table("request");
-  const Sql these = has_row_key(target, row_key);
-  return {Sql("DELETE FROM {} WHERE session_id = {} AND id IN (SELECT -deletion FROM {} WHERE {})",
-              request, session, claim, these),
-          Sql("DELETE FROM {} WHERE {} AND deletion < 0 AND NOT EXISTS"
-              " (SELECT 1 FROM {} AS sexton_r WHERE sexton_r.id = -deletion)",
-              claim, these, request)};
+  return withdraw_requests(store, has_row_key(target, row_key), Sql("session_id = {}", session));
+}
+
+Sql request_soft_delete(const Store& store, const std::string& entity_type, const Sql& entity_id,
+                        const Sql& was_live) {
+  return Sql(
+      "INSERT INTO {} (entity_type, entity_id, source)"
+      " VALUES ({}, {}, CASE WHEN {} THEN 'mark' ELSE 'mark_over' END)",
+      store.table("request"), sql::Value::text(entity_type), entity_id, was_live);
+}
+
+Sql is_soft_delete(const Store& store) {
+  return Sql(
+      "({} OR sexton_c.deletion < 0 AND EXISTS (SELECT 1 FROM {} AS sexton_q"
+      " WHERE sexton_q.id = -sexton_c.deletion AND sexton_q.source IN ('mark', 'mark_over')))",
+      is_pending_soft_delete(), store.table("request"));
+}
+
+Sql may_be_undone(const Store& store) {
+  return Sql(
+      "({} AND EXISTS (SELECT 1 FROM {} AS sexton_m WHERE sexton_m.deletion = sexton_c.deletion))",
+      is_pending_soft_delete(), store.table("move"));
+}
+
+std::vector<Sql> undo_soft_delete(const Store& store, std::int64_t target, const Sql& row_key) {
+  std::vector<Sql> statements = withdraw_requests(store, has_row_key(target, row_key),
+                                                  Sql("source IN ('mark', 'mark_over')"));
+  statements.push_back(record_move(
+      store, sql::all_of({claims_on_row(target, row_key), is_root(), has_tombstone()})));
+  return statements;
 }
 
 Sql claim_request(const Store& store, std::int64_t target, const std::string& entity_type,

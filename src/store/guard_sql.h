@@ -49,6 +49,19 @@ sql::Sql request_capture(const Store& store, const std::string& entity_type,
 std::vector<sql::Sql> withdraw_capture(const Store& store, std::int64_t target,
                                        const sql::Sql& row_key, const sql::Sql& session);
 
+// Inserts the request for a captured soft delete. `was_live` is a condition on the row before it.
+sql::Sql request_soft_delete(const Store& store, const std::string& entity_type,
+                             const sql::Sql& entity_id, const sql::Sql& was_live);
+
+// Conditions on a claim: that its deletion is a soft delete which the application may still undo,
+// and that the application may just have done so.
+sql::Sql is_soft_delete(const Store& store);
+sql::Sql may_be_undone(const Store& store);
+
+// Deletes the unread requests of a row's soft delete, and asks the agent to look at its deletion.
+std::vector<sql::Sql> undo_soft_delete(const Store& store, std::int64_t target,
+                                       const sql::Sql& row_key);
+
 // Claims the entity of a new request, in a trigger on `request_table`. `id` is the entity's key.
 sql::Sql claim_request(const Store& store, std::int64_t target, const std::string& entity_type,
                        const sql::Column& id);

@@ -31,6 +31,8 @@ std::vector<Request> lock_unread_requests(sql::Transaction& tx, const Store& sto
         intent.operator_id >> intent.causation_id >> intent.tenant_id >> intent.reason >> source >>
         request.created_at;
     if (source == name_of(Source::capture)) request.source = Source::capture;
+    request.was_live = source == "mark";
+    if (request.was_live || source == "mark_over") request.source = Source::mark;
   }
   return requests;
 }

@@ -16,7 +16,8 @@ struct Request {
   std::string entity_type;
   std::string entity_id;
   Intent intent;
-  Source source = Source::request;  // or `capture`
+  Source source = Source::request;  // or `capture` or `mark`
+  bool was_live = false;            // for `mark`: the row had its live value before the soft delete
   std::optional<Instant> created_at;
 };
 

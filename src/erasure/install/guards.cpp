@@ -16,6 +16,7 @@ std::vector<sql::Trigger> make_triggers(const Model& model, const store::Store& 
     if (point.entity != nullptr) follow_holds(set, point);
     if (point.is_claimed()) guard_rows(set, point);
     if (point.entity != nullptr && point.entity->config->capture) capture(set, point);
+    if (point.entity != nullptr && point.entity->config->captures_mark) capture_mark(set, point);
   }
   for (const graph::Link& link : model.plan.graph->links) {
     const ClaimPoint* point = model.point(point_id(link.to));

@@ -31,6 +31,27 @@ void capture(TriggerSet& set, const ClaimPoint& point) {
            .statements = guard_sql::withdraw_capture(set.store, point.id, key, session)});
 }
 
+void capture_mark(TriggerSet& set, const ClaimPoint& point) {
+  if (!point.mark) return;
+  const Mark& mark = *point.mark;
+  const sql::Column& id = point.entity->column();
+  const bool needs_search_path = has_foreign_type(both(point.end().columns, {&mark.column()}));
+  set.add(point.end().relation, after, Event::update,
+          {.first = Sql("{} AND NOT {} AND {} IS NOT NULL", mark.is_set(new_row),
+                        mark.is_set(old_row), value_in(new_row, id)),
+           .statements = {guard_sql::request_soft_delete(
+               set.store, point.entity->name(),
+               set.state_dialect.text_of(id, value_in(new_row, id)), mark.is_clear(old_row))},
+           .needs_search_path = needs_search_path});
+  const Sql key = set.own_key(point, old_row);
+  set.add(point.end().relation, after, Event::update,
+          {.first = Sql("{} AND NOT {}", mark.is_set(old_row), mark.is_set(new_row)),
+           .probe = guard_sql::claims_on_row(point.id, key),
+           .then = guard_sql::is_root(),
+           .statements = guard_sql::undo_soft_delete(set.store, point.id, key),
+           .needs_search_path = needs_search_path});
+}
+
 // Makes the guards apply from the commit of a request, before any run has read it.
 void claim_requests(TriggerSet& set) {
   std::map<std::string, Sql> inserts;

@@ -20,8 +20,10 @@ void guard_link(TriggerSet& set, const graph::Link& link, const ClaimPoint& poin
                 const graph::Relations& viewed);
 void guard_redaction(TriggerSet& set, const graph::Link& link, const ClaimPoint& point);
 
-// capture.cpp: the application's DELETE becomes a request, and a request claims its entity.
+// capture.cpp: the application's DELETE or soft delete becomes a request, and a request claims its
+// entity.
 void capture(TriggerSet& set, const ClaimPoint& point);
+void capture_mark(TriggerSet& set, const ClaimPoint& point);
 void claim_requests(TriggerSet& set);
 
 }  // namespace sexton::erasure::guards

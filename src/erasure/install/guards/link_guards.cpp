@@ -105,6 +105,9 @@ void guard_link(TriggerSet& set, const graph::Link& link, const ClaimPoint& poin
                   " is deleted, so {} cannot refer to {}", graph::describe(link.from),
                   point.entity != nullptr ? "that" : "its row of " + link.to.table().label)};
   check.needs_search_path = !link.when.empty();
+  // The transaction that undoes a soft delete may go on to use the entity.
+  if (set.model.captures_marks)
+    check = narrowed(check, Sql("NOT {}", guard_sql::may_be_undone(set.store)));
   Check update = check;
   update.first = set.changed(inputs);
   if (when_counts) {

@@ -51,6 +51,8 @@ Check refusal_of_changes(const TriggerSet& set, const ClaimPoint& point, bool la
     revives =
         Sql("{} AND NOT ({}) AND {}", point.mark->is_clear(new_row), point.mark->is_clear(old_row),
             sees_moves ? is_root_or_stays : guard_sql::is_root());
+    if (set.model.captures_marks)
+      revives += Sql(" AND NOT {}", guard_sql::is_soft_delete(set.store));
   }
   const Sql is_purged_entity("{} AND {}", guard_sql::purge_has_started(), is_root_or_stays);
   Sql is_frozen = sql::any_of(
