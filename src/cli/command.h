@@ -45,6 +45,8 @@ Command graph_command();
 Command retain_command();
 Command install_command();
 Command uninstall_command();
+Command guards_command();
+Command reset_command();
 Command erase_command();
 Command restore_command();
 Command purge_command();

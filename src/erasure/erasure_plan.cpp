@@ -5,6 +5,7 @@
 #include "archive/archive.h"
 #include "graph/conditions.h"
 #include "graph/remote.h"
+#include "store/guard_state.h"
 
 namespace sexton::erasure {
 namespace {
@@ -14,6 +15,13 @@ graph::Graph checked_graph(Database& database) {
   graph::Graph graph = graph::build(database.config, database.catalog, database.db->dialect());
   graph::check_conditions(*database.db, database.config, database.catalog);
   return graph;
+}
+
+std::vector<graph::Entity> entities_in(const Database& database) {
+  std::vector<graph::Entity> entities = graph::entities_of(database.config, database.catalog);
+  for (graph::Entity& entity : entities)
+    entity.key_changes_unseen |= store::guards_are_off(database.control);
+  return entities;
 }
 
 Database& prepared_for(ErasurePlan::Purpose purpose, Database& database) {
@@ -42,7 +50,7 @@ std::unique_ptr<cascade::Protection> protect(Database& database,
 
 ResolvedConfig::ResolvedConfig(Database& database, bool is_protected)
     : graph(checked_graph(database)),
-      entities(graph::entities_of(database.config, database.catalog)),
+      entities(entities_in(database)),
       protection(is_protected ? protect(database, *this) : nullptr),
       model(database.config, database.catalog, graph, entities,
             protection ? protection->keep_rules() : std::vector<const cascade::KeepRule*>(),

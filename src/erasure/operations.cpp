@@ -10,6 +10,7 @@
 #include "erasure/archives/plan.h"
 #include "erasure/archives/removal.h"
 #include "erasure/finish_purge.h"
+#include "erasure/late_search.h"
 #include "erasure/marking.h"
 #include "erasure/missing_rows.h"
 #include "erasure/purge.h"
@@ -256,6 +257,7 @@ void do_ready_work(Run& run, Duration patience, bool retry) {
   const bool has_news = run.summary.requested > 0 || run.database.config.stream;
   if (run.limits.max_rows && has_news) preview_purge(run);
   if (retry) run.attempt([&] { finish_restores(run); });
+  run.attempt([&] { search_for_late_rows(run, patience); });
   for_each_due(run, false, [&](store::Tombstones due) {
     std::erase_if(due, [&](const store::Tombstone& tombstone) {
       return !retry &&

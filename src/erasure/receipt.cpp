@@ -13,6 +13,7 @@
 #include "erasure/repeats.h"
 #include "sql/inspector.h"
 #include "store/existence_queries.h"
+#include "store/guard_state.h"
 #include "store/subscribers.h"
 
 namespace sexton::erasure {
@@ -227,7 +228,7 @@ Receipt make_receipt(Run& run, const std::string& entity, const std::string& id)
   note_archives(run, *point, receipt);
   note_services(run, receipt);
   note_targets(receipt);
-  if (!run.database.config.guards) {
+  if (!run.database.config.guards || store::guards_are_off(run.database.control)) {
     receipt.unchecked.emplace_back(
         "writes that are under way or still to come, since the guards are off");
   }

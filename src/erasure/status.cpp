@@ -7,9 +7,11 @@
 
 #include "erasure/holds.h"
 #include "erasure/hourly_limit.h"
+#include "erasure/install/guards_off.h"
 #include "sql/inspector.h"
 #include "store/answers.h"
 #include "store/deletion_queries.h"
+#include "store/guard_state.h"
 #include "targets/failed_deliveries.h"
 
 namespace sexton::erasure {
@@ -157,6 +159,7 @@ Overview overview_of(Database& database) {
           "more deletions came within an hour than the cap allows: check them, and then run "
           "`sexton resume`");
     }
+    if (store::guards_are_off(view.control)) view.alerts.emplace_back(guards_off_alert);
     view.new_requests = store::count_unread_requests(tx, database.store);
     view.rejected_requests = store::count_rejected_requests(tx, database.store);
     view.bad_requests = store::latest_rejected_requests(tx, database.store, entries_listed);

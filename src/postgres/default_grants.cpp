@@ -33,7 +33,8 @@ Sql untreated_objects(const std::string& home) {
 
 // An installation may be older than a default privilege, in which case the same privilege was
 // granted on purpose. The grants on sexton_move tell the cases apart, since only a role that erases
-// is granted anything on it.
+// is granted anything on it. The owner of a partitioned table keeps its right to execute the
+// guards.
 Sql default_grants(const std::string& home) {
   return Sql(R"(
     WITH objects AS ({})
@@ -43,7 +44,9 @@ Sql default_grants(const std::string& home) {
     FROM objects o JOIN pg_default_acl ON defaclrole = owner AND defaclnamespace IN (0, space)
         AND defaclobjtype::text = class,
       unnest(defaclacl) given, aclexplode(ARRAY[given]) p
-    WHERE acl @> given AND p.grantee <> owner AND NOT (
+    WHERE acl @> given AND p.grantee <> owner AND NOT EXISTS (
+      SELECT FROM pg_trigger t JOIN pg_class c ON c.oid = t.tgrelid
+      WHERE t.tgname = bare_name AND c.relkind = 'p' AND c.relowner = p.grantee) AND NOT (
       bare_name ~ '^sexton_(request|deleted|control|hold|lease|tombstone|deletion|batch|claim|sweep|audit|counter)$'
       AND EXISTS (SELECT FROM objects WHERE bare_name = 'sexton_move' AND (acl @> given) IS NOT TRUE))
     GROUP BY 1, 2, 3)",

@@ -81,6 +81,11 @@ struct PurgeFinished {
   Duration ttl{};
 };
 
+// Rows that refer to it were written after its purge, while a guard was not working.
+struct LateRowsFound {
+  static constexpr std::string_view name = "late rows found";
+};
+
 struct RestoreStarted {
   static constexpr std::string_view name = "restore started";
 };
@@ -147,7 +152,7 @@ struct Expired {
 using Any =
     std::variant<Recorded, Announced, Repeated, RowExpired, MarkingStarted, MarkingEnded, LockMet,
                  Obstructed, PurgeStarted, ChunkDeleted, WritersAwaited, PurgeFinished,
-                 RestoreStarted, RestoreRefused, RestoreFinished, CommandReceived, AnswerReceived,
-                 ReviewRequested, Reviewed, Republished, IdReused, Expired>;
+                 LateRowsFound, RestoreStarted, RestoreRefused, RestoreFinished, CommandReceived,
+                 AnswerReceived, ReviewRequested, Reviewed, Republished, IdReused, Expired>;
 
 }  // namespace sexton::protocol::input

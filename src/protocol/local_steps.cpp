@@ -100,6 +100,17 @@ void Stepper::operator()(const input::PurgeFinished& in) {
   effects_.audit = "purged";
 }
 
+// A deletion that has given up its ID would take the new entity's rows.
+void Stepper::operator()(const input::LateRowsFound& /*in*/) {
+  if (state_.is_id_reused || state_.is_expired) return;
+  set_status(Status::confirmed);
+  // A late row may be an entity, whose subscribers must answer before the deletion is finished.
+  if (protocol_.phase == Phase::finished) protocol_.phase = Phase::cleared;
+  ++state_.revision;
+  state_.expire_at.reset();
+  effects_.audit = "late rows found";
+}
+
 void Stepper::operator()(const input::RestoreStarted& /*in*/) {
   if (protocol_.is_open() && !state_.is_received()) {
     protocol_.published = OwnerCommand::withdrawn;

@@ -26,6 +26,7 @@ const std::vector<TransitionRule>& transition_table() {
       {input::ChunkDeleted::name, {confirmed}},
       {input::WritersAwaited::name, {confirmed}},
       {input::PurgeFinished::name, {confirmed}, {purged}},
+      {input::LateRowsFound::name, {purged}, {confirmed}},
       {input::RestoreStarted::name, {pending, blocked}, {restoring}},
       {input::RestoreRefused::name, {restoring}},
       {input::RestoreFinished::name, {restoring}, {restored}},

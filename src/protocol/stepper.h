@@ -27,6 +27,7 @@ class Stepper {
   void operator()(const input::ChunkDeleted& in);
   void operator()(const input::WritersAwaited& in);
   void operator()(const input::PurgeFinished& in);
+  void operator()(const input::LateRowsFound& in);
   void operator()(const input::RestoreStarted& in);
   void operator()(const input::RestoreRefused& in);
   void operator()(const input::RestoreFinished& in);

@@ -27,6 +27,7 @@ DueWork read_due_work(sql::Transaction& tx, const Store& store, const DueCriteri
                       now, is_locked);
   probe(due.has_new_work, "request", Sql("status = 'new'"));
   probe(due.has_new_work, "move", sql::all_of({}));
+  probe(due.has_new_work, "late_search", sql::all_of({}));
   probe(due.has_new_work, "batch",
         Sql("status IN ('pending', 'blocked') AND stage = {} AND NOT {}", recorded, is_locked));
   probe(due.has_stuck_work, "batch",

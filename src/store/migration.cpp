@@ -32,6 +32,9 @@ std::vector<Sql> add_missing_objects(const Store& store, const sql::Catalog& cat
                         std::back_inserter(statements));
       continue;
     }
+    // Of the tables that format 2 had, only this one has gained an index.
+    if (table.name == "sexton_epoch" && stored->indexes.size() < 2)
+      statements.push_back(Sql("ALTER TABLE {} ADD UNIQUE KEY (id)", store.table("epoch")));
     for (const sql::StateColumn& column : table.columns) {
       if (stored->column(column.name) != nullptr) continue;
       statements.push_back(Sql("ALTER TABLE {} ADD COLUMN {}",

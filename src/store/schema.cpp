@@ -188,7 +188,7 @@ std::vector<StateTable> core_tables(const Store& store) {
 std::vector<StateTable> feature_tables() {
   std::vector<StateTable> tables;
   for (const auto& some :
-       {orphan_tables(), retention_tables(), delivery_tables(), signal_tables()}) {
+       {orphan_tables(), retention_tables(), delivery_tables(), signal_tables(), guard_tables()}) {
     tables.insert(tables.end(), some.begin(), some.end());
   }
   return tables;

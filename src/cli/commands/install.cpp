@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/render/erasure_view.h"
+#include "store/guard_state.h"
 
 namespace sexton::cli {
 namespace {
@@ -18,8 +19,10 @@ void install(Context& context) {
   const bool only_tables = context.arguments().has("--print-tables");
   const bool print = only_tables || context.arguments().has("--print");
   Session session(context, Session::Needs::config, print);
-  erasure::Installer installer(session.database,
-                               only_tables || context.arguments().has("--subscribers-ready"));
+  erasure::Installer installer(
+      session.database,
+      {.may_publish = only_tables || context.arguments().has("--subscribers-ready"),
+       .turns_guards_on = print && store::guards_are_off(session.database.control)});
   const std::vector<std::string> changes = installer.changes();
   context.warn(installer.warnings());
   context.report(

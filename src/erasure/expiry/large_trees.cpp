@@ -101,9 +101,14 @@ std::optional<cascade::Cause> LargeTreePurge::guard(const sql::Rows& key) {
   if (text.empty()) return std::nullopt;
   const store::Tombstone root{.entity_type = type_of(end.table()), .entity_id = id_of(key)};
   try {
+    sql::Definer definer;
+    work_.run_control.insist([&] {
+      sql::Transaction tx(db_, {.read_only = true});
+      definer = store.trigger_dialect().choose_definer(tx, store.home(), {end.table().name});
+    });
     for (const sql::Trigger& each :
          store::root_guards(store, root, end.table(), key_of, text.at(0, 0)))
-      change_schema(store.trigger_dialect().create_trigger(store.home(), each));
+      change_schema(store.trigger_dialect().create_trigger(store.home(), each), definer);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::transient) throw;
     return cascade::Cause{
@@ -142,12 +147,15 @@ void LargeTreePurge::drop_spent_guards() {
   }
 }
 
-void LargeTreePurge::change_schema(const std::vector<Sql>& statements) {
+void LargeTreePurge::change_schema(const std::vector<Sql>& statements,
+                                   const sql::Definer& definer) {
   const sql::Dialect& dialect = db_.dialect();
   work_.run_control.insist([&] {
     sql::Transaction tx(db_, {.lock_wait = work_.settings.lock_wait});
-    for (const Sql& each : statements)
-      tx.execute(Sql::trusted(sql::spell(each, dialect.state_dialect(), dialect.traits().quote)));
+    for (const Sql& each : statements) {
+      const std::string text = sql::spell(each, dialect.state_dialect(), dialect.traits().quote);
+      tx.execute(Sql::trusted(dialect.trigger_dialect().with_definer(text, definer)));
+    }
     tx.commit();
   });
 }

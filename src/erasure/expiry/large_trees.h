@@ -55,7 +55,7 @@ class LargeTreePurge {
   sql::Rows key_of(const store::Tombstone& tombstone) const;
   std::optional<cascade::Cause> guard(const sql::Rows& key);
   void drop_spent_guards();
-  void change_schema(const std::vector<sql::Sql>& statements);
+  void change_schema(const std::vector<sql::Sql>& statements, const sql::Definer& definer = {});
   std::optional<std::int64_t> confirm(const sql::Rows& reference, const sql::Rows& key);
   const sql::Columns& identity() const;
   sql::Rows find(sql::Transaction& tx, const sql::Rows& key) const;

@@ -9,9 +9,12 @@
 #include "base/ids.h"
 #include "config/snapshot.h"
 #include "erasure/install/guards.h"
+#include "erasure/install/guards_off.h"
 #include "erasure/install/live_views.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
+#include "store/guard_sql.h"
+#include "store/guard_state.h"
 #include "store/root_guards.h"
 #include "store/schema.h"
 
@@ -179,12 +182,26 @@ DesiredSchema::DesiredSchema(const Database& database, const Model& model)
   for (const sql::Trigger& trigger : triggers) all += trigger.name;
   for (const auto& [name, digest] : objects) all += name + digest;
   generation = sha256(all);
+  if (store::guards_are_off(database.control)) {
+    generation = store::generation_without_guards(generation);
+    std::erase_if(triggers, [](const sql::Trigger& each) { return !is_on_own_table(each.table); });
+    for (auto& [object, view] : views) {
+      if (view.table != nullptr)
+        view.statements =
+            store.trigger_dialect().lift_live_view(store.home(), view.schema, view.name);
+    }
+    warnings.emplace_back(guards_off_alert);
+  }
   if (guards) return;
   warnings.emplace_back(
       "with `guards: false`, nothing stops a late write from reviving a deleted entity or "
       "referring to it, a purge waits for no late writer, and the audit log can be edited (though "
       "`audit "
       "--verify` shows that); have the application check sexton_deleted");
+}
+
+bool is_on_own_table(const std::string& table) {
+  return table == store::guard_sql::audit_table || table == store::guard_sql::request_table;
 }
 
 std::optional<std::pair<std::string, std::string>> view_named(const std::string& object) {
@@ -228,6 +245,7 @@ Drift::Drift(Database& database, const DesiredSchema& desired_schema) {
     lines.emplace_back("some triggers are no longer wanted");
   }
   for (const auto& [object, view] : desired_schema.views) {
+    if (view.table != nullptr && store::guards_are_off(database.control)) continue;
     if (is_in_place(view, database.catalog) && objects[object] == desired_schema.objects.at(object))
       continue;
     lines.push_back(fmt::format("the view {} is missing or out of date", view.name));

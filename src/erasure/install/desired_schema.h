@@ -10,7 +10,8 @@
 
 namespace sexton::erasure {
 
-// All that a config asks `install` to put in a database, besides the tables.
+// All that a config asks `install` to put in a database, besides the tables. While the guards are
+// off, that leaves out the triggers on the application's tables.
 struct DesiredSchema {
   struct View {
     std::string schema;
@@ -30,6 +31,9 @@ struct DesiredSchema {
   std::string generation;
   std::vector<std::string> warnings;
 };
+
+// Whether a trigger on this table watches Sexton's own data, and so stays while the guards are off.
+bool is_on_own_table(const std::string& table);
 
 // Returns the schema and name of the view that a row of sexton_object records, if it is a view.
 std::optional<std::pair<std::string, std::string>> view_named(const std::string& object);

@@ -45,18 +45,69 @@ std::string object_of(std::int64_t point) {
   return fmt::format("point {}", point);
 }
 
+// The lines of one of the objects that `describe_columns` made. Empty if there is none.
+store::Names recorded(const InstalledObjects& installed, const std::string& object) {
+  const auto found = installed.find(object);
+  return found == installed.end() ? store::Names() : store::names_in(found->second);
+}
+
+store::Names recorded(const InstalledObjects& installed, std::string_view part,
+                      std::int64_t point) {
+  return recorded(installed, fmt::format("{} of {}", part, point));
+}
+
+// Keys of the same kinds have the same text in claims and holds.
+store::Names kinds_of(const graph::End& end) {
+  store::Names kinds;
+  for (const sql::Column* column : end.columns)
+    kinds.push_back(fmt::format("{} {}", int(column->type_class), column->collation));
+  return kinds;
+}
+
+// A column can be the old one under a new name only if the table did not have it before.
+bool may_have_same_key(const ClaimPoint& point, const InstalledObjects& installed, std::int64_t id,
+                       const PointDescription& was) {
+  const store::Names before = was.columns_after(was.name.rfind('('));
+  const store::Names now = sql::names_of(point.end().columns);
+  const store::Names others = recorded(installed, "columns", id);
+  return std::ranges::equal(now, before, [&](const std::string& name, const std::string& old) {
+    return name == old || std::ranges::count(others, name) == 0;
+  });
+}
+
 // The points that are new in this install, and have the same role.
 std::vector<const ClaimPoint*> possible_successors(const Model& model,
                                                    const InstalledObjects& installed,
-                                                   const PointDescription& was) {
+                                                   std::int64_t id, const PointDescription& was) {
   std::vector<const ClaimPoint*> found;
   for (const ClaimPoint& point : model.points) {
     if (!installed.contains(object_of(point.id)) &&
         PointDescription(describe_point(point)).role == was.role &&
-        point.end().columns.size() == was.columns_after(was.name.rfind('(')).size())
+        may_have_same_key(point, installed, id, was))
       found.push_back(&point);
   }
   return found;
+}
+
+// Returns the one candidate that is in the old table, or else in the new table that has most of its
+// columns, and over half of them.
+const ClaimPoint* most_alike(const std::vector<const ClaimPoint*>& candidates,
+                             const InstalledObjects& installed, std::int64_t id,
+                             const PointDescription& was) {
+  const store::Names columns = recorded(installed, "columns", id);
+  const store::Names tables = recorded(installed, "tables");
+  const ClaimPoint* best = nullptr;
+  std::ptrdiff_t most = std::ssize(columns) / 2;
+  for (const ClaimPoint* point : candidates) {
+    const sql::Table& table = point->end().table();
+    const bool is_same = was.name.starts_with(table.label + "(");
+    if (!is_same && std::ranges::count(tables, table.label) > 0) continue;
+    const std::ptrdiff_t shared = std::ranges::count_if(
+        columns, [&](const std::string& each) { return is_same || table.column(each) != nullptr; });
+    if (shared >= most) best = shared > most ? point : nullptr;
+    most = std::max(most, shared);
+  }
+  return best;
 }
 
 struct MarkedRows {
@@ -80,25 +131,82 @@ MarkedRows find_marks(Database& database, const Model& model, std::int64_t id,
   }
 }
 
-// The config says where an entity is now. A table with a mark is known by the marks in it: if no
-// new table has them, it was dropped. Returns false if neither settles what became of the point.
+// The config says where an entity is now. A table with a mark is known by the marks in it, and any
+// other by its columns: if no new table has them, it was dropped. Returns false if that does not
+// settle what became of the point.
 bool identify(RenamedPoint& former, Database& database, const Model& model,
               const InstalledObjects& installed, const PointDescription& was) {
-  if (was.role.empty()) return true;
-  if (was.is_in(database.catalog)) return false;
-  const bool is_entity = was.role.starts_with(" as entity ");
-  for (const ClaimPoint* point : possible_successors(model, installed, was)) {
-    if (!is_entity) {
-      const MarkedRows rows = find_marks(database, model, former.id, *point);
-      if (rows.marked == 0) continue;
-      if (rows.clear > 0 || former.successor != nullptr) return false;
-    }
+  if (was.is_in(database.catalog)) return was.role.empty();
+  const std::vector<const ClaimPoint*> candidates =
+      possible_successors(model, installed, former.id, was);
+  if (was.role.starts_with(" as entity ")) {
+    if (!candidates.empty()) former.successor = candidates.front();
+    return !candidates.empty();
+  }
+  std::vector<const ClaimPoint*> unproven;
+  for (const ClaimPoint* point : candidates) {
+    const MarkedRows rows =
+        point->mark ? find_marks(database, model, former.id, *point) : MarkedRows();
+    if (rows.marked + rows.clear == 0) unproven.push_back(point);
+    if (rows.marked == 0) continue;
+    if (rows.clear > 0 || former.successor != nullptr) return false;
     former.successor = point;
   }
-  return !is_entity || former.successor != nullptr;
+  if (former.successor == nullptr)
+    former.successor = most_alike(unproven, installed, former.id, was);
+  return true;
 }
 
 }  // namespace
+
+InstalledObjects describe_columns(const sql::Catalog& catalog, const Model& model) {
+  store::Names tables;
+  for (const sql::Table& table : catalog.tables) tables.push_back(table.label);
+  InstalledObjects objects{{"tables", store::lines_of(tables)}};
+  for (const ClaimPoint& point : model.points) {
+    store::Names columns;
+    for (const sql::Column& column : point.end().table().columns) columns.push_back(column.name);
+    objects[fmt::format("columns of {}", point.id)] = store::lines_of(columns);
+    objects[fmt::format("kinds of {}", point.id)] = store::lines_of(kinds_of(point.end()));
+    if (point.mark) {
+      objects[fmt::format("mark of {}", point.id)] =
+          store::lines_of({point.end().table().label, point.mark->column().name});
+    }
+  }
+  return objects;
+}
+
+std::set<std::string> rekeyed_entities(const Model& model, const InstalledObjects& installed) {
+  std::set<std::string> names;
+  for (const ClaimPoint& point : model.points) {
+    const store::Names kinds = recorded(installed, "kinds", point.id);
+    const bool is_same = installed.contains(object_of(point.id)) &&
+                         (kinds.empty() || kinds == kinds_of(point.end()));
+    if (point.entity != nullptr && !is_same) names.insert(point.entity->name());
+  }
+  return names;
+}
+
+std::vector<std::int64_t> take_dropped_marks(const Database& database, const Model& model,
+                                             InstalledObjects& installed) {
+  std::vector<std::int64_t> points;
+  for (auto& [object, description] : installed) {
+    if (!object.starts_with("point ")) continue;
+    const std::int64_t id = std::stoll(object.substr(object.find(' ')));
+    const store::Names mark = recorded(installed, "mark", id);
+    if (mark.size() != 2) continue;
+    const auto table = std::ranges::find(database.catalog.tables, mark[0], &sql::Table::label);
+    if (table == database.catalog.tables.end() || table->column(mark[1]) != nullptr) continue;
+    const ClaimPoint* point = model.point(id);
+    const bool is_renamed =
+        point != nullptr && point->mark &&
+        std::ranges::count(recorded(installed, "columns", id), point->mark->column().name) == 0;
+    if (is_renamed) continue;
+    description.resize(std::min(description.size(), description.find(" with mark ")));
+    points.push_back(id);
+  }
+  return points;
+}
 
 std::vector<RenamedPoint> take_former_points(Database& database, const Model& model,
                                              InstalledObjects& installed) {

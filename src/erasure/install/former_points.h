@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,13 +10,27 @@
 
 namespace sexton::erasure {
 
-// An installed claim point whose table or key a migration has renamed. It is an entity's or has a
-// mark, so its claims cannot be made again by marking.
+// An installed claim point whose table or key a migration has renamed.
 struct RenamedPoint {
   std::int64_t id = 0;
   std::string name;  // such as `posts(id)`
   const ClaimPoint* successor = nullptr;
 };
+
+// Returns rows for sexton_object that record the tables, and each point's columns. By them the next
+// install can tell a name that has changed from one that was there all along.
+std::map<std::string, std::string> describe_columns(const sql::Catalog& catalog,
+                                                    const Model& model);
+
+// Returns the entities whose key has another name or type than was installed, so that a hold may
+// have lost its row.
+std::set<std::string> rekeyed_entities(const Model& model,
+                                       const std::map<std::string, std::string>& installed);
+
+// Takes out of the `installed` points each mark whose column a migration has dropped, and returns
+// the IDs of those points.
+std::vector<std::int64_t> take_dropped_marks(const Database& database, const Model& model,
+                                             std::map<std::string, std::string>& installed);
 
 // Takes out of the `installed` objects the points that deletions can do without, since `install`
 // has them marked again. Replaces each point that has a new name, and returns those. Only reads

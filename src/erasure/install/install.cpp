@@ -8,10 +8,12 @@
 #include "cascade/plan/rehearsal.h"
 #include "config/snapshot.h"
 #include "erasure/install/recorded_config.h"
+#include "erasure/install/schema_change.h"
 #include "erasure/mark_ambiguity.h"
 #include "graph/names.h"
 #include "store/claim_renaming.h"
 #include "store/deletion_queries.h"
+#include "store/guard_state.h"
 #include "store/install_steps.h"
 #include "store/migration.h"
 #include "store/protection.h"
@@ -34,17 +36,6 @@ std::vector<Sql> privately(const store::Store& store, std::vector<Sql> statement
   const Sql revocation = store.state_dialect().revoke_default_grants(store.home());
   if (!revocation.empty()) statements.push_back(revocation);
   return statements;
-}
-
-void execute(Database& database, const std::vector<Sql>& step, const sql::Definer& definer = {}) {
-  const sql::Dialect& dialect = database.db->dialect();
-  database.write([&](sql::Transaction& tx) {
-    for (const Sql& statement : step) {
-      const std::string text =
-          sql::spell(statement, dialect.state_dialect(), dialect.traits().quote);
-      tx.execute(Sql::trusted(dialect.trigger_dialect().with_definer(text, definer)));
-    }
-  });
 }
 
 // If an unfinished exchange were abandoned, other services would keep their rows for ever.
@@ -74,14 +65,21 @@ Database& with_sampled_marks(Database& database) {
   return database;
 }
 
+// With no generation, the database needs an install, and does not have its guards off.
+Database& with_guards(Database& database, bool turns_on) {
+  if (turns_on) database.control.generation.clear();
+  return database;
+}
+
 }  // namespace
 
-Installer::Installer(Database& database, bool may_publish)
-    : database_(with_sampled_marks(database)),
+Installer::Installer(Database& database, InstallOptions options)
+    : database_(with_sampled_marks(with_guards(database, options.turns_guards_on))),
       resolved_config_(database, false),
       desired_schema_(database, resolved_config_.model),
       drift_(database, desired_schema_),
-      may_publish_(may_publish) {
+      may_publish_(options.may_publish),
+      turns_guards_on_(options.turns_guards_on) {
   cascade::rehearse_statements(*database.db, resolved_config_.model.plan, true);
   choose_definer();
   check_names();
@@ -102,7 +100,7 @@ Installer::Installer(Database& database, bool may_publish)
     std::ranges::copy(database.store.trigger_dialect().cautions(tx),
                       std::back_inserter(desired_schema_.warnings));
   });
-  if (database.is_installed()) check_unfinished_deletions();
+  if (database.is_installed() && !has_broken_views()) check_unfinished_deletions();
 }
 
 // All triggers must have the definer of Sexton's views, by which `Drift` can tell that it works.
@@ -121,6 +119,30 @@ void Installer::choose_definer() {
     drift_.missing.push_back(
         &*std::ranges::find(desired_schema_.triggers, each.name, &sql::Trigger::name));
   }
+}
+
+// Sexton's own views cannot be read until they have another definer.
+bool Installer::has_broken_views() const {
+  return drift_.definer_fault && !own_views().empty();
+}
+
+// Where views have a definer, an install that changes anything gives them its own.
+Installer::Step Installer::own_views() const {
+  const store::Store& store = database_.store;
+  Step step;
+  if (definer_.account.empty() || drift_.lines.empty() || !database_.is_installed() ||
+      !store::old_tables(store, database_.catalog).empty()) {
+    return step;
+  }
+  for (const std::string& name : store::tombstone_views)
+    std::ranges::copy(store::create_tombstone_view(store, name), std::back_inserter(step));
+  return step;
+}
+
+// A guard that is made again may have let rows through until now.
+bool Installer::needs_late_search() const {
+  return database_.is_installed() && (turns_guards_on_ || !drift_.missing.empty() ||
+                                      database_.control.generation != desired_schema_.generation);
 }
 
 void Installer::check_names() const {
@@ -165,6 +187,8 @@ void Installer::check_reuse() const {
 // Refuses a config under which the claims of unfinished deletions could be neither purged nor
 // undone.
 void Installer::check_unfinished_deletions() {
+  const std::set<std::string> rekeyed = rekeyed_entities(resolved_config_.model, drift_.objects);
+  dropped_marks_ = take_dropped_marks(database_, resolved_config_.model, drift_.objects);
   renamed_points_ = take_former_points(database_, resolved_config_.model, drift_.objects);
   for (const auto& [object, was] : drift_.objects) {
     if (!object.starts_with("point ")) continue;
@@ -198,7 +222,7 @@ void Installer::check_unfinished_deletions() {
                 "release it, install, and add it again");
   }
   check_held_links(database_, resolved_config_, holds);
-  if (!holds.empty()) check_held_rows(database_, resolved_config_);
+  if (!holds.empty()) check_held_rows(database_, resolved_config_, rekeyed);
 }
 
 std::vector<std::string> Installer::changes() const {
@@ -225,10 +249,14 @@ std::vector<std::string> Installer::changes() const {
   }
   for (const ChangedMark& each : changed_marks_)
     lines.push_back("correct the marks of pending deletions in " + each.point->end().table().label);
+  if (needs_late_search())
+    lines.emplace_back("have the next run delete any late rows of purged entities");
   if (!drift_.surplus.empty())
     lines.push_back(fmt::format("drop {} older triggers", drift_.surplus.size()));
-  for (const auto& [object, view] : desired_schema_.views)
-    lines.push_back("create or refresh the view " + view.name);
+  for (const auto& [object, view] : desired_schema_.views) {
+    if (view.table == nullptr || !store::guards_are_off(database_.control))
+      lines.push_back("create or refresh the view " + view.name);
+  }
   for (const auto& [object, digest] : drift_.objects) {
     const auto view = view_named(object);
     if (view && !desired_schema_.views.contains(object))
@@ -255,6 +283,8 @@ std::vector<Installer::Step> Installer::steps(bool whole) const {
     std::ranges::copy(view.statements, std::back_inserter(all.back()));
   }
   all.push_back(record_schemas(database_, resolved_config_));
+  // It is asked for again at the end, but a rerun of a stopped install may see no need for it.
+  if (!whole && needs_late_search()) all.push_back({store::ask_for_late_search(store)});
   for (const sql::InstalledTrigger& each : drift_.broken)
     all.push_back(store.trigger_dialect().drop_trigger(store.home(), each));
   std::vector<const sql::Trigger*> wanted = drift_.missing;
@@ -285,9 +315,15 @@ Installer::Step Installer::new_objects() const {
       may_publish_);
 }
 
-Installer::Step Installer::last_step() const {
-  return store::finish_install(database_.store, desired_schema_.objects, desired_schema_.generation,
-                               recorded_config(database_));
+Installer::Step Installer::last_step(bool whole) const {
+  store::Objects objects = describe_columns(database_.catalog, resolved_config_.model);
+  objects.insert(desired_schema_.objects.begin(), desired_schema_.objects.end());
+  Step step = store::finish_install(database_.store, objects, desired_schema_.generation,
+                                    recorded_config(database_));
+  for (const std::int64_t point : dropped_marks_)
+    step.insert(step.begin(), store::forget_marks(database_.store, point));
+  if (whole || needs_late_search()) step.push_back(store::ask_for_late_search(database_.store));
+  return step;
 }
 
 std::string Installer::script() const {
@@ -303,7 +339,7 @@ std::string Installer::script() const {
   if (database_.has_old_format())
     all.insert(all.begin(), {new_objects(), store::copy_tombstones(database_.store)});
   all.push_back(privately(database_.store, {}));
-  all.push_back(last_step());
+  all.push_back(last_step(true));
   return script_of(all);
 }
 
@@ -327,21 +363,24 @@ void Installer::run(const std::string& operator_id) {
   // A view takes on the columns that its table has gained.
   if (changes().empty()) {
     for (const auto& [object, view] : desired_schema_.views) {
-      if (view.table != nullptr) execute(database_, privately(database_.store, view.statements));
+      if (view.table != nullptr)
+        change_schema(database_, privately(database_.store, view.statements));
     }
     return;
   }
+  change_schema(database_, own_views(), definer_);
+  if (has_broken_views()) check_unfinished_deletions();
   try {
     if (is_record_stale(database_, resolved_config_)) create_archive_folders(database_.config);
     if (database_.has_old_format()) {
-      execute(database_, new_objects(), definer_);
+      change_schema(database_, new_objects(), definer_);
       database_.write_alone([&](sql::Transaction& tx) {
         const store::AuditLog lock = database_.audit_log(tx);
         for (const Sql& statement : store::copy_tombstones(database_.store)) tx.execute(statement);
       });
     }
     for (const Step& step : steps(false))
-      execute(database_, privately(database_.store, step), definer_);
+      change_schema(database_, privately(database_.store, step), definer_);
   } catch (const sql::Failure& failure) {
     if (failure.kind() == ErrorKind::transient) throw;
     throw Error(
@@ -349,17 +388,25 @@ void Installer::run(const std::string& operator_id) {
         "it goes on from there when run again; where this role may not create triggers, have "
         "one that may run the output of `sexton install --print`, or set `guards: false`");
   }
+  finish(operator_id);
+}
+
+void Installer::finish(const std::string& operator_id) {
   database_.write_alone([&](sql::Transaction& tx) {
     store::AuditLog log = database_.audit_log(tx);
-    if (store::read_control(tx, database_.store).generation != desired_schema_.generation) {
-      for (const RenamedPoint& each : renamed_points_) {
-        store::rename_claims(tx, database_.store, each.id, each.successor->id,
-                             each.successor->entity == nullptr);
-      }
+    const store::Control control = store::read_control(tx, database_.store);
+    const bool is_off = store::guards_are_off(control);
+    if (!turns_guards_on_ && is_off != store::guards_are_off(database_.control)) {
+      throw Error(ErrorKind::refused, "the guards were turned off or on during the install",
+                  "run `sexton install` again");
+    }
+    if (control.generation != desired_schema_.generation) {
+      for (const RenamedPoint& each : renamed_points_)
+        store::rename_claims(tx, database_.store, each.id, each.successor->id);
       for (const ChangedMark& each : changed_marks_) convert_marks(tx, database_.store, each);
     }
-    for (const Sql& statement : last_step()) tx.execute(statement);
-    log.add({.action = "installed",
+    for (const Sql& statement : last_step(false)) tx.execute(statement);
+    log.add({.action = turns_guards_on_ && is_off ? "guards on" : "installed",
              .operator_id = operator_id,
              .detail = fmt::format("format version {}", store::format_version)});
     log.save();
@@ -428,12 +475,12 @@ void Uninstaller::run() {
     });
   }
   for (const auto& [object, digest] : objects_) {
-    if (view_named(object)) execute(database_, drop_view(store, object));
+    if (view_named(object)) change_schema(database_, drop_view(store, object));
   }
   for (const sql::InstalledTrigger& each : triggers_) {
-    execute(database_, store.trigger_dialect().drop_trigger(store.home(), each));
+    change_schema(database_, store.trigger_dialect().drop_trigger(store.home(), each));
   }
-  execute(database_, store::removal(store));
+  change_schema(database_, store::removal(store));
 }
 
 }  // namespace sexton::erasure

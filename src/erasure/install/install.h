@@ -9,13 +9,18 @@
 
 namespace sexton::erasure {
 
+struct InstallOptions {
+  bool may_publish = false;
+  bool turns_guards_on = false;  // without this, guards that are off stay off
+};
+
 // Brings a database in line with the config. Each step is a short transaction that gives way to the
 // application, and can be run again.
 class Installer {
  public:
   // Writes nothing. Throws a refusal if an unfinished deletion depends on what would change, or
   // if a publication would take in the new tables and `may_publish` is not set.
-  explicit Installer(Database& database, bool may_publish = false);
+  explicit Installer(Database& database, InstallOptions options = {});
 
   // What `run` will do, for people. Empty if nothing is to be done.
   std::vector<std::string> changes() const;
@@ -34,6 +39,9 @@ class Installer {
   using Step = std::vector<sql::Sql>;
 
   void choose_definer();
+  bool has_broken_views() const;
+  Step own_views() const;
+  bool needs_late_search() const;
   void check_names() const;
   void check_publications();
   void check_reuse() const;
@@ -41,16 +49,19 @@ class Installer {
   std::string script_of(const std::vector<Step>& all) const;
   std::vector<Step> steps(bool whole) const;
   Step new_objects() const;  // of an upgrade
-  Step last_step() const;
+  Step last_step(bool whole) const;
+  void finish(const std::string& operator_id);
 
   Database& database_;
   ResolvedConfig resolved_config_;
   DesiredSchema desired_schema_;
   Drift drift_;
   bool may_publish_;
+  bool turns_guards_on_;
   sql::Definer definer_;
   std::vector<ChangedMark> changed_marks_;
   std::vector<RenamedPoint> renamed_points_;
+  std::vector<std::int64_t> dropped_marks_;  // by their points' IDs
   std::vector<std::string> default_grantees_;
 };
 

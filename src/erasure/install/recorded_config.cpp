@@ -91,14 +91,16 @@ void check_held_links(Database& database, const ResolvedConfig& resolved_config,
   }
 }
 
-void check_held_rows(Database& database, const ResolvedConfig& resolved_config) {
+void check_held_rows(Database& database, const ResolvedConfig& resolved_config,
+                     const std::set<std::string>& rekeyed) {
   if (!database.config.guards || database.control.graph.empty()) return;
   std::vector<graph::Entity> entities = resolved_config.entities;
   // A key that is never guarded goes on protecting its whole table after the install.
   std::erase_if(entities, [](const graph::Entity& each) { return each.key_changes_unseen; });
   database.read([&](sql::Transaction& tx) {
     cascade::note_unguarded_keys(tx, database.store, database.control, entities);
-    for (const graph::Entity& entity : entities) {
+    for (graph::Entity& entity : entities) {
+      entity.key_changes_unseen |= rekeyed.contains(entity.name());
       if (const auto lost = cascade::find_lost_hold(tx, database.store, entity))
         throw Error(ErrorKind::refused, *lost + " would protect nothing after this install");
     }

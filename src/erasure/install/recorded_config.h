@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,10 @@ void check_held_links(Database& database, const ResolvedConfig& resolved_config,
                       const store::Holds& holds);
 
 // Throws a refusal if a held row is missing and may have got a new key while no guard saw that.
-// Once the guards are mended, nothing would tell that the hold has lost its row.
-void check_held_rows(Database& database, const ResolvedConfig& resolved_config);
+// Once the guards are mended, nothing would tell that the hold has lost its row. The keys of the
+// `rekeyed` entities count as unseen.
+void check_held_rows(Database& database, const ResolvedConfig& resolved_config,
+                     const std::set<std::string>& rekeyed);
 
 // For each installed archive that the config lacks or has moved, a line that says so. An erasure
 // with that config would pass over the archive.

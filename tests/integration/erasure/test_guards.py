@@ -158,6 +158,7 @@ def test_a_dropped_definer_is_found_and_replaced(db, sexton):
     found = sexton.run("check")
     assert found.code != 0
     assert f"definer {login.user}@" in str(found)
+    assert f"definer {login.user}@" in str(sexton.run("status"))
     sexton.run("install", "--yes").expect(0)
     assert_guarded(db, 10)
     assert "definer" not in str(sexton.run("check").expect(0))
@@ -176,3 +177,43 @@ def test_a_purge_aborts_no_snapshot_of_another_user(db, sexton):
         writer.execute("INSERT INTO users VALUES (3)")
         writer.execute("COMMIT")
     assert db.query("SELECT id FROM posts") == [(1,)]
+
+
+@pytest.mark.engines("sqlite")
+def test_an_id_that_is_handed_out_while_the_guards_are_off_is_the_newcomers(db, sexton):
+    db.execute("CREATE TABLE users (id INTEGER PRIMARY KEY)")
+    db.execute("CREATE TABLE posts (id INT PRIMARY KEY, user_id INT)")
+    db.execute("INSERT INTO users VALUES (1)")
+    install_and_erase(sexton, db.url, "--purge")
+    sexton.run("guards", "off").expect(0)
+    db.execute("INSERT INTO users DEFAULT VALUES")
+    db.execute("INSERT INTO posts VALUES (1, 1)")
+    sexton.run("guards", "on").expect(0)
+    db.execute("INSERT INTO posts VALUES (2, 1)")
+    assert db.value("SELECT count(*) FROM posts JOIN users ON users.id = user_id") == 2
+
+
+@pytest.mark.engines("postgres")
+def test_a_database_that_is_named_for_tests_is_always_reset(server, sexton):
+    with server.create_database("shop_test") as db:
+        create_tables(db)
+        install_and_erase(sexton, db.url)
+        sexton.run("hold", "add", "user", 2).expect(0)
+        sexton.run("reset", "--yes", "--db", db.url).expect(0)
+        assert db.value("SELECT count(*) FROM sexton_hold") == 0
+
+
+@pytest.mark.engines("sqlite")
+def test_a_subscribers_late_entity_is_erased_in_the_next_service_too(fleet):
+    users, orders, shipping = fleet.users(), fleet.orders(), fleet.shipping()
+    fleet.settle()
+    users.run("erase", "user", 1)
+    fleet.settle()
+    orders.run("guards", "off")
+    orders.db.execute("INSERT INTO orders VALUES (13, 1, 0)")
+    shipping.db.execute("INSERT INTO parcels VALUES (5, '13')")
+    orders.run("guards", "on")
+    fleet.settle()
+    assert orders.ids("orders") == [20]
+    assert shipping.ids("parcels") == [3, 4]
+    assert orders.standing("user", 1) == users.standing("user", 1) == ("purged", [])

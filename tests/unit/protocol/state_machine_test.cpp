@@ -43,6 +43,7 @@ input::Any random_input(std::mt19937& dice, const DeletionState& state, Instant 
       input::PurgeStarted{flip()},
       input::ChunkDeleted{flip()},
       input::PurgeFinished{1h},
+      input::LateRowsFound(),
       input::RestoreStarted(),
       input::RestoreFinished{1h},
       input::CommandReceived{OwnerCommand(dice() % 6)},
