@@ -51,8 +51,7 @@ class EarlyTrees final : public cascade::BatchTask {
     for (const auto& [id, share] : shares) {
       if (total(share) == 0) continue;
       Tombstone& tombstone = deletions.at(id);
-      add(tombstone.counts, share);
-      transitions.apply(tombstone, store::input::ReviewRequested());
+      transitions.add_counts(tombstone, share);
       log.add({"deleted at request", tombstone.entity_type, tombstone.entity_id, tombstone.event_id,
                tombstone.intent.operator_id, tombstone.intent.reason, store::counts_text(share)});
       witness_ = {id, total(tombstone.counts)};

@@ -63,7 +63,6 @@ ErasurePlan::ErasurePlan(Database& database, Purpose purpose)
       drift_(purpose == Purpose::erasure ? find_drift(database, model())
                                          : find_stale_drift(database, model())) {
   if (drift_.kind == DriftReport::Kind::config) throw drift_.error();
-  if (purpose == Purpose::erasure && !drift_.stopped.empty()) throw drift_.error();
   cascade::PlanBuilder& builder = resolved_config_.model.plan_builder;
   if (purpose != Purpose::requests) {
     is_archived_ = plan_archive(builder) != nullptr;

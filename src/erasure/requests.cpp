@@ -205,7 +205,8 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const
         known_deleted_.push_back(std::move(claim));
       }
     }
-    if (options.waives_grace || options.source == Source::capture)
+    if (options.waives_grace || options.source == Source::capture ||
+        named.own->source == Source::mark)
       repeated_[named.own->id] = options;
     return named.own->id;
   }
@@ -224,7 +225,8 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const
   const auto [entry, is_new] = recorded_.try_emplace({entity.name(), named.row_key}, new_.size());
   if (!is_new) {
     store::Tombstone& first = new_[entry->second];
-    transitions_.apply(first, store::input::Repeated{options.source == Source::capture});
+    transitions_.apply(
+        first, store::input::Repeated{options.source == Source::capture, false, options.source});
     return first.id;
   }
   const bool has_stream = run_.database.config.stream.has_value();
@@ -268,9 +270,12 @@ std::int64_t TombstoneWriter::save() {
   for (const auto& [id, options] : repeated_) ids.push_back(id);
   for (store::Tombstone& tombstone : transitions_.lock(ids)) {
     const Options& options = repeated_.at(tombstone.id);
-    transitions_.apply(
-        tombstone, store::input::Repeated{options.source == Source::capture, options.waives_grace},
-        {.intent = &options.intent});
+    const Duration grace = run_.model().point_of(tombstone.entity_type)->entity->config->grace;
+    transitions_.apply(tombstone,
+                       store::input::Repeated{
+                           options.source == Source::capture, options.waives_grace, options.source,
+                           std::min(options.at.value_or(log_.now()), log_.now()) + grace},
+                       {.intent = &options.intent});
   }
   if (run_.database.config.stream && !new_.empty()) announce();
   const auto is_unattended = [](const store::Tombstone& each) {

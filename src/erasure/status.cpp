@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "cascade/installation.h"
+#include "erasure/hiding.h"
 #include "erasure/holds.h"
 #include "erasure/hourly_limit.h"
 #include "erasure/install/guards_off.h"
@@ -114,6 +116,26 @@ void add_deletions(sql::Transaction& tx, const Database& database, Instant now, 
   alert("purges that have started and cannot go on", totals.stalled_purges);
 }
 
+void add_hiding(sql::Transaction& tx, const Database& database, const NamedEntity& named,
+                EntityStatus& status) {
+  const std::optional<Tombstone>& deletion = status.deletion;
+  if (deletion ? !deletion->is_pending() : !named.is_requested) return;
+  const config::Config installed =
+      cascade::installed_config(database.store, database.control, database.catalog);
+  const bool is_marked = deletion && deletion->stage == store::Stage::marked;
+  const Hiding hiding = hiding_of(installed, database.catalog, *named.entity);
+  status.is_hidden =
+      is_hidden(tx, installed, database.catalog, *named.entity, named.key, is_marked);
+  if (hiding.by.empty()) {
+    status.hiding = hiding.advice;
+  } else if (status.is_hidden == true) {
+    status.hiding = "hidden by " + hiding.by;
+  } else {
+    status.hiding = is_marked ? hiding.by + " was not live, or could not be set: set it yourself"
+                              : "the agent, or `sexton purge`, has yet to set " + hiding.by;
+  }
+}
+
 }  // namespace
 
 EntityStatus status_of(Database& database, const std::string& entity, const std::string& id) {
@@ -135,6 +157,7 @@ EntityStatus status_of(Database& database, const std::string& entity, const std:
     } else if (named.past && (named.past->status == Status::restored || !named.exists)) {
       entity_status.deletion = named.past;
     }
+    add_hiding(tx, database, named, entity_status);
     if (!entity_status.deletion) return;
     add_unordered(tx, database.store, *entity_status.deletion);
     const Status status = entity_status.deletion->status;

@@ -28,6 +28,8 @@ struct EntityStatus {
   bool is_dependent = false;
   std::optional<Wait> wait;
   std::optional<store::Hold> hold;
+  std::optional<bool> is_hidden;  // from the application; set only while it is pending or blocked
+  std::string hiding;             // by what, or what to do if it is not
 };
 
 EntityStatus status_of(Database& database, const std::string& entity, const std::string& id);

@@ -34,6 +34,8 @@ struct Repeated {
   static constexpr std::string_view name = "erased again";
   bool is_captured = false;
   bool waives_grace = false;
+  std::optional<Source> source;     // of the repeat
+  std::optional<Instant> purge_at;  // if the repeat were a new deletion
 };
 
 // Retention has deleted the entity's row.

@@ -38,6 +38,13 @@ void Stepper::operator()(const input::Recorded& in) {
 
 // A captured DELETE takes over a deletion that was asked for, which can then not be restored.
 void Stepper::operator()(const input::Repeated& in) {
+  // A soft delete can repeat only after it was undone, so its grace period starts again. Once the
+  // entity is erased in another way, the application cannot undo that.
+  if (state_.source == Source::mark && state_.is_pending()) {
+    if (in.source == Source::mark && in.purge_at)
+      state_.purge_at = std::max(state_.purge_at, *in.purge_at);
+    state_.source = in.source.value_or(Source::mark);
+  }
   if (in.is_captured) state_.source = Source::capture;
   request_review();
   if (!in.waives_grace || !state_.is_pending() || state_.purge_at <= now_) return;

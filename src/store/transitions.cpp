@@ -60,6 +60,11 @@ protocol::Effects Transitions::apply(Tombstone& tombstone, const input::Any& inp
   return std::move(transition.effects);
 }
 
+void Transitions::add_counts(Tombstone& tombstone, const Counts& counts) {
+  add(tombstone.counts, counts);
+  changed_.insert_or_assign(tombstone.id, tombstone);
+}
+
 void Transitions::apply_to(Ids ids, const input::Any& input) {
   for (Tombstone& tombstone : lock(std::move(ids))) apply(tombstone, input);
 }

@@ -53,6 +53,9 @@ class Transitions {
   // Changes `tombstone`, and keeps a copy to be saved. Change its counts first.
   protocol::Effects apply(Tombstone& tombstone, const input::Any& input, AuditNote note = {});
 
+  // Adds to the counts of a deletion whose state does not change.
+  void add_counts(Tombstone& tombstone, const Counts& counts);
+
   // Locks these deletions, and applies the input to each.
   void apply_to(Ids ids, const input::Any& input);
 

@@ -38,6 +38,8 @@ void show_entity(Context& context, const erasure::EntityStatus& entity_status) {
                     entity_status.wait->what});
     rows.push_back({"since", time_text(entity_status.wait->since)});
   }
+  if (entity_status.is_hidden == false && !entity_status.hiding.empty())
+    rows.push_back({"visible", entity_status.hiding});
   if (entity_status.hold) rows.push_back({"under", entity_status.hold->describe()});
   for (const auto& row : rows) page.push_back({fmt::format("  {:<13}{}", row[0], row[1])});
   context.report(page);

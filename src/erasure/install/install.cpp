@@ -74,12 +74,15 @@ Database& with_guards(Database& database, bool turns_on) {
 }  // namespace
 
 Installer::Installer(Database& database, InstallOptions options)
-    : database_(with_sampled_marks(with_guards(database, options.turns_guards_on))),
+    : database_(options.is_mend
+                    ? database
+                    : with_sampled_marks(with_guards(database, options.turns_guards_on))),
       resolved_config_(database, false),
       desired_schema_(database, resolved_config_.model),
       drift_(database, desired_schema_),
       may_publish_(options.may_publish),
-      turns_guards_on_(options.turns_guards_on) {
+      turns_guards_on_(options.turns_guards_on),
+      is_mend_(options.is_mend) {
   cascade::rehearse_statements(*database.db, resolved_config_.model.plan, true);
   choose_definer();
   check_names();
@@ -318,8 +321,9 @@ Installer::Step Installer::new_objects() const {
 Installer::Step Installer::last_step(bool whole) const {
   store::Objects objects = describe_columns(database_.catalog, resolved_config_.model);
   objects.insert(desired_schema_.objects.begin(), desired_schema_.objects.end());
-  Step step = store::finish_install(database_.store, objects, desired_schema_.generation,
-                                    recorded_config(database_));
+  Step step =
+      store::finish_install(database_.store, objects, desired_schema_.generation,
+                            is_mend_ ? database_.control.graph : recorded_config(database_));
   for (const std::int64_t point : dropped_marks_)
     step.insert(step.begin(), store::forget_marks(database_.store, point));
   if (whole || needs_late_search()) step.push_back(store::ask_for_late_search(database_.store));
@@ -371,7 +375,8 @@ void Installer::run(const std::string& operator_id) {
   change_schema(database_, own_views(), definer_);
   if (has_broken_views()) check_unfinished_deletions();
   try {
-    if (is_record_stale(database_, resolved_config_)) create_archive_folders(database_.config);
+    if (!is_mend_ && is_record_stale(database_, resolved_config_))
+      create_archive_folders(database_.config);
     if (database_.has_old_format()) {
       change_schema(database_, new_objects(), definer_);
       database_.write_alone([&](sql::Transaction& tx) {
@@ -379,8 +384,10 @@ void Installer::run(const std::string& operator_id) {
         for (const Sql& statement : store::copy_tombstones(database_.store)) tx.execute(statement);
       });
     }
-    for (const Step& step : steps(false))
+    for (const Step& step : steps(false)) {
+      if (is_mend_) database_.read([&](sql::Transaction& tx) { expect_no_other_install(tx); });
       change_schema(database_, privately(database_.store, step), definer_);
+    }
   } catch (const sql::Failure& failure) {
     if (failure.kind() == ErrorKind::transient) throw;
     throw Error(
@@ -391,10 +398,18 @@ void Installer::run(const std::string& operator_id) {
   finish(operator_id);
 }
 
+// A mend gives way to whoever installs, uninstalls or turns the guards off meanwhile.
+void Installer::expect_no_other_install(sql::Transaction& tx) const {
+  const store::Control now = store::read_control(tx, database_.store);
+  if (now.generation != database_.control.generation || now.graph != database_.control.graph)
+    throw Error(ErrorKind::refused, "the installation has changed meanwhile");
+}
+
 void Installer::finish(const std::string& operator_id) {
   database_.write_alone([&](sql::Transaction& tx) {
     store::AuditLog log = database_.audit_log(tx);
     const store::Control control = store::read_control(tx, database_.store);
+    if (is_mend_) expect_no_other_install(tx);
     const bool is_off = store::guards_are_off(control);
     if (!turns_guards_on_ && is_off != store::guards_are_off(database_.control)) {
       throw Error(ErrorKind::refused, "the guards were turned off or on during the install",
@@ -406,9 +421,11 @@ void Installer::finish(const std::string& operator_id) {
       for (const ChangedMark& each : changed_marks_) convert_marks(tx, database_.store, each);
     }
     for (const Sql& statement : last_step(false)) tx.execute(statement);
-    log.add({.action = turns_guards_on_ && is_off ? "guards on" : "installed",
+    const char* action = turns_guards_on_ && is_off ? "guards on" : "installed";
+    log.add({.action = is_mend_ ? "mended" : action,
              .operator_id = operator_id,
-             .detail = fmt::format("format version {}", store::format_version)});
+             .detail = is_mend_ ? fmt::format("{}", fmt::join(drift_.lines, "; "))
+                                : fmt::format("format version {}", store::format_version)});
     log.save();
   });
 }

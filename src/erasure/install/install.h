@@ -12,6 +12,7 @@ namespace sexton::erasure {
 struct InstallOptions {
   bool may_publish = false;
   bool turns_guards_on = false;  // without this, guards that are off stay off
+  bool is_mend = false;  // the config is the installed one, and what is recorded of it stays
 };
 
 // Brings a database in line with the config. Each step is a short transaction that gives way to the
@@ -50,6 +51,7 @@ class Installer {
   std::vector<Step> steps(bool whole) const;
   Step new_objects() const;  // of an upgrade
   Step last_step(bool whole) const;
+  void expect_no_other_install(sql::Transaction& tx) const;
   void finish(const std::string& operator_id);
 
   Database& database_;
@@ -58,6 +60,7 @@ class Installer {
   Drift drift_;
   bool may_publish_;
   bool turns_guards_on_;
+  bool is_mend_;
   sql::Definer definer_;
   std::vector<ChangedMark> changed_marks_;
   std::vector<RenamedPoint> renamed_points_;
