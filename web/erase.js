@@ -24,14 +24,16 @@ import {
  * @param {{entity: string, tenant?: string, ids: string[], purge: boolean}} order
  */
 async function preview(caller, order) {
-  /** @type {{tables: Tables, warnings: string[]}} */
-  const { tables, warnings } = await post("deletions/preview", order);
+  /** @type {{tables: Tables, warnings: string[], hides: boolean, hiding: string, at_request: string[]}} */
+  const { tables, warnings, hides, hiding, at_request } = await post("deletions/preview", order);
   const { entity, tenant, ids, purge } = order;
   const which = ids.length === 1 ? `${entity} ${ids[0]}` : `these ${ids.length} of ${entity}`;
   const name = which + ofTenant(tenant);
   const grace = purge ? 0 : caller.entities.find((each) => each.name === entity)?.grace_seconds;
+  const now = hides ? "hidden now" : "not hidden";
+  const lost = at_request.length > 0 ? ` Those of ${at_request.join(", ")} go at once, for good.` : "";
   const effect = grace
-    ? `The rows are hidden now, and purged after ${duration(grace)}. Until then, they can be restored.`
+    ? `The rows are ${now}, and purged after ${duration(grace)}. Until then, they can be restored.${lost}`
     : "The rows are purged as soon as every service agrees. This cannot be undone.";
   /** @param {string} reason */
   const run = async (reason) => {
@@ -43,6 +45,7 @@ async function preview(caller, order) {
   return [
     counts(tables),
     warnings.map((each) => banner("warn", each)),
+    grace && !hides && hiding ? banner("warn", "Nothing hides these rows", hiding) : null,
     faint(effect),
     row(
       actionButton(

@@ -221,7 +221,7 @@ void check_installation(const CheckContext& context) {
   const bool is_error = desired_schema.graph == config::without_settings(database.control.graph) &&
                         !drift.missing.empty();
   for (const std::string& line : drift.lines) {
-    const std::string message = "erasure stops, for drift from the last install: " + line;
+    const std::string message = "drift from the last install: " + line;
     is_error || line == drift.definer_fault ? context.findings.error("drift", message, fix)
                                             : context.findings.warn("drift", message, fix);
   }
