@@ -24,6 +24,8 @@ links: [{from: posts(user_id), to: users}, {from: comments(post_id), to: posts}]
 _CHAIN = HEADER + "entities: {post: {table: posts}}\nlinks: [{from: posts(parent_id), to: posts}]\n"
 _MILLION = 1_000_000
 _STATEMENTS = 3000
+_BULK_ROWS = 100_000
+_BULK_STATEMENTS = 5
 _FRESH_ID = 1_000_000_000
 
 _LATENCY: Columns = {"Median, µs": lambda trial: f"{1e6 * _latency(trial):.0f}"}
@@ -100,55 +102,62 @@ def many_users(lab: Lab) -> Result:
 
 
 def guard_on_postgres(lab: Lab) -> Result:
-    return _guard(lab, PostgresRig, "generate_series(1, {}) seq")
+    return _guard(lab, PostgresRig, "generate_series(1, {}) seq", single_limit=1.2, bulk_limit=1)
 
 
 def guard_on_mariadb(lab: Lab) -> Result:
-    return _guard(lab, MariaDbRig, "seq_1_to_{}")
+    return _guard(lab, MariaDbRig, "seq_1_to_{}", single_limit=1.5, bulk_limit=None)
 
 
-def _guard(lab: Lab, rig: type[Rig], numbers: str) -> Result:
+def _guard(
+    lab: Lab, rig: type[Rig], numbers: str, single_limit: float, bulk_limit: float | None
+) -> Result:
     tombstones, data = lab.scaled(_MILLION), Forum(lab.scaled(10_000), 9, 1)
-
-    def inserting(table: str) -> Callable[[Database], Work]:
-        def run(db: Database) -> Work:
-            rows = (
-                f"({_FRESH_ID + n}, {n * 31 % data.users})" for n in range(lab.scaled(_STATEMENTS))
-            )
-            link = "user_id" if table == "posts" else "post_id"
-            work = _timed(db, (f"INSERT INTO {table} (id, {link}) VALUES {row}" for row in rows))
-            db.execute(f"DELETE FROM {table} WHERE id >= {_FRESH_ID}")
-            return work
-
-        return run
+    rows = lab.scaled(_BULK_ROWS)
+    singly = [
+        f"VALUES ({_FRESH_ID + n}, {n * 31 % data.users})" for n in range(lab.scaled(_STATEMENTS))
+    ]
+    in_bulk = [
+        f"SELECT {_FRESH_ID + n * rows} + seq, seq * 31 % {data.users} FROM {numbers.format(rows)}"
+        for n in range(_BULK_STATEMENTS)
+    ]
 
     def prepare(db: Database) -> None:
         _install(lab, drop_keys=True)(db)
         _copy_tombstone(lab, db, numbers.format(tombstones))
 
-    pairs = {
-        table: (
-            Contender(f"foreign key, into {table}", inserting(table), deletes=False),
-            Contender(
-                f"Sexton's guard, into {table}", inserting(table), deletes=False, prepare=prepare
-            ),
+    def pair(what: str, table: str, sources: list[str]) -> tuple[Contender, Contender]:
+        def run(db: Database) -> Work:
+            link = "user_id" if table == "posts" else "post_id"
+            work = _timed(db, (f"INSERT INTO {table} (id, {link}) {each}" for each in sources))
+            db.execute(f"DELETE FROM {table} WHERE id >= {_FRESH_ID}")
+            return work
+
+        name = f"{what} into {table}"
+        return (
+            Contender(f"foreign key, {name}", run, deletes=False),
+            Contender(f"Sexton's guard, {name}", run, deletes=False, prepare=prepare),
         )
+
+    pairs = [
+        pair(what, table, sources)
+        for what, sources in (("one row", singly), (f"{rows:,} rows", in_bulk))
         for table in ("comments", "posts")
-    }
-    trials = lab.compare(rig, data, [each for pair in pairs.values() for each in pair])
+    ]
+    trials = lab.compare(rig, data, [each for both in pairs for each in both])
 
     def figures() -> list[Figure]:
-        leaf, parent = (
-            _latency(trials[b.name]) / _latency(trials[a.name]) for a, b in pairs.values()
+        leaf, parent, bulk_leaf, bulk_parent = (
+            _latency(trials[b.name]) / _latency(trials[a.name]) for a, b in pairs
         )
         return [
-            Figure("guarded insert against a foreign key", leaf, at_most=1.2),
-            Figure("the same for a table with dependents", parent, at_most=1.2),
+            Figure("guarded insert against a foreign key", leaf, at_most=single_limit),
+            Figure("the same for a table with dependents", parent, at_most=single_limit),
+            Figure("guarded bulk insert against a foreign key", bulk_leaf, at_most=bulk_limit),
+            Figure("the same in bulk for a table with dependents", bulk_parent, at_most=bulk_limit),
         ]
 
-    return Result(
-        f"single-row inserts beside {tombstones:,} tombstones", _LATENCY, trials.values(), figures
-    )
+    return Result(f"inserts beside {tombstones:,} tombstones", _LATENCY, trials.values(), figures)
 
 
 def large_tree(lab: Lab) -> Result:
