@@ -98,19 +98,19 @@ Json receipt_json(const erasure::Receipt& receipt) {
                          {"unread", each.unread},
                          {"discarded", each.given_up}};
   }
-  return {{"entity_type", entity_status.entity_type},
-          {"entity_id", entity_status.entity_id},
-          {"state", entity_status.state},
-          {"verified", receipt.is_verified()},
-          {"verified_at", time_json(receipt.looked_at)},
-          {"deletion", deletion_json(*entity_status.deletion)},
-          {"archives", archives_with_rows(receipt)},
-          {"checked", checked_json(receipt)},
-          {"not_checked", receipt.unchecked},
-          {"kept", kept_lines(receipt)},
-          {"tables", tables},
-          {"services", services},
-          {"targets", targets}};
+  return with_tenant(Json{{"entity_type", entity_status.entity_type},
+                          {"entity_id", entity_status.entity_id},
+                          {"state", entity_status.state},
+                          {"verified", receipt.is_verified()},
+                          {"verified_at", time_json(receipt.looked_at)},
+                          {"deletion", deletion_json(*entity_status.deletion)},
+                          {"archives", archives_with_rows(receipt)},
+                          {"checked", checked_json(receipt)},
+                          {"not_checked", receipt.unchecked},
+                          {"kept", kept_lines(receipt)},
+                          {"tables", tables},
+                          {"services", services},
+                          {"targets", targets}});
 }
 
 std::map<std::string, ReceiptEntry> entries_of(const erasure::Receipt& receipt) {

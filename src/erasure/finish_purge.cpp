@@ -198,6 +198,13 @@ class PurgeFinisher {
       chunked_purge.root_keys.back().keys.add_fingerprinted(claim.key, point.end().columns.size());
       chunked_purge.root_keys.back().owners.push_back(0);
     }
+    run_.database.read([&](sql::Transaction& tx) {
+      for (const store::Tombstone& each :
+           store::read_tombstones(tx, store_, {deletion}, sql::Lock::none)) {
+        if (auto tenant = model.tenant_to_check(each))
+          chunked_purge.root_keys.at(0).tenants[0] = *tenant;
+      }
+    });
     bool claims_stand = true;
     chunked_purge.still_holds = [&](sql::Transaction& tx) {
       for (const auto& [point, some] : by_point(model, claims)) {

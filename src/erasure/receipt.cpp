@@ -7,6 +7,7 @@
 
 #include "archive/run_folder.h"
 #include "archive/traceability.h"
+#include "base/entity_id.h"
 #include "erasure/archives/plan.h"
 #include "erasure/archives/search.h"
 #include "erasure/remaining_rows.h"
@@ -207,7 +208,7 @@ Receipt make_receipt(Run& run, const std::string& entity, const std::string& id)
   const EntityStatus& entity_status = receipt.entity_status;
   if (entity_status.state != "purged") {
     throw Error(ErrorKind::refused,
-                fmt::format("{} {} is {}, not purged", entity, entity_status.entity_id,
+                fmt::format("{} {} is {}, not purged", entity, describe_id(entity_status.entity_id),
                             entity_status.state),
                 entity_status.wait ? "it is waiting for " + entity_status.wait->what : "");
   }
@@ -215,7 +216,7 @@ Receipt make_receipt(Run& run, const std::string& entity, const std::string& id)
   if (tombstone.protocol_state.is_open()) {
     throw Error(ErrorKind::refused,
                 fmt::format("{} {} is purged here, but not yet in every service", entity,
-                            entity_status.entity_id),
+                            describe_id(entity_status.entity_id)),
                 "it is waiting for " + entity_status.wait->what);
   }
   const Model& model = run.model();

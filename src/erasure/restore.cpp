@@ -239,6 +239,7 @@ Tombstones restorable(Run& run, const std::string& entity, const std::vector<std
       run.summary.warnings.push_back(
           fmt::format("{} still goes with {}", named.name(), named.causes[0].name()));
     }
+    named.expect_tenant();
     if (named.own) continue;
     if (!named.past) throw refusal(named.name(), "it is not deleted");
     check(*named.past);

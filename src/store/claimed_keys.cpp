@@ -1,5 +1,6 @@
 #include "store/claimed_keys.h"
 
+#include "store/entity_columns.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
@@ -8,19 +9,12 @@ using sql::Sql;
 
 namespace {
 
-std::vector<ClaimedKey> find_claimed(sql::Transaction& tx, const Store& store, sql::Pattern column,
-                                     const Sql& condition, const Names& keys) {
-  std::vector<ClaimedKey> claimed;
-  in_parts(keys, list_size, [&](auto part) {
-    const sql::Rows rows = tx.query(
-        Sql("SELECT {}, (SELECT t.status FROM {} AS t WHERE t.id = c.deletion) FROM {} AS c "
-            "WHERE {} AND {} IN {}",
-            Sql(column), store.table("tombstone"), store.table("claim"), condition, Sql(column),
-            store.list(part)));
-    for (std::size_t row = 0; row < rows.size(); ++row)
-      claimed.push_back({std::string(rows.at(row, 0).bytes), rows.at(row, 1).bytes == "purged"});
-  });
-  return claimed;
+// Returns the status of each claim's deletion, and then `columns`.
+sql::Rows select_claims(sql::Transaction& tx, const Store& store, sql::Pattern columns,
+                        const Sql& condition) {
+  return tx.query(
+      Sql("SELECT (SELECT t.status FROM {} AS t WHERE t.id = c.deletion), {} FROM {} AS c WHERE {}",
+          store.table("tombstone"), Sql(columns), store.table("claim"), condition));
 }
 
 }  // namespace
@@ -33,13 +27,34 @@ bool has_claims_at(sql::Transaction& tx, const Store& store, std::int64_t point)
 
 std::vector<ClaimedKey> claimed_row_keys(sql::Transaction& tx, const Store& store,
                                          std::int64_t point, const Names& row_keys) {
-  return find_claimed(tx, store, "c.row_key", Sql("c.target = {}", Sql::number(point)), row_keys);
+  std::vector<ClaimedKey> claimed;
+  in_parts(row_keys, list_size, [&](auto part) {
+    const sql::Rows rows =
+        select_claims(tx, store, "row_key",
+                      Sql("target = {} AND row_key IN {}", Sql::number(point), store.list(part)));
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      claimed.push_back({std::string(rows.at(row, 1).bytes), rows.at(row, 0).bytes == "purged"});
+  });
+  return claimed;
 }
 
 std::vector<ClaimedKey> claimed_entity_ids(sql::Transaction& tx, const Store& store,
                                            const std::string& entity_type, const Names& ids) {
-  return find_claimed(tx, store, "c.entity_id",
-                      Sql("c.entity_type = {}", sql::Value::text(entity_type)), ids);
+  std::vector<ClaimedKey> claimed;
+  in_parts(ids, list_size, [&](auto part) {
+    const std::set<std::string> asked(part.begin(), part.end());
+    const sql::Rows rows =
+        select_claims(tx, store, "entity_id, tenant_id",
+                      may_have_ids(store, entity_type, {part.begin(), part.end()}));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      Fields fields(rows, row);
+      std::string status;
+      fields >> status;
+      for (std::string& id : ids_matching(asked, read_entity_id(fields)))
+        claimed.push_back({std::move(id), status == "purged"});
+    }
+  });
+  return claimed;
 }
 
 }  // namespace sexton::store

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "store/entity_columns.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
@@ -12,8 +13,8 @@ namespace {
 using sql::Sql;
 
 const Names primary_key{"deletion", "target", "row_key"};
-const Names claim_columns{"deletion",    "target",    "row_key",  "key_value", "is_root",
-                          "entity_type", "entity_id", "revision", "mark"};
+const Names claim_columns{"deletion",    "target",    "row_key",   "key_value", "is_root",
+                          "entity_type", "entity_id", "tenant_id", "revision",  "mark"};
 
 void select(sql::Transaction& tx, const Store& store, const Sql& rest, Claims& claims) {
   const sql::Rows rows = tx.query(
@@ -21,8 +22,11 @@ void select(sql::Transaction& tx, const Store& store, const Sql& rest, Claims& c
   for (std::size_t row = 0; row < rows.size(); ++row) {
     Claim& claim = claims.emplace_back();
     std::int64_t is_root = 0;
-    Fields(rows, row) >> claim.deletion >> claim.target >> claim.row_key >> claim.key >> is_root >>
-        claim.entity_type >> claim.entity_id >> claim.revision >> claim.mark;
+    Fields fields(rows, row);
+    fields >> claim.deletion >> claim.target >> claim.row_key >> claim.key >> is_root >>
+        claim.entity_type;
+    claim.entity_id = read_entity_id(fields);
+    fields >> claim.revision >> claim.mark;
     claim.is_root = is_root != 0;
   }
 }
@@ -52,8 +56,9 @@ void save_claims(sql::Transaction& tx, const Store& store, const Claims& claims,
   Values values(claim_columns.size());
   for (const Claim* claim : order) {
     values << claim->deletion << claim->target << sql::Cell{sql::Storage::text, claim->row_key}
-           << bytes(claim->key) << std::int64_t{claim->is_root ? 1 : 0} << claim->entity_type
-           << claim->entity_id << claim->revision << claim->mark;
+           << bytes(claim->key) << std::int64_t{claim->is_root ? 1 : 0} << claim->entity_type;
+    write_entity_id(values, claim->entity_id);
+    values << claim->revision << claim->mark;
   }
   store.insert(tx, "claim", claim_columns, values,
                store.state_dialect().on_conflict(primary_key, updated));

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "sql/inspector.h"
+#include "store/entity_columns.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
@@ -69,9 +70,11 @@ Tombstones find_by_request(sql::Transaction& tx, const Store& store, const std::
 
 Tombstones find_by_entities(sql::Transaction& tx, const Store& store,
                             const std::string& entity_type, const Names& entity_ids) {
-  const Sql these("entity_type = {} AND entity_id IN {}", sql::Value::text(entity_type),
-                  store.list(entity_ids));
-  return find_by_identity(tx, store, these, Era::both);
+  const std::set<std::string> asked(entity_ids.begin(), entity_ids.end());
+  Tombstones found =
+      find_by_identity(tx, store, may_have_ids(store, entity_type, entity_ids), Era::both);
+  std::erase_if(found, [&](const Tombstone& each) { return !asked.contains(each.entity_id); });
+  return found;
 }
 
 Tombstones find_unrestored(sql::Transaction& tx, const Store& store, bool in_history,

@@ -32,6 +32,10 @@ Sql is_pending_soft_delete() {
   return Sql("coalesce(sexton_t.source, '') = 'mark' AND NOT {}", purge_has_started());
 }
 
+Sql or_null(const Sql& value) {
+  return value.empty() ? Sql("NULL") : value;
+}
+
 }  // namespace
 
 Sql claims_on_row(std::int64_t target, const Sql& row_key) {
@@ -75,13 +79,13 @@ Sql is_held(const Store& store, const std::string& entity_type, const Sql& row_k
 }
 
 Sql copy_hold(const Store& store, const std::string& entity_type, const Sql& old_key,
-              const Sql& new_key, const Sql& new_id) {
+              const Sql& new_key, const EntityTexts& renamed) {
   return Sql(
-      "INSERT INTO {} (entity_type, row_key, entity_id, operator_id, reason, created_at)"
-      " SELECT sexton_h.entity_type, {}, substr({}, 1, 700), sexton_h.operator_id,"
+      "INSERT INTO {} (entity_type, row_key, entity_id, tenant_id, operator_id, reason, created_at)"
+      " SELECT sexton_h.entity_type, {}, substr({}, 1, 700), {}, sexton_h.operator_id,"
       " sexton_h.reason, sexton_h.created_at {} AND NOT EXISTS (SELECT 1 {})",
-      store.table("hold"), new_key, new_id, from_holds(store, entity_type, old_key),
-      from_holds(store, entity_type, new_key));
+      store.table("hold"), new_key, renamed.id, or_null(renamed.tenant),
+      from_holds(store, entity_type, old_key), from_holds(store, entity_type, new_key));
 }
 
 Sql record_move(const Store& store, const Sql& probe) {
@@ -113,12 +117,13 @@ std::vector<Sql> retire_claims(const Store& store, std::int64_t target, const Sq
   return statements;
 }
 
-Sql request_capture(const Store& store, const std::string& entity_type, const Sql& entity_id,
+Sql request_capture(const Store& store, const std::string& entity_type, const EntityTexts& deleted,
                     const Sql& session) {
   return Sql(
-      "INSERT INTO {} (entity_type, entity_id, source, session_id) VALUES ({}, {}, 'capture', {})",
-      store.table("request"), sql::Value::text(entity_type), entity_id,
-      session.empty() ? Sql("NULL") : session);
+      "INSERT INTO {} (entity_type, entity_id, tenant_id, source, session_id)"
+      " VALUES ({}, {}, {}, 'capture', {})",
+      store.table("request"), sql::Value::text(entity_type), deleted.id, or_null(deleted.tenant),
+      or_null(session));
 }
 
 std::vector<Sql> withdraw_capture(const Store& store, std::int64_t target, const Sql& row_key,
@@ -156,17 +161,23 @@ std::vector<Sql> undo_soft_delete(const Store& store, std::int64_t target, const
 }
 
 Sql claim_request(const Store& store, std::int64_t target, const std::string& entity_type,
-                  const sql::Column& id) {
+                  const sql::Columns& key, const sql::Column* tenant) {
   const sql::Column text{.type_class = sql::TypeClass::text};
-  const bool is_hex =
-      id.type_class == sql::TypeClass::uuid || id.type_class == sql::TypeClass::binary;
-  const Sql given = is_hex ? Sql("lower(NEW.entity_id)") : Sql("NEW.entity_id");
+  std::vector<sql::KeyPart> parts;
+  for (const sql::Column* column : key) {
+    const Sql given = column == tenant ? Sql("NEW.tenant_id") : Sql("NEW.entity_id");
+    const bool is_hex =
+        column->type_class == sql::TypeClass::uuid || column->type_class == sql::TypeClass::binary;
+    parts.push_back({is_hex ? Sql("lower({})", given) : given, &text, column});
+  }
   return Sql(
-      "INSERT INTO {} (deletion, target, row_key, is_root, entity_type, entity_id, revision)"
-      " SELECT -NEW.id, {}, {}, 1, NEW.entity_type, NEW.entity_id, 0"
-      " FROM (SELECT 1 AS one) AS sexton_one WHERE NEW.entity_type = {}",
-      store.table("claim"), Sql::number(target),
-      store.state_dialect().key_text({{given, &text, &id}}), sql::Value::text(entity_type));
+      "INSERT INTO {} (deletion, target, row_key, is_root, entity_type, entity_id, tenant_id, "
+      "revision)"
+      " SELECT -NEW.id, {}, {}, 1, NEW.entity_type, NEW.entity_id, {}, 0"
+      " FROM (SELECT 1 AS one) AS sexton_one WHERE NEW.entity_type = {}{}",
+      store.table("claim"), Sql::number(target), store.state_dialect().key_text(parts),
+      tenant != nullptr ? Sql("NEW.tenant_id") : Sql("NULL"), sql::Value::text(entity_type),
+      key.size() > 1 ? Sql(" AND NEW.tenant_id IS NOT NULL") : Sql());
 }
 
 Sql claimed_keys(const Store& store, const Sql& name, const Sql& condition) {

@@ -29,9 +29,15 @@ sql::Sql key_is_free();  // the same, but never NULL, so that it can be negated
 // Returns the condition that an entity is under a legal hold.
 sql::Sql is_held(const Store& store, const std::string& entity_type, const sql::Sql& row_key);
 
+// Expressions for the texts that name an entity. `tenant` is empty if the entity has none.
+struct EntityTexts {
+  sql::Sql id;
+  sql::Sql tenant;
+};
+
 // Copies the hold on an entity's old key, if there is one, to its new key.
 sql::Sql copy_hold(const Store& store, const std::string& entity_type, const sql::Sql& old_key,
-                   const sql::Sql& new_key, const sql::Sql& new_id);
+                   const sql::Sql& new_key, const EntityTexts& renamed);
 
 // Asks the agent to mark again the deletions whose claims `probe` finds.
 sql::Sql record_move(const Store& store, const sql::Sql& probe);
@@ -43,7 +49,7 @@ std::vector<sql::Sql> retire_claims(const Store& store, std::int64_t target,
 
 // Inserts the request for a captured DELETE. `session` may be empty.
 sql::Sql request_capture(const Store& store, const std::string& entity_type,
-                         const sql::Sql& entity_id, const sql::Sql& session);
+                         const EntityTexts& deleted, const sql::Sql& session);
 
 // Deletes the request that `session` has just captured for a row, and its claim.
 std::vector<sql::Sql> withdraw_capture(const Store& store, std::int64_t target,
@@ -62,9 +68,10 @@ sql::Sql may_be_undone(const Store& store);
 std::vector<sql::Sql> undo_soft_delete(const Store& store, std::int64_t target,
                                        const sql::Sql& row_key);
 
-// Claims the entity of a new request, in a trigger on `request_table`. `id` is the entity's key.
+// Claims the entity of a new request, in a trigger on `request_table`. `key` is the entity's key,
+// which may include its `tenant`. That is null if it has none.
 sql::Sql claim_request(const Store& store, std::int64_t target, const std::string& entity_type,
-                       const sql::Column& id);
+                       const sql::Columns& key, const sql::Column* tenant);
 
 // For a live view: selects the row keys of the claims that meet `condition`, which is one of the
 // following, as the column `name`.

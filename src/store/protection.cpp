@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "store/control.h"
+#include "store/entity_columns.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
@@ -25,8 +26,8 @@ FenceState read_fence_state(sql::Transaction& tx, const Store& store, Protection
 
 bool is_claimed_as_missing(sql::Transaction& tx, const Store& store, const std::string& entity_type,
                            const std::string& entity_id) {
-  const Sql query("SELECT 1 FROM {} WHERE entity_type = {} AND entity_id = {} AND mark < 0",
-                  store.table("claim"), sql::Value::text(entity_type), sql::Value::text(entity_id));
+  const Sql query("SELECT 1 FROM {} WHERE {} AND mark < 0", store.table("claim"),
+                  may_have_ids(store, entity_type, {entity_id}));
   return !tx.query(query).empty();
 }
 
@@ -39,10 +40,14 @@ Names named_by_unread_requests(sql::Transaction& tx, const Store& store,
                                const std::string& entity_type, const Names& entity_ids) {
   Names found;
   in_parts(entity_ids, list_size, [&](auto part) {
-    const Sql query(
-        "SELECT entity_id FROM {} WHERE status = 'new' AND entity_type = {} AND entity_id IN {}",
-        store.table("request"), sql::Value::text(entity_type), store.list(part));
-    std::ranges::copy(texts_in(tx.query(query)), std::back_inserter(found));
+    const std::set<std::string> asked(part.begin(), part.end());
+    const sql::Rows rows = tx.query(
+        Sql("SELECT entity_id, tenant_id FROM {} WHERE status = 'new' AND {}",
+            store.table("request"), may_have_ids(store, entity_type, {part.begin(), part.end()})));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      Fields fields(rows, row);
+      std::ranges::move(ids_matching(asked, read_entity_id(fields)), std::back_inserter(found));
+    }
   });
   return found;
 }

@@ -39,6 +39,7 @@ std::vector<StateTable> deletion_tables() {
             {"is_root", Type::integer, required},
             {"entity_type", Type::name},
             {"entity_id", Type::id},
+            {"tenant_id", Type::text},
             {"revision", Type::integer, required},
             {"mark", Type::integer}},
            {"deletion", "target", "row_key"},
@@ -53,6 +54,7 @@ std::vector<StateTable> evidence_tables() {
            {{"entity_type", Type::name, required},
             {"row_key", Type::key, required},
             {"entity_id", Type::id, required},
+            {"tenant_id", Type::text},
             {"operator_id", Type::text},
             {"reason", Type::text},
             {"created_at", Type::time, required}},
@@ -248,20 +250,36 @@ std::vector<Sql> creation_without_rows(const Store& store) {
 }
 
 // Lists each entity once without DISTINCT, which would keep some engines from using an index.
-Sql deleted_entities(const Store& store) {
-  const auto same = [](sql::Pattern table) {
-    return Sql("o.entity_type = {}.entity_type AND o.entity_id = {}.entity_id", Sql(table),
-               Sql(table));
+Sql deleted_entities(const Store& store, const Names& with_tenants) {
+  const auto tenant_of = [&](sql::Pattern table) {
+    if (with_tenants.empty()) return Sql();
+    std::vector<Sql> types;
+    for (const std::string& type : with_tenants) types.emplace_back(sql::Value::text(type));
+    return Sql("CASE WHEN {}.entity_type IN ({}) THEN {}.tenant_id END", Sql(table),
+               sql::join(types), Sql(table));
+  };
+  const auto columns = [&](sql::Pattern table) {
+    return sql::join({Sql("{}.entity_type, {}.entity_id", Sql(table), Sql(table)),
+                      with_tenants.empty() ? Sql() : Sql("{} AS tenant_id", tenant_of(table))});
+  };
+  const auto same = [&](sql::Pattern table) {
+    Sql condition("o.entity_type = {}.entity_type AND o.entity_id = {}.entity_id", Sql(table),
+                  Sql(table));
+    if (!with_tenants.empty())
+      condition +=
+          Sql(" AND coalesce({}, '') = coalesce({}, '')", tenant_of("o"), tenant_of(table));
+    return condition;
   };
   const Sql claim = store.table("claim");
   const Sql request = store.table("request");
   return Sql(
-      "SELECT c.entity_type, c.entity_id FROM {} AS c WHERE c.entity_type IS NOT NULL\n"
+      "SELECT {} FROM {} AS c WHERE c.entity_type IS NOT NULL\n"
       "  AND NOT EXISTS (SELECT 1 FROM {} AS o WHERE {} AND o.deletion < c.deletion)\n"
-      "UNION ALL\nSELECT r.entity_type, r.entity_id FROM {} AS r WHERE r.status = 'new'\n"
+      "UNION ALL\nSELECT {} FROM {} AS r WHERE r.status = 'new'\n"
       "  AND NOT EXISTS (SELECT 1 FROM {} AS o WHERE {})\n"
       "  AND NOT EXISTS (SELECT 1 FROM {} AS o WHERE {} AND o.status = 'new' AND o.id < r.id)",
-      claim, claim, same("c"), request, claim, same("r"), request, same("r"));
+      columns("c"), claim, claim, same("c"), columns("r"), request, claim, same("r"), request,
+      same("r"));
 }
 
 std::vector<Sql> removal(const Store& store) {

@@ -33,7 +33,8 @@ std::vector<sql::Sql> creation(const Store& store);
 std::vector<sql::Sql> creation_without_rows(const Store& store);
 
 // The query of the view sexton_deleted.
-sql::Sql deleted_entities(const Store& store);
+// It has `tenant_id` if there are entity types `with_tenants`.
+sql::Sql deleted_entities(const Store& store, const Names& with_tenants);
 
 // Drops those views, and then every table, sexton_control first.
 std::vector<sql::Sql> removal(const Store& store);

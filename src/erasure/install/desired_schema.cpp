@@ -92,6 +92,15 @@ void warn_of_reuse(const ClaimPoint& point, std::vector<std::string>& warnings) 
       point.end().table().label));
 }
 
+store::Names types_with_tenants(const Model& model) {
+  std::set<std::string> types;
+  for (const ClaimPoint& point : model.points) {
+    if (point.entity != nullptr && point.entity->tenant != nullptr)
+      types.insert(point.entity->name());
+  }
+  return {types.begin(), types.end()};
+}
+
 void warn_of_indexes(const Model& model, const sql::Dialect& dialect,
                      std::vector<std::string>& warnings) {
   std::set<std::string> statements;
@@ -141,7 +150,7 @@ DesiredSchema::DesiredSchema(const Database& database, const Model& model)
   add_view(store.home(), "sexton_deleted",
            store.trigger_dialect().create_view(
                state_dialect.name(store.home(), store.home(), "sexton_deleted"),
-               store::deleted_entities(store)));
+               store::deleted_entities(store, types_with_tenants(model))));
   graph::Relations viewed;
   for (const config::TableOptions& options : database.config.tables) {
     if (!options.live_view) continue;

@@ -9,15 +9,17 @@ void capture(TriggerSet& set, const ClaimPoint& point) {
   const Sql id = value_in(old_row, point.entity->column());
   const Sql session = set.store.trigger_dialect().replacing_session();
   Check check{.statements = {guard_sql::request_capture(
-                  set.store, point.entity->name(),
-                  set.state_dialect.text_of(point.entity->column(), id), session)}};
+                  set.store, point.entity->name(), set.texts_of(*point.entity, old_row), session)}};
   check.first = Sql("{} IS NOT NULL", id);
   check.needs_search_path = has_foreign_type(point.end().columns);
   // An UPDATE that moves a row to another partition fires delete triggers.
   if (!table.children.empty()) {
-    check.first += Sql(" AND NOT EXISTS (SELECT 1 FROM {} AS sexton_r WHERE sexton_r.{} = {})",
-                       set.store.dialect().relation(point.end().relation),
-                       sql::column(point.entity->column()), id);
+    std::vector<Sql> same;
+    for (const sql::Column* column : point.end().columns)
+      same.push_back(Sql("sexton_r.{} = {}", sql::column(*column), value_in(old_row, *column)));
+    check.first +=
+        Sql(" AND NOT EXISTS (SELECT 1 FROM {} AS sexton_r WHERE {})",
+            set.store.dialect().relation(point.end().relation), sql::join(same, " AND "));
   }
   set.add(point.end().relation, after, Event::remove, check);
   if (session.empty()) return;
@@ -57,8 +59,8 @@ void claim_requests(TriggerSet& set) {
   std::map<std::string, Sql> inserts;
   for (const ClaimPoint& point : set.model.points) {
     if (point.entity == nullptr || !point.entity->is_owned()) continue;
-    inserts[point.entity->name()] =
-        guard_sql::claim_request(set.store, point.id, point.entity->name(), point.entity->column());
+    inserts[point.entity->name()] = guard_sql::claim_request(
+        set.store, point.id, point.entity->name(), point.end().columns, point.entity->tenant);
   }
   Check check;
   for (const auto& [name, insert] : inserts) check.statements.push_back(insert);

@@ -90,6 +90,13 @@ Sql TriggerSet::key_in(const Sql& row, const graph::End& end, const graph::End& 
   return state_dialect.key_text(parts);
 }
 
+guard_sql::EntityTexts TriggerSet::texts_of(const graph::Entity& entity, const Sql& row) const {
+  const auto text_of = [&](const sql::Column& column) {
+    return state_dialect.text_of(column, value_in(row, column));
+  };
+  return {text_of(entity.column()), entity.tenant != nullptr ? text_of(*entity.tenant) : Sql()};
+}
+
 Sql TriggerSet::own_key(const ClaimPoint& point, const Sql& row) const {
   return key_in(row, point.end(), point.end());
 }

@@ -64,6 +64,7 @@ class TriggerSet {
 
   // The claim key of the row that `row` refers to by the columns of `end`.
   Sql key_in(const Sql& row, const graph::End& end, const graph::End& referred) const;
+  guard_sql::EntityTexts texts_of(const graph::Entity& entity, const Sql& row) const;
   Sql own_key(const ClaimPoint& point, const Sql& row) const;
 
   // The condition that an update changes any of the columns.
