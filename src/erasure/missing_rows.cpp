@@ -7,6 +7,7 @@
 
 #include "cascade/plan/statements.h"
 #include "erasure/soft_deletes.h"
+#include "erasure/source_deletions.h"
 
 namespace sexton::erasure {
 namespace {
@@ -69,7 +70,7 @@ Tombstones without_rows(sql::Transaction& tx, const Run& run, const Tombstones& 
 
 std::map<std::int64_t, std::string> find_lost_rows(sql::Transaction& tx, const Run& run,
                                                    Tombstones tombstones, sql::Lock lock) {
-  std::map<std::int64_t, std::string> causes;
+  std::map<std::int64_t, std::string> causes = find_source_obstacles(tx, run, tombstones, lock);
   for (const Tombstone& each : tombstones) {
     const auto stopped = run.drift().stopped.find(each.entity_type);
     if (stopped != run.drift().stopped.end()) causes[each.id] = stopped->second;

@@ -14,8 +14,8 @@ store::Tombstones without_rows(sql::Transaction& tx, const Run& run,
                                const store::Tombstones& tombstones);
 
 // Returns, by deletion, why it cannot be purged: its row is missing and may be alive under another
-// key, its soft delete is undone, or drift hides a part of its tree. Takes `lock` on the rows that
-// exist.
+// key, its soft delete is undone, a source's report of it is in doubt, or drift hides a part of its
+// tree. Takes `lock` on the rows that exist.
 std::map<std::int64_t, std::string> find_lost_rows(sql::Transaction& tx, const Run& run,
                                                    store::Tombstones tombstones, sql::Lock lock);
 

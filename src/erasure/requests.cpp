@@ -27,21 +27,6 @@ constexpr auto requests_per_batch = std::int64_t(protocol::largest_batch);
 // That makes a grace period longer by at most a thousandth, and at most by this.
 constexpr Duration most_rounding = std::chrono::minutes(1);
 
-// The application may delete the row itself in the transaction that asks.
-bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity& named) {
-  cascade::RootKeys root_keys = model.root_keys_at(*model.point_of(named.entity->name()));
-  root_keys.keys.add_fingerprinted(named.key, root_keys.keys.width());
-  return std::ranges::any_of(
-      model.plan.nodes[root_keys.node].steps, [&](const cascade::Step& step) {
-        if (step.key != root_keys.step->key || step.link->action == graph::Action::restrict)
-          return false;
-        const Sql linked = cascade::statements::linked(tx.dialect(), step, root_keys.keys);
-        return tx.query(cascade::statements::count(tx.dialect(), step.far().relation, linked, 1))
-                   .at(0, 0)
-                   .integer() > 0;
-      });
-}
-
 std::string qualified_id(const Request& request) {
   return qualify(request.intent.tenant_id, request.entity_id);
 }
@@ -98,7 +83,8 @@ class RequestBatch {
         set_aside(*some[i], "several rows have that ID");
         continue;
       }
-      // A tombstone for a mistyped ID would refuse the row that is given it one day.
+      // A tombstone for a mistyped ID would refuse the row that is given it one day. But the
+      // application may have deleted the row itself in the transaction that asked.
       if (!is_captured && !named.is_known() && !is_referred_to(tx_, run_.model(), named)) {
         set_aside(*some[i], "there is no such row, and nothing refers to it");
         continue;
@@ -136,12 +122,7 @@ class RequestBatch {
     const auto id = writer_.add(named, {request.source, {}, request.intent, request.created_at});
     const bool is_own = !named.own || named.own->id != id || named.own->source == Source::mark;
     if (!id || !request.was_live || mark != MarkState::set || !is_own) return;
-    adopted_marks_.push_back({.deletion = *id,
-                              .target = graph::point_id(named.entity->key),
-                              .row_key = named.row_key,
-                              .key = named.key,
-                              .is_root = true,
-                              .mark = Mark::set_by_application});
+    adopted_marks_.push_back(adopted_mark(named, *id));
   }
 
   void set_aside(const Request& request, const std::string& why) {
@@ -163,6 +144,29 @@ class RequestBatch {
 };
 
 }  // namespace
+
+bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity& named) {
+  cascade::RootKeys root_keys = model.root_keys_at(*model.point_of(named.entity->name()));
+  root_keys.keys.add_fingerprinted(named.key, root_keys.keys.width());
+  return std::ranges::any_of(
+      model.plan.nodes[root_keys.node].steps, [&](const cascade::Step& step) {
+        if (step.key != root_keys.step->key || step.link->action == graph::Action::restrict)
+          return false;
+        const Sql linked = cascade::statements::linked(tx.dialect(), step, root_keys.keys);
+        return tx.query(cascade::statements::count(tx.dialect(), step.far().relation, linked, 1))
+                   .at(0, 0)
+                   .integer() > 0;
+      });
+}
+
+store::Claim adopted_mark(const NamedEntity& named, std::int64_t deletion) {
+  return {.deletion = deletion,
+          .target = graph::point_id(named.entity->key),
+          .row_key = named.row_key,
+          .key = named.key,
+          .is_root = true,
+          .mark = Mark::set_by_application};
+}
 
 TombstoneWriter::TombstoneWriter(Run& run, sql::Transaction& tx)
     : run_(run),

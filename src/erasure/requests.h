@@ -57,6 +57,12 @@ class TombstoneWriter {
   bool is_over_cap_ = false;
 };
 
+// Whether any row refers to the entity by a link other than `restrict`.
+bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity& named);
+
+// Returns the claim that lets a restore clear the mark that the application has set on the entity.
+store::Claim adopted_mark(const NamedEntity& named, std::int64_t deletion);
+
 // Turns the rows of sexton_request into tombstones, and rejects invalid ones with a reason.
 void read_requests(Run& run);
 

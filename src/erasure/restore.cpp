@@ -11,6 +11,7 @@
 #include "erasure/named_entities.h"
 #include "erasure/release.h"
 #include "erasure/soft_deletes.h"
+#include "erasure/source_deletions.h"
 #include "store/deletion_queries.h"
 
 namespace sexton::erasure {
@@ -34,6 +35,8 @@ void check(const Tombstone& tombstone) {
   if (tombstone.status == Status::purged) throw refusal(tombstone.name(), "it is purged");
   if (tombstone.status == Status::confirmed)
     throw refusal(tombstone.name(), "its purge has started");
+  // The row that a source reported as deleted may be back, which `check_rows_remain` finds out.
+  if (tombstone.source == store::Source::capture && is_from_source(tombstone)) return;
   if (tombstone.source == store::Source::capture)
     throw refusal(tombstone.name(), "the application has deleted its row");
   if (tombstone.is_irrevocable()) throw refusal(tombstone.name(), "its purge has been decided");

@@ -35,17 +35,20 @@ std::vector<MarkState> read_mark_states(sql::Transaction& tx, const Model& model
                                         const ClaimPoint& point, const sql::Rows& keys,
                                         sql::Lock lock) {
   std::vector<MarkState> states(keys.size(), MarkState::no_row);
-  if (!point.mark || keys.empty()) return states;
+  if (keys.empty()) return states;
   const auto number = [](MarkState state) { return sql::Sql::number(int(state)); };
   const sql::Column state{
       .type_class = sql::TypeClass::integer,
-      .expression =
-          sql::Sql("CASE WHEN {} THEN {} WHEN {} THEN {} ELSE {} END",
-                   point.mark->is_surely_set(tx.inspector().now()), number(MarkState::set),
-                   point.mark->is_set(), number(MarkState::in_doubt), number(MarkState::not_set))};
-  const sql::Rows rows = tx.query(
-      cascade::statements::follow(tx.dialect(), *model.root_keys_at(point).step, keys, {&state},
-                                  std::numeric_limits<std::int32_t>::max(), lock));
+      .expression = !point.mark
+                        ? number(MarkState::no_mark)
+                        : sql::Sql("CASE WHEN {} THEN {} WHEN {} THEN {} ELSE {} END",
+                                   point.mark->is_surely_set(tx.inspector().now()),
+                                   number(MarkState::set), point.mark->is_set(),
+                                   number(MarkState::in_doubt), number(MarkState::not_set))};
+  const cascade::Step& step = *model.root_keys_at(point).step;
+  const sql::Rows rows = tx.query(cascade::statements::follow(
+      tx.dialect(), step, keys, {&state}, std::numeric_limits<std::int32_t>::max(),
+      model.plan.families[step.family].lockable ? lock : sql::Lock::none));
   for (std::size_t row = 0; row < rows.size(); ++row)
     states.at(rows.at(row, 0).integer()) = MarkState(rows.at(row, 1).integer());
   return states;

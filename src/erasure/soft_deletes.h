@@ -10,12 +10,13 @@ namespace sexton::erasure {
 
 enum class MarkState : std::uint8_t {
   no_row,
+  no_mark,  // its table has none
   not_set,
   in_doubt,  // it is not clear, but is no time that has passed
   set,
 };
 
-// Reads the mark of the row with each of these keys, at a point that has one.
+// Reads the mark of the row with each of these keys.
 std::vector<MarkState> read_mark_states(sql::Transaction& tx, const Model& model,
                                         const ClaimPoint& point, const sql::Rows& keys,
                                         sql::Lock lock);

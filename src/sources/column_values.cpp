@@ -124,4 +124,9 @@ bool means_deleted(const config::Mark& mark, const Document& value) {
   throw Unreadable(fmt::format("the mark {} is not a time or a flag", mark.column.text));
 }
 
+bool was_live(const config::Mark& mark, const Document* before) {
+  if (!mark.values || !mark.values->deleted) return true;
+  return before != nullptr && is_value(mark.values->live, text_of(before));
+}
+
 }  // namespace sexton::sources

@@ -85,7 +85,10 @@ class RowChange {
     if (op != "u") return {otherwise};
     const std::optional<bool> was_marked = mark_in(event_.at("before"));
     if (was_marked.value_or(false)) return {};
-    return {.change = change(was_marked ? Kind::marked : Kind::found_marked, after)};
+    Change marked = change(was_marked ? Kind::marked : Kind::found_marked, after);
+    marked.was_live =
+        rule_.source.mark && was_live(*rule_.source.mark, mark_value(event_.at("before")));
+    return {.change = marked};
   }
 
  private:

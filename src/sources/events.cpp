@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "sources/column_values.h"
 #include "sources/document.h"
 
 namespace sexton::sources {
@@ -21,6 +22,7 @@ Reading deletion_in(const Rule& rule, const Document& event, std::string digest)
   const config::Source& source = rule.source;
   const std::string pointer = source.id.value_or("");
   Change change{.id = id_in(find(event, pointer), "the ID at " + pointer),
+                .was_live = source.mark && was_live(*source.mark, nullptr),
                 .digest = std::move(digest)};
   // A tenant that is only a label may be left out.
   if (source.tenant && (rule.tenant || find(event, *source.tenant) != nullptr))

@@ -50,7 +50,8 @@ struct Change {
   Kind kind = Kind::deleted;
   std::string id;
   std::string tenant;
-  std::string digest;  // the same in each repeat of this change
+  bool was_live = false;  // before it was marked, and not in a third state such as "suspended"
+  std::string digest;     // the same in each repeat of this change
 
   // A change event's time and place in its database's log, and when the connector wrote the event.
   // Of two places in one log, the later is the greater text. Times are in milliseconds.

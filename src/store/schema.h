@@ -18,6 +18,7 @@ std::vector<sql::StateTable> orphan_tables();
 std::vector<sql::StateTable> retention_tables();
 std::vector<sql::StateTable> delivery_tables();
 std::vector<sql::StateTable> signal_tables();
+std::vector<sql::StateTable> source_tables();
 std::vector<sql::StateTable> guard_tables();
 
 std::vector<sql::StateTable> all_tables(const Store& store);
