@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/entity_id.h"
+#include "config/sources.h"
 #include "erasure/mark_ambiguity.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
@@ -50,6 +51,12 @@ void check_mark_capture(const ClaimPoint& point, bool guards) {
   throw entity.place.error(
       fmt::format("`capture: mark` needs a `mark` on {}", point.end().table().label),
       "add one under `tables`");
+}
+
+bool has_soft_deleting_source(const ClaimPoint& point, const config::Config& config) {
+  return point.mark && point.entity->is_owned() &&
+         std::ranges::count(config::sources_of(config), point.entity->name(),
+                            &config::Source::entity) > 0;
 }
 
 bool has_columns(const sql::Table& table, const graph::End& end) {
@@ -122,7 +129,8 @@ Model::Model(const config::Config& config, const sql::Catalog& catalog, const gr
   for (ClaimPoint& point : points) {
     if (point.entity == nullptr) continue;
     check_mark_capture(point, config.guards);
-    captures_marks |= point.entity->config->captures_mark;
+    captures_marks |=
+        point.entity->config->captures_mark || has_soft_deleting_source(point, config);
     assess(point);
   }
   check_early_links(graph, entities);

@@ -81,7 +81,7 @@ class Model {
   std::deque<ClaimPointAtNode> points_at_nodes;
   std::deque<targets::Binding> bindings;
   std::vector<TargetColumns> target_columns;
-  bool captures_marks = false;  // some entity has `capture: mark`
+  bool captures_marks = false;  // by `capture: mark`, or from a source
 
  private:
   ClaimPoint* add_point(const graph::End& end, const Place& place, const sql::Dialect& dialect);
