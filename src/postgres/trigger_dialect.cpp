@@ -59,8 +59,10 @@ Sql check_row(const std::string& home, const Check& check) {
     action = Sql("RAISE SQLSTATE '23S01' USING MESSAGE = concat('sexton: ', {}, {});",
                  check.probe.empty() ? Sql("''") : Sql("sexton_who"), Value::text(check.complaint));
   }
-  if (check.probe.empty())
-    return Sql("    IF {} THEN\n      {}\n    END IF;\n", all_of({check.first}), action);
+  if (check.probe.empty()) {
+    const Sql applies = check.statements.empty() ? Sql() : guards_apply();
+    return Sql("    IF {} THEN\n      {}\n    END IF;\n", all_of({check.first, applies}), action);
+  }
   return Sql(
       "    IF {} AND {} THEN\n      SELECT {} || ' ' || {} INTO sexton_who {} LIMIT 1;\n"
       "      IF FOUND THEN\n      {}\n      END IF;\n    END IF;\n",
