@@ -35,6 +35,15 @@ bool names_owner(const sql::Column& column, const sql::Table& to) {
   return joined(name).ends_with(stem) || is_among(stem, "user account member customer");
 }
 
+// In `(tenant_id, editor_id)`, the column that is not simply shared with the referred table.
+const sql::Column& own_column(const graph::Link& key) {
+  const sql::Column* own = key.from.columns.back();
+  for (std::size_t i = 0; i < key.from.columns.size(); ++i) {
+    if (key.from.columns[i]->name != key.to.columns[i]->name) own = key.from.columns[i];
+  }
+  return *own;
+}
+
 std::pair<Action, std::string> proposal_for(const graph::Link& key, const sql::Table& root) {
   const sql::Table& to = key.to.table();
   if (is_parent_pointer(key.from)) return {Action::remove, "it inherits from " + to.label};
@@ -42,10 +51,15 @@ std::pair<Action, std::string> proposal_for(const graph::Link& key, const sql::T
     return {can_clear(key.from) ? Action::nullify : Action::remove,
             "it looks like an audit log, which you may have to keep"};
   }
-  if (std::ranges::any_of(key.from.columns, [&](auto* each) { return names_owner(*each, to); }))
-    return {Action::remove, "it is named after " + to.label};
+  const sql::Column& column = own_column(key);
+  if (names_owner(column, to)) return {Action::remove, "it is named after " + to.label};
   if (can_clear(key.from)) return {Action::nullify, "it is optional, and names no owner"};
-  const Words stem = stem_of(*key.from.columns.back());
+  if (can_clear({key.from.relation, {&column}})) {
+    return {Action::restrict,
+            fmt::format("it is optional, so consider `redact` with `set: {{{}: null}}`",
+                        column_text(column))};
+  }
+  const Words stem = stem_of(column);
   const bool is_editor = stem.back() == "by" && !is_among(stem.front(), "created create");
   const bool is_used = &to.family() != &root && stem.back() == singular(words_of(to.name).back());
   if (is_editor || is_used) return {Action::restrict, "it cannot be NULL, and names no owner"};
