@@ -13,8 +13,9 @@ declare -A packages=(
   [servers]="postgresql mariadb-server pgbouncer redis-server util-linux"
   [test]="libgtest-dev openssl prometheus chromium fonts-dejavu-core dpkg-dev file man-db
           zsh fish git sqlite3 systemd"
-  [lint]="clang-format-19 clang-22 clang-tidy-22 shellcheck checkstyle git"
+  [lint]="clang-format-19 clang-22 clang-tidy-22 shellcheck checkstyle rubocop ruby git"
   [bench]="percona-toolkit postgresql-15-partman time"
+  [ruby]="ruby ruby-activerecord ruby-railties ruby-mysql2 ruby-pg ruby-sqlite3"
   [node]="nodejs npm"
   [java]="default-jdk-headless maven"
 )

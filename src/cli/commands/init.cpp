@@ -21,7 +21,7 @@ constexpr const char* init_footer =
 
 Examples:
   sexton init --db postgres://app@db/shop -o draft.yaml
-  sexton init --db postgres://app@db/shop --entity users -o sexton.yaml
+  sexton init --db postgres://app@db/shop --entity users -o users.yaml
   sexton init --db sqlite:app.db --score)";
 
 Error cannot_write(const std::string& file, int code) {

@@ -1,0 +1,2 @@
+test:
+  url: <%= ENV.fetch("SITE_DATABASE") %>
