@@ -53,8 +53,9 @@ bool went_with_another(sql::Transaction& tx, const store::Store& store, const st
 bool can_be_lost(const Model& model, const Tombstone& tombstone) {
   const ClaimPoint* point = model.point_of(tombstone.entity_type);
   return point != nullptr && point->entity->key_changes_unseen &&
-         !point->entity->column().auto_assigned && tombstone.stage != store::Stage::deleted &&
-         !tombstone.is_irrevocable() && !tombstone.is_received();
+         !std::ranges::all_of(point->end().columns, &sql::Column::auto_assigned) &&
+         tombstone.stage != store::Stage::deleted && !tombstone.is_irrevocable() &&
+         !tombstone.is_received();
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "base/ids.h"
 #include "protocol/counts_json.h"
 #include "protocol/members.h"
+#include "protocol/tenant_fields.h"
 
 namespace sexton::protocol {
 namespace {
@@ -175,6 +176,7 @@ std::vector<PackedEvents> pack(std::vector<Event> events) {
   };
   std::vector<Batch> batches;
   for (Event& event : events) {
+    separate_tenant(event);
     // An ID that readers refuse must not take the rest of a batch with it.
     const bool may_share = (event.command != OwnerCommand::none || event.is_batched) &&
                            event.entity_id.size() <= longest_id && !event.entity_id.empty() &&
@@ -199,9 +201,14 @@ bool is_single_copy(std::string_view payload) {
 std::vector<Event> unpack(std::string_view payload, const Names& wanted) {
   if (is_single_copy(payload)) return {};
   json all = parse_event_json(payload);
-  if (is_batch(all)) return events_in_batch(std::move(all), wanted);
-  std::optional<Event> event = event_from(all, wanted);
-  return event ? std::vector{std::move(*event)} : std::vector<Event>();
+  std::vector<Event> events;
+  if (is_batch(all)) {
+    events = events_in_batch(std::move(all), wanted);
+  } else if (std::optional<Event> event = event_from(all, wanted)) {
+    events.push_back(std::move(*event));
+  }
+  for (Event& event : events) attach_tenant(event);
+  return events;
 }
 
 std::vector<PackedEvents> single_copies(const std::string& payload,

@@ -10,6 +10,7 @@
 #include "base/ids.h"
 #include "protocol/counts_json.h"
 #include "protocol/members.h"
+#include "protocol/tenant_fields.h"
 
 namespace sexton::protocol {
 namespace {
@@ -59,10 +60,10 @@ void read_query(const Members& members, Event& event) {
   const bool is_answer = event.query == ExistenceQuery::answer;
   const char* list = is_answer ? "missingIds" : "entityIds";
   if (members.find(list) == nullptr) throw Members::wrong(list, "is missing");
-  event.ids = members.names(list, longest_id);
+  event.ids = read_ids(members, list, is_answer ? "missingTenantIds" : "tenantIds");
   if (!is_answer) return;
   event.question = members.required_name("questionEventId");
-  event.soft_deleted = members.names("softDeletedIds", longest_id);
+  event.soft_deleted = read_ids(members, "softDeletedIds", "softDeletedTenantIds");
 }
 
 void read_command(const Members& members, const Members& metadata, Event& event) {
@@ -71,6 +72,7 @@ void read_command(const Members& members, const Members& metadata, Event& event)
                   .causation_id = members.text("causationId"),
                   .tenant_id = members.text("tenantId"),
                   .reason = metadata.text("deletedReason")};
+  event.is_tenant_scoped = members.flag("tenantScoped");
   event.is_managed = members.flag("managed");
   event.is_irrevocable = members.flag("irrevocable");
   if (members.find("recipients") != nullptr)
@@ -120,6 +122,7 @@ json event_json(const Event& event) {
   put(metadata, "deletedReason", event.intent.reason);
   put(metadata, "sourceService", event.service);
   put(metadata, "installation", event.installation);
+  if (event.is_tenant_scoped) all["tenantScoped"] = true;
   if (event.is_managed) all["managed"] = true;
   if (event.is_irrevocable) all["irrevocable"] = true;
   if (event.recipients) all["recipients"] = *event.recipients;
@@ -134,14 +137,18 @@ json event_json(const Event& event) {
   if (!event.owned_types.empty()) all["ownedTypes"] = event.owned_types;
   if (event.needs_resend) all["resend"] = true;
   put(all, "questionEventId", event.question);
-  if (event.query == ExistenceQuery::question) all["entityIds"] = event.ids;
-  if (event.query == ExistenceQuery::answer) all["missingIds"] = event.ids;
-  if (!event.soft_deleted.empty()) all["softDeletedIds"] = event.soft_deleted;
+  if (event.query == ExistenceQuery::question) put_ids(all, "entityIds", "tenantIds", event.ids);
+  if (event.query == ExistenceQuery::answer)
+    put_ids(all, "missingIds", "missingTenantIds", event.ids);
+  if (!event.soft_deleted.empty())
+    put_ids(all, "softDeletedIds", "softDeletedTenantIds", event.soft_deleted);
   return all;
 }
 
 std::string encode(const Event& event) {
-  return dump(event_json(event));
+  Event separated = event;
+  separate_tenant(separated);
+  return dump(event_json(separated));
 }
 
 json parse_event_json(std::string_view payload) {
@@ -154,7 +161,9 @@ json parse_event_json(std::string_view payload) {
 }
 
 std::optional<Event> decode(std::string_view payload, const Names& wanted) {
-  return event_from(parse_event_json(payload), wanted);
+  std::optional<Event> event = event_from(parse_event_json(payload), wanted);
+  if (event) attach_tenant(*event);
+  return event;
 }
 
 std::optional<Event> event_from(const json& all, const Names& wanted) {

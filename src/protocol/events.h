@@ -31,8 +31,9 @@ struct Event {
   std::string installation;  // empty unless Sexton sent it
 
   std::string entity_type;
-  std::string entity_id;
-  std::string deletion;  // the id of its EntityDeleted
+  std::string entity_id;          // qualified, like those in `ids`
+  bool is_tenant_scoped = false;  // set only on the way to or from JSON: see tenant_fields.h
+  std::string deletion;           // the id of its EntityDeleted
   std::string root_event_id;
   Intent intent;
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/entity_id.h"
+#include "store/entity_columns.h"
 #include "store/migration.h"
 #include "store/schema.h"
 #include "store/table_name.h"
@@ -11,7 +13,7 @@ namespace {
 
 using sql::Sql;
 
-const Names hold_columns{"entity_type", "row_key", "entity_id",
+const Names hold_columns{"entity_type", "row_key", "entity_id", "tenant_id",
                          "operator_id", "reason",  "created_at"};
 
 void select_holds(sql::Transaction& tx, const Store& store, const Sql& rest, Holds& holds) {
@@ -19,8 +21,10 @@ void select_holds(sql::Transaction& tx, const Store& store, const Sql& rest, Hol
       Sql("SELECT {} FROM {} {}", sql::name_list(hold_columns), store.table("hold"), rest));
   for (std::size_t row = 0; row < rows.size(); ++row) {
     Hold& hold = holds.emplace_back();
-    Fields(rows, row) >> hold.entity_type >> hold.row_key >> hold.entity_id >> hold.operator_id >>
-        hold.reason >> hold.created_at;
+    Fields fields(rows, row);
+    fields >> hold.entity_type >> hold.row_key;
+    hold.entity_id = read_entity_id(fields);
+    fields >> hold.operator_id >> hold.reason >> hold.created_at;
   }
 }
 
@@ -85,7 +89,7 @@ Objects read_objects(sql::Transaction& tx, const Store& store) {
 }
 
 std::string Hold::describe() const {
-  return fmt::format("a legal hold on {} {}{}", entity_type, entity_id,
+  return fmt::format("a legal hold on {} {}{}", entity_type, describe_id(entity_id),
                      reason.empty() ? "" : " (" + reason + ")");
 }
 
@@ -135,8 +139,9 @@ Holds holds_on(sql::Transaction& tx, const Store& store, const std::string& enti
 void save_holds(sql::Transaction& tx, const Store& store, const Holds& holds) {
   Values values(hold_columns.size());
   for (const Hold& hold : holds) {
-    values << hold.entity_type << hold.row_key << hold.entity_id << hold.operator_id << hold.reason
-           << hold.created_at;
+    values << hold.entity_type << hold.row_key;
+    write_entity_id(values, hold.entity_id);
+    values << hold.operator_id << hold.reason << hold.created_at;
   }
   store.insert(
       tx, "hold", hold_columns, values,

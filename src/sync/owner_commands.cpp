@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sync/tenants.h"
+
 namespace sexton::sync {
 
 using protocol::Event;
@@ -26,15 +28,20 @@ bool CommandApplier::is_addressed_here(const Event& event) const {
          });
 }
 
+const graph::Entity& CommandApplier::entity_of(const Event& event) const {
+  return *run_.model().point_of(event.entity_type)->entity;
+}
+
 // Looks up the entities' keys, but only for the events that may need a claim.
 void CommandApplier::look_up(const std::vector<const Event*>& events) {
   std::map<std::string, store::Names> ids;
   for (const Event* event : events) {
+    if (tenant_fault(entity_of(*event), *event)) continue;
     const auto known = tombstones_.find(event->deletion);
     if (known == tombstones_.end()
             ? is_addressed_here(*event)
             : event->command == OwnerCommand::ordered && known->second.is_undone()) {
-      ids[event->entity_type].push_back(event->entity_id);
+      ids[event->entity_type].push_back(local_id_of(entity_of(*event), *event));
     }
   }
   for (auto& [type, some] : ids) {
@@ -48,17 +55,14 @@ void CommandApplier::look_up(const std::vector<const Event*>& events) {
 
 std::optional<std::string> CommandApplier::add(const Event& event) {
   const auto found = tombstones_.find(event.deletion);
-  if (found == tombstones_.end()) {
-    if (is_addressed_here(event)) create(event);
-    return std::nullopt;
-  }
+  if (found == tombstones_.end()) return is_addressed_here(event) ? start(event) : std::nullopt;
   Tombstone& tombstone = found->second;
-  const graph::Entity& entity = *run_.model().point_of(event.entity_type)->entity;
+  const graph::Entity& entity = entity_of(event);
   // A producer may reuse an eventId by mistake. The tombstone has the row's own spelling of the ID,
   // which a collation may let differ, so the ID is compared only for an unmanaged EntityDeleted.
   const bool is_first = event.command == OwnerCommand::deleted && !event.is_managed;
   if (tombstone.entity_type != event.entity_type ||
-      (is_first && !erasure::is_same_id(entity, tombstone.entity_id, event.entity_id))) {
+      (is_first && !erasure::is_same_id(entity, tombstone.entity_id, local_id_of(entity, event)))) {
     return "its deletion is that of " + tombstone.name();
   }
   if (tombstone.is_received() && tombstone.protocol_state.origin != event.service) {
@@ -73,9 +77,25 @@ std::optional<std::string> CommandApplier::add(const Event& event) {
   return fmt::format("{} cannot be restored: its purge has started here", tombstone.name());
 }
 
-void CommandApplier::create(const Event& event) {
+std::optional<std::string> CommandApplier::start(const Event& event) {
+  const graph::Entity& entity = entity_of(event);
+  std::optional<std::string> fault = tenant_fault(entity, event);
+  if (!fault) {
+    const erasure::NamedEntity& named =
+        entities_.at({event.entity_type, local_id_of(entity, event)});
+    if (!named.has_wrong_tenant) {
+      create(event, named);
+      return std::nullopt;
+    }
+    fault = fmt::format("its tenantId is not that of the {} with its ID here", entity.name());
+  }
+  if (auto refusal = tenant_refusal(event, *fault); refusal && !entity.is_owned())
+    transitions_.outbox().add(std::move(*refusal));
+  return fault;
+}
+
+void CommandApplier::create(const Event& event, const erasure::NamedEntity& named) {
   const erasure::ClaimPoint& point = *run_.model().point_of(event.entity_type);
-  const erasure::NamedEntity& named = entities_.at({event.entity_type, event.entity_id});
   const bool is_own = point.entity->is_owned();
   const Instant now = transitions_.now();
   // A producer that sends nothing but EntityDeleted gets a whole grace period, however late it is.
@@ -102,8 +122,8 @@ void CommandApplier::create(const Event& event) {
 
 // A deletion that was pending when these events were read still has its claim.
 void CommandApplier::claim(const Tombstone& tombstone, const Event& event) {
-  const auto named = entities_.find({event.entity_type, event.entity_id});
-  if (named == entities_.end()) return;
+  const auto named = entities_.find({event.entity_type, local_id_of(entity_of(event), event)});
+  if (named == entities_.end() || named->second.has_wrong_tenant) return;
   const std::int64_t target = run_.model().point_of(tombstone.entity_type)->id;
   claims_.push_back(store::root_claim(tombstone, target, named->second.row_key));
 }

@@ -30,7 +30,9 @@ class CommandApplier {
  private:
   bool is_addressed_here(const protocol::Event& event) const;
   void look_up(const std::vector<const protocol::Event*>& events);
-  void create(const protocol::Event& event);
+  const graph::Entity& entity_of(const protocol::Event& event) const;
+  std::optional<std::string> start(const protocol::Event& event);
+  void create(const protocol::Event& event, const erasure::NamedEntity& named);
   void claim(const store::Tombstone& tombstone, const protocol::Event& event);
   protocol::Effects advance(store::Tombstone& tombstone, const protocol::Event& event);
 
