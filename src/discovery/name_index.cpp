@@ -96,6 +96,8 @@ const sql::Column* part_in(const sql::Table& table, const sql::Column& part, con
       return &column;
     }
     if (own == plain && plain != "id") same = &column;
+    if (same == nullptr && is_named_like_tenant(part) && is_named_like_tenant(column))
+      same = &column;
   }
   return same;
 }
@@ -109,6 +111,14 @@ int place_among_people(const std::string& name) {
 bool is_named_like_id(const sql::Column& column) {
   const Words words = words_of(column.name);
   return words.size() > 1 && std::ranges::count(id_words, words.back()) > 0;
+}
+
+bool is_named_like_tenant(const sql::Column& column) {
+  const Words words = words_of(column.name);
+  return (words.size() == 1 || (words.size() == 2 && is_named_like_id(column))) &&
+         is_among(words.front(),
+                  "tenant org organization organisation account company workspace team realm site "
+                  "shop store");
 }
 
 NameIndex::NameIndex(const Schema& schema) : schema_(schema) {

@@ -75,4 +75,7 @@ int place_among_people(const std::string& name);
 // Whether the column's name ends like that of a reference, as `carrier_id` does.
 bool is_named_like_id(const sql::Column& column);
 
+// Whether the name is one such as `tenant_id`, `org` or `workspace_uuid`.
+bool is_named_like_tenant(const sql::Column& column);
+
 }  // namespace sexton::discovery

@@ -7,6 +7,7 @@
 #include <array>
 #include <set>
 
+#include "discovery/name_index.h"
 #include "discovery/table_roles.h"
 #include "discovery/yaml_writer.h"
 #include "erasure/mark.h"
@@ -62,17 +63,11 @@ std::string fresh_name(const sql::Table& table, bool of_one_row, std::set<std::s
 // key of a join table, such as (org_id, user_id) in memberships, has no ID of its own.
 const sql::Column* tenant_in(const sql::Table& table, const sql::Columns& key) {
   if (key.size() != 2) return nullptr;
-  const auto stem_of = [](const sql::Column* column) {
-    Words words = words_of(column->name);
-    if (is_among(words.back(), "id uuid key code no")) words.pop_back();
-    return joined(words);
-  };
+  const std::string own = singular(words_of(table.name).back());
   for (const auto& [tenant, id] : {std::pair(key[0], key[1]), std::pair(key[1], key[0])}) {
-    const bool is_own = stem_of(id).empty() || stem_of(id) == singular(words_of(table.name).back());
-    if (is_own && is_among(stem_of(tenant),
-                           "tenant org organization organisation account company workspace team "
-                           "realm site shop store"))
-      return tenant;
+    const Words words = words_of(id->name);
+    const bool is_own = words.front() == own || is_among(joined(words), "id uuid");
+    if (is_own && is_named_like_tenant(*tenant)) return tenant;
   }
   return nullptr;
 }
