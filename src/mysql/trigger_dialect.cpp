@@ -20,31 +20,29 @@ Sql unless_schema_has_changed(const Sql& work, const Sql& then = Sql("BEGIN END"
 // changed row in the primary one.
 Sql lock_seen_epoch() {
   return Sql(
+      "SELECT max(id) INTO sexton_seen FROM sexton_epoch;\n      "
       "SELECT count(*) INTO sexton_fresh FROM sexton_epoch FORCE INDEX (id)"
       " WHERE id = sexton_seen LOCK IN SHARE MODE;");
 }
 
-// Leaves sexton_hit false if no check can apply, as is nearly always so, in two statements.
-// `SELECT ... INTO` takes no gap lock, where `IF EXISTS` would deadlock the application.
+// Leaves sexton_hit false if no check can apply, as is nearly always so. `SELECT ... INTO` takes no
+// gap lock, where `IF EXISTS` would deadlock the application. The server answers `min` with one
+// index read, in half the time that it takes to plan any other form of the probe.
 Sql first_look(const std::vector<const Check*>& probing) {
-  std::map<std::string, Sql> distinct;
+  std::map<std::string, Sql> probes;
   std::vector<Sql> firsts;
   for (const Check* check : probing) {
-    const Sql is_claimed("EXISTS (SELECT 1 FROM sexton_claim AS sexton_c WHERE {})", check->probe);
-    const Sql condition = all_of({check->first, is_claimed});
-    distinct[condition.show('"')] = condition;
+    const Sql probe(
+        "      IF {} THEN\n        SELECT min(sexton_c.row_key) IS NOT NULL INTO sexton_hit"
+        " FROM sexton_claim AS sexton_c WHERE {};\n      END IF;\n",
+        all_of({Sql("sexton_hit = 0"), check->first}), check->probe);
+    probes[probe.show('"')] = probe;
     if (!check->first.empty()) firsts.push_back(check->first);
   }
-  std::vector<Sql> conditions;
-  conditions.reserve(distinct.size());
-  for (const auto& [text, condition] : distinct) conditions.push_back(condition);
-  const Sql look(
-      "    IF {} THEN\n"
-      "      SELECT (SELECT max(id) FROM sexton_epoch), {} INTO sexton_seen, sexton_hit;\n"
-      "      {}\n    END IF;\n",
-      firsts.size() == probing.size() ? any_of(firsts) : all_of({}), any_of(conditions),
-      lock_seen_epoch());
-  return unless_schema_has_changed(look, Sql("SET sexton_hit = 1"));
+  Sql look("    IF {} THEN\n      {}\n",
+           firsts.size() == probing.size() ? any_of(firsts) : all_of({}), lock_seen_epoch());
+  for (const auto& [text, probe] : probes) look += probe;
+  return unless_schema_has_changed(Sql("{}    END IF;\n", look), Sql("SET sexton_hit = 1"));
 }
 
 // A request that is selected from a live view cannot be claimed (1442), because its statement
@@ -92,8 +90,7 @@ Sql trigger_steps(const std::string& home, const Trigger& trigger) {
   if (probing.empty()) return plain;
   return Sql(
       "{}{}  IF sexton_hit OR NOT sexton_fresh THEN\n"
-      "  IF sexton_seen IS NULL THEN\n    SELECT max(id) INTO sexton_seen FROM sexton_epoch;\n"
-      "    {}\n  END IF;\n"
+      "  IF sexton_seen IS NULL THEN\n    {}\n  END IF;\n"
       "  IF NOT sexton_fresh THEN\n"
       "    SELECT min(id) INTO sexton_seen FROM sexton_epoch FORCE INDEX (id) LOCK IN SHARE MODE;\n"
       "  END IF;\n{}  END IF;\n",
@@ -118,7 +115,8 @@ class MySqlTriggerDialect final : public TriggerDialect {
   std::vector<Sql> create_trigger(const std::string& home, const Trigger& trigger) const override {
     return {Sql("DROP TRIGGER IF EXISTS {}", Identifier{trigger.name}),
             Sql("CREATE TRIGGER {} {} ON {} FOR EACH ROW\nBEGIN\n"
-                "  DECLARE sexton_seen, sexton_hit, sexton_fresh BIGINT;\n"
+                "  DECLARE sexton_seen, sexton_fresh BIGINT;\n"
+                "  DECLARE sexton_hit BIGINT DEFAULT 0;\n"
                 "  DECLARE sexton_who TEXT CHARACTER SET utf8mb4;\n"
                 "  IF @sexton_at_work IS NULL THEN\n{}  END IF;\nEND",
                 Identifier{trigger.name}, timing_of(trigger),

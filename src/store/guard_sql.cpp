@@ -96,21 +96,25 @@ Sql record_move(const Store& store, const Sql& probe) {
 std::vector<Sql> retire_claims(const Store& store, std::int64_t target, const Sql& row_key,
                                bool is_entity) {
   const Sql claim = store.table("claim");
-  const Sql tombstone = store.table("tombstone");
+  // MySQL would open the view sexton_tombstone for each insert, whether or not this runs.
+  const Sql state(
+      "SELECT 1 FROM {} AS sexton_d JOIN {} AS sexton_t ON sexton_t.batch = sexton_d.batch"
+      " AND sexton_d.id BETWEEN sexton_t.first_id AND sexton_t.last_id"
+      " WHERE sexton_d.id = deletion",
+      store.table("deletion"), store.table("batch"));
   const Sql these = has_row_key(target, row_key);
   std::vector<Sql> statements;
   if (is_entity) {
     statements.push_back(
         Sql("INSERT INTO {} (deletion) SELECT -deletion FROM {} WHERE {} AND is_root = 1 AND EXISTS"
-            " (SELECT 1 FROM {} AS sexton_t WHERE sexton_t.id = deletion AND"
-            " sexton_t.status = 'purged')",
-            store.table("move"), claim, these, tombstone));
+            " ({} AND sexton_t.status = 'purged')",
+            store.table("move"), claim, these, state));
   }
   statements.push_back(
       Sql("DELETE FROM {} WHERE {} AND (is_root = 0 AND mark IS NULL OR EXISTS"
-          " (SELECT 1 FROM {} AS sexton_t WHERE sexton_t.id = deletion AND"
+          " ({} AND"
           " (sexton_t.status = 'purged' OR sexton_t.status = 'confirmed' AND is_root = 0)))",
-          claim, these, tombstone));
+          claim, these, state));
   statements.push_back(
       Sql("INSERT INTO {} (deletion) SELECT deletion FROM {} WHERE {} AND is_root = 0",
           store.table("move"), claim, these));
