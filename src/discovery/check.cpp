@@ -8,7 +8,7 @@
 #include "cascade/plan/rehearsal.h"
 #include "discovery/checks.h"
 #include "erasure/archives/plan.h"
-#include "erasure/install/changed_marks.h"
+#include "erasure/mark_ambiguity.h"
 #include "erasure/run.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
@@ -92,7 +92,11 @@ void check_links(const CheckContext& context) {
 // Plans the erasure as `erase` would, and has the database check each statement.
 void check_erasure(const CheckContext& context, bool has_privileges) {
   erasure::Database& database = context.database;
-  if (has_privileges) erasure::with_sampled_marks(database);
+  if (has_privileges) {
+    database.read([&](sql::Transaction& tx) {
+      erasure::expect_unambiguous(database.config, database.catalog, tx);
+    });
+  }
   erasure::ResolvedConfig resolved_config(database, false);
   for (const graph::Entity& entity : resolved_config.entities) {
     erasure::expect_on_erase(database, resolved_config.model, entity.name());

@@ -203,4 +203,13 @@ void expect_unambiguous(const sql::Table& table, const config::Mark& mark, const
                   column.name, found->values));
 }
 
+void expect_unambiguous(const config::Config& config, const sql::Catalog& catalog,
+                        sql::Transaction& tx) {
+  for (const config::TableOptions& each : config.tables) {
+    if (!each.mark) continue;
+    expect_unambiguous(graph::find_table(catalog, each.table, each.place), *each.mark, each.place,
+                       &tx);
+  }
+}
+
 }  // namespace sexton::erasure

@@ -28,4 +28,8 @@ std::optional<MarkAmbiguity> find_ambiguity(const sql::Column& column,
 void expect_unambiguous(const sql::Table& table, const config::Mark& mark, const Place& place,
                         sql::Transaction* tx = nullptr);
 
+// The same for every mark of a config, with samples.
+void expect_unambiguous(const config::Config& config, const sql::Catalog& catalog,
+                        sql::Transaction& tx);
+
 }  // namespace sexton::erasure

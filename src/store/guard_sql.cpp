@@ -135,12 +135,13 @@ std::vector<Sql> withdraw_capture(const Store& store, std::int64_t target, const
   return withdraw_requests(store, has_row_key(target, row_key), Sql("session_id = {}", session));
 }
 
-Sql request_soft_delete(const Store& store, const std::string& entity_type, const Sql& entity_id,
-                        const Sql& was_live) {
+Sql request_soft_delete(const Store& store, const std::string& entity_type,
+                        const EntityTexts& deleted, const Sql& was_live) {
   return Sql(
-      "INSERT INTO {} (entity_type, entity_id, source)"
-      " VALUES ({}, {}, CASE WHEN {} THEN 'mark' ELSE 'mark_over' END)",
-      store.table("request"), sql::Value::text(entity_type), entity_id, was_live);
+      "INSERT INTO {} (entity_type, entity_id, tenant_id, source)"
+      " VALUES ({}, {}, {}, CASE WHEN {} THEN 'mark' ELSE 'mark_over' END)",
+      store.table("request"), sql::Value::text(entity_type), deleted.id, or_null(deleted.tenant),
+      was_live);
 }
 
 Sql is_soft_delete(const Store& store) {

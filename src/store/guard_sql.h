@@ -57,7 +57,7 @@ std::vector<sql::Sql> withdraw_capture(const Store& store, std::int64_t target,
 
 // Inserts the request for a captured soft delete. `was_live` is a condition on the row before it.
 sql::Sql request_soft_delete(const Store& store, const std::string& entity_type,
-                             const sql::Sql& entity_id, const sql::Sql& was_live);
+                             const EntityTexts& deleted, const sql::Sql& was_live);
 
 // Conditions on a claim: that its deletion is a soft delete which the application may still undo,
 // and that the application may just have done so.

@@ -41,9 +41,9 @@ void capture_mark(TriggerSet& set, const ClaimPoint& point) {
   set.add(point.end().relation, after, Event::update,
           {.first = Sql("{} AND NOT {} AND {} IS NOT NULL", mark.is_set(new_row),
                         mark.is_set(old_row), value_in(new_row, id)),
-           .statements = {guard_sql::request_soft_delete(
-               set.store, point.entity->name(),
-               set.state_dialect.text_of(id, value_in(new_row, id)), mark.is_clear(old_row))},
+           .statements = {guard_sql::request_soft_delete(set.store, point.entity->name(),
+                                                         set.texts_of(*point.entity, new_row),
+                                                         mark.is_clear(old_row))},
            .needs_search_path = needs_search_path});
   const Sql key = set.own_key(point, old_row);
   set.add(point.end().relation, after, Event::update,
