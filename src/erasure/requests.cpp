@@ -98,7 +98,8 @@ class RequestBatch {
                                     const std::vector<NamedEntity>& named_entities) const {
     const ClaimPoint& point = *run_.model().point_of(entity.name());
     std::vector<MarkState> states(named_entities.size(), MarkState::no_row);
-    if (!entity.config->captures_mark) return states;
+    if (!point.mark || std::ranges::count(requests, Source::mark, &Request::source) == 0)
+      return states;
     sql::Rows keys(entity.key.columns.size());
     std::vector<std::size_t> places;
     for (std::size_t i = 0; i < named_entities.size(); ++i) {
@@ -113,8 +114,8 @@ class RequestBatch {
 
   void add(const NamedEntity& named, const Request& request, MarkState mark) {
     const bool is_soft_delete = request.source == Source::mark;
-    if (is_soft_delete && !named.entity->config->captures_mark)
-      return set_aside(request, "the config does not capture that entity's mark");
+    if (is_soft_delete && !run_.model().point_of(request.entity_type)->mark)
+      return set_aside(request, "the config gives that entity no mark");
     if (is_soft_delete && mark == MarkState::in_doubt)
       return set_aside(request, "its mark is not a time that has passed");
     done_.push_back(request.id);
