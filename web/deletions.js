@@ -51,12 +51,14 @@ export async function deletions(query, caller) {
         "Legal holds",
         null,
         table(
-          ["Entity", "Since", "By", "Reason"],
+          ["Entity", "Since", "By", "Reason", "From", "Waiting for"],
           holds.map((each) => [
             entityLink(each),
             time(each.created_at),
             each.operator_id,
             each.reason,
+            each.origin ?? "",
+            each.waiting_for.join(", "),
           ]),
         ),
       ),

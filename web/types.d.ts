@@ -87,6 +87,8 @@ interface Receipt {
 }
 
 interface Hold {
+  origin: string | null;
+  waiting_for: string[];
   entity_type: string;
   entity_id: string;
   tenant_id?: string;

@@ -1,42 +1,110 @@
 #include "app/holds.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <tuple>
+
+#include "app/deletions.h"
+#include "config/snapshot.h"
+#include "erasure/hold_sharing.h"
+#include "sync/hold_publisher.h"
 
 namespace sexton::app {
 namespace {
 
-Json hold_json(const store::Hold& hold) {
+Json hold_json(const HoldStatus& status) {
+  const auto& [hold, reach] = status;
   return with_tenant(Json{{"entity_type", hold.entity_type},
                           {"entity_id", hold.entity_id},
                           {"reason", hold.reason},
                           {"operator_id", hold.operator_id},
-                          {"created_at", time_json(hold.created_at)}});
+                          {"created_at", time_json(hold.placed_at)},
+                          {"origin", hold.origin.empty() ? Json() : Json(hold.origin)},
+                          {"root", hold.root.empty() ? Json() : Json(hold.root)},
+                          {"confirmed_by", reach.confirmed_by},
+                          {"waiting_for", reach.waiting_for}});
+}
+
+// A hold that is not published yet has reached none of the subscribers.
+std::vector<HoldStatus> with_reach(sql::Transaction& tx, const erasure::Database& database,
+                                   const store::SharedHolds& holds) {
+  store::Names ids;
+  for (const store::SharedHold& hold : holds) {
+    if (!hold.hold_id.empty()) ids.push_back(hold.hold_id);
+  }
+  const store::Audience audience = erasure::read_audience(tx, database);
+  auto reach = store::read_hold_reach(tx, database.store, ids, audience);
+  const config::Config installed = config::from_snapshot(database.control.graph);
+  std::vector<HoldStatus> all;
+  for (const store::SharedHold& hold : holds) {
+    HoldStatus& status = all.emplace_back(HoldStatus{hold, reach[hold.hold_id]});
+    status.reach.confirmed_by.erase(installed.service);
+    if (!hold.hold_id.empty() || hold.is_released || !installed.stream) continue;
+    for (const std::string& name : audience(hold.entity_type))
+      status.reach.waiting_for.insert(name);
+  }
+  return all;
 }
 
 }  // namespace
 
-store::Holds list_holds(erasure::Database& database) {
+std::vector<HoldStatus> list_holds(erasure::Database& database) {
   database.expect_installed();
-  store::Holds holds;
-  database.read([&](sql::Transaction& tx) { holds = store::all_holds(tx, database.store); });
-  return holds;
+  std::vector<HoldStatus> all;
+  database.read([&](sql::Transaction& tx) {
+    store::SharedHolds holds = store::unshared_holds(tx, database.store);
+    for (std::string last;;) {
+      const store::SharedHolds page =
+          store::read_shared_holds(tx, database.store, store::SharedHoldSet::standing, last);
+      if (page.empty()) break;
+      last = page.back().id();
+      holds.insert(holds.end(), page.begin(), page.end());
+    }
+    std::ranges::sort(holds, {}, [](const store::SharedHold& hold) {
+      return std::tie(hold.placed_at, hold.entity_type, hold.entity_id);
+    });
+    all = with_reach(tx, database, holds);
+  });
+  return all;
 }
 
-store::Hold release_hold(erasure::Database& database, const std::string& entity,
-                         const std::string& id, const store::Intent& intent) {
-  store::Hold hold = erasure::find_hold(database, entity, id);
-  erasure::release_hold(database, hold, intent);
-  return hold;
+HoldStatus status_of(erasure::Database& database, const store::SharedHold& hold) {
+  HoldStatus status;
+  database.read([&](sql::Transaction& tx) { status = with_reach(tx, database, {hold}).front(); });
+  return status;
 }
 
-Json holds_json(const store::Holds& holds) {
+std::optional<std::string> send_holds(erasure::Database& database) {
+  if (!config::from_snapshot(database.control.graph).stream) return std::nullopt;
+  std::string cause = "the config names no stream";
+  try {
+    if (database.config.stream) {
+      erasure::Run run(database, {}, false);
+      sync::SyncLoop sync_loop = open_sync_loop(database);
+      sync::publish_holds(run);
+      sync_loop.send(run);
+      const std::optional<transport::Unavailable>& failure = sync_loop.failure();
+      if (!failure) return std::nullopt;
+      cause = failure->what();
+    }
+  } catch (const Error& error) {
+    cause = error.what();
+  } catch (const cascade::Halted&) {
+    cause = "the command was stopped";
+  }
+  return fmt::format("{}; no other service knows of this yet, and the agent will send it", cause);
+}
+
+Json holds_json(const std::vector<HoldStatus>& holds) {
   Json array = Json::array();
-  for (const store::Hold& hold : holds) array.push_back(hold_json(hold));
+  for (const HoldStatus& status : holds) array.push_back(hold_json(status));
   return {{"holds", array}};
 }
 
-Json changed_hold_json(const store::Hold& hold) {
-  return {{"complete", true}, {"hold", hold_json(hold)}};
+Json changed_hold_json(const HoldStatus& status) {
+  return {{"complete", true}, {"hold", hold_json(status)}};
 }
 
 Json pause_json(bool paused, bool changed) {

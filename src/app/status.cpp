@@ -50,7 +50,7 @@ void add_alerts(const metrics::Signals& all, std::vector<std::string>& alerts) {
   for (const metrics::Signal& signal : all) {
     const auto is = [&](const metrics::Kind& kind) { return signal.kind.name == kind.name; };
     if (!signal.is_alert() || is(metrics::overdue) || is(metrics::stream_delay) ||
-        is(metrics::dead_letters)) {
+        is(metrics::dead_letters) || is(metrics::name_conflict)) {
       continue;
     }
     if (is(metrics::drift)) {

@@ -4,6 +4,7 @@
 
 #include "cli/signals.h"
 #include "config/load.h"
+#include "sync/hold_feed.h"
 
 namespace sexton::cli {
 
@@ -52,10 +53,10 @@ sql::Connector Context::connector(const sql::Url& url, bool read_only) const {
 }
 
 cascade::Env Context::env(const sql::Url& url, bool read_only) {
-  return {.connect = connector(url, read_only),
-          .clock = environment_.clock,
-          .stop = stop_flag(),
-          .observer = progress_};
+  return sync::with_hold_feed({.connect = connector(url, read_only),
+                               .clock = environment_.clock,
+                               .stop = stop_flag(),
+                               .observer = progress_});
 }
 
 void Context::confirm(const Page& plan, const std::string& question) {

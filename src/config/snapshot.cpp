@@ -175,7 +175,25 @@ void add_schema(const json& settings, TableName& name) {
     name.schema = {settings["schemas"][key], true};
 }
 
+// The options are left out, since they may hold secrets.
+json write(const Stream& stream, const std::filesystem::path& folder) {
+  constexpr std::string_view scheme = "sqlite:";
+  const std::string url =
+      stream.url.starts_with(scheme)
+          ? std::string(scheme) +
+                (folder / stream.url.substr(scheme.size())).lexically_normal().string()
+          : stream.url;
+  return {{"url", url}, {"topic", stream.topic}, {"topic_per_service", stream.topic_per_service}};
+}
+
 void read_settings(const json& settings, const Place& place, Config& config) {
+  if (settings.contains("stream")) {
+    const json& stream = settings["stream"];
+    config.stream = Stream{.place = place,
+                           .url = stream.at("url"),
+                           .topic = stream.at("topic"),
+                           .topic_per_service = stream.at("topic_per_service")};
+  }
   for (const json& each : settings.at("policies"))
     config.retention.push_back(read_policy(each, place));
   for (const json& each : settings.at("tables")) read_table_options(each, place, config);
@@ -244,6 +262,7 @@ std::string snapshot_with_settings(
     settings["targeted"].push_back(write(each));
     note_schema(each);
   }
+  if (config.stream) settings["stream"] = write(*config.stream, config.folder);
   json stored = json::parse(snapshot_of(config));
   stored["settings"] = std::move(settings);
   return stored.dump();

@@ -1,10 +1,16 @@
 #include "erasure/holds.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "base/ids.h"
 #include "cascade/installation.h"
 #include "cascade/plan/statements.h"
+#include "erasure/hold_sharing.h"
 #include "graph/remote.h"
+#include "store/existence_queries.h"
+#include "store/subscribers.h"
 
 namespace sexton::erasure {
 namespace {
@@ -30,6 +36,62 @@ bool lock_row(sql::Transaction& tx, const NamedEntity& named) {
               .empty();
 }
 
+store::SharedHolds own_holds_on(sql::Transaction& tx, const store::Store& store,
+                                const NamedEntity& named) {
+  store::SharedHolds holds =
+      store::standing_holds_on(tx, store, named.entity->name(), {named.row_key});
+  std::erase_if(holds, [](const store::SharedHold& hold) { return !hold.is_placed_here(); });
+  return holds;
+}
+
+store::SharedHolds holds_of_retired(sql::Transaction& tx, const store::Store& store,
+                                    const NamedEntity& named, bool has_stream) {
+  store::SharedHolds holds =
+      store::standing_holds_on(tx, store, named.entity->name(), {named.row_key});
+  const store::Subscribers known = store::read_subscribers(tx, store);
+  const store::Names owners = store::owners_of(tx, store, named.entity->name());
+  const std::string origin = holds.empty() ? "" : holds.front().origin;
+  std::erase_if(holds, [&](const store::SharedHold& hold) {
+    return has_stream &&
+           (!known.contains(hold.origin) || std::ranges::count(owners, hold.origin) > 0);
+  });
+  if (!holds.empty()) return holds;
+  throw Error(ErrorKind::refused,
+              fmt::format("the hold on {} is from service {}", named.name(), origin),
+              fmt::format("release it in {}; if that service is gone for good, run `sexton stream "
+                          "retire {}` here first",
+                          origin, origin));
+}
+
+// The events are queued at once, so that `uninstall` waits for them.
+void save_and_queue(sql::Transaction& tx, const Database& database, const config::Config& installed,
+                    store::SharedHolds holds, const store::Intent& intent, Instant now) {
+  store::Names ids;
+  for (store::SharedHold& hold : holds) {
+    hold.operator_id = intent.operator_id;
+    hold.reason = intent.reason;
+    hold.changed_at = now;
+    hold.is_unsent = hold.is_unwalked = true;
+    ids.push_back(hold.hold_id);
+  }
+  store::save_shared_holds(tx, database.store, holds);
+  store::update_protection(tx, database.store, holds, now);
+  store::release_passed_on(tx, database.store, ids);
+  store::HoldOutbox outbox(tx, database.store, {installed.service, database.control.installation},
+                           now);
+  for (bool has_more = installed.stream.has_value(); has_more; outbox.save())
+    has_more = queue_unsent_holds(tx, database, outbox, now);
+}
+
+store::SharedHold as_shared(const store::Hold& hold) {
+  return {.entity_type = hold.entity_type,
+          .entity_id = hold.entity_id,
+          .row_key = hold.row_key,
+          .operator_id = hold.operator_id,
+          .reason = hold.reason,
+          .placed_at = hold.created_at};
+}
+
 }  // namespace
 
 Installed::Installed(Database& database)
@@ -45,10 +107,10 @@ NamedEntity Installed::look_up(sql::Transaction& tx, const std::string& entity,
   return named;
 }
 
-store::Hold add_hold(Database& database, const std::string& entity, const std::string& id,
-                     const store::Intent& intent) {
+store::SharedHold add_hold(Database& database, const std::string& entity, const std::string& id,
+                           const store::Intent& intent) {
   const Installed installed(database);
-  store::Hold hold;
+  store::SharedHold placed;
   database.write_alone([&](sql::Transaction& tx) {
     store::AuditLog log = database.audit_log(tx);
     NamedEntity named = installed.look_up(tx, entity, id);
@@ -61,36 +123,57 @@ store::Hold add_hold(Database& database, const std::string& entity, const std::s
                   named.is_known() ? named.name() + " is purged" : "there is no " + named.name(),
                   "no hold was placed");
     }
-    hold = {entity, named.row_key, named.id, intent.operator_id, intent.reason, log.now()};
+    const store::Hold hold{entity,        named.row_key, named.id, intent.operator_id,
+                           intent.reason, log.now()};
     store::save_holds(tx, database.store, {hold});
+    placed = as_shared(hold);
+    store::SharedHolds shared = own_holds_on(tx, database.store, named);
+    if (shared.empty() && installed.config().stream) {
+      shared.push_back(placed);
+      shared.front().hold_id = random_uuid();
+      shared.front().is_local = !named.entity->is_owned();
+    }
+    if (!shared.empty()) placed.hold_id = shared.front().hold_id;
+    save_and_queue(tx, database, installed.config(), std::move(shared), intent, log.now());
     log.add({"held", entity, named.id, {}, intent.operator_id, intent.reason});
     log.save();
   });
-  return hold;
+  return placed;
 }
 
-store::Hold find_hold(Database& database, const std::string& entity, const std::string& id) {
+store::SharedHold release_hold(Database& database, const std::string& entity, const std::string& id,
+                               const store::Intent& intent) {
   const Installed installed(database);
-  store::Holds holds;
-  database.read([&](sql::Transaction& tx) {
+  const store::Store& store = database.store;
+  std::optional<store::SharedHold> released;
+  database.write([&](sql::Transaction& tx) {
+    store::AuditLog log = database.audit_log(tx);
     const NamedEntity named = installed.look_up(tx, entity, id);
-    holds = store::holds_on(tx, database.store, entity, {named.row_key});
+    const store::Holds holds = store::holds_on(tx, store, entity, {named.row_key});
+    // The work runs again if the answer to its commit is lost.
+    if (released && (holds.empty() || holds.front().origin != released->origin)) return;
     if (holds.empty()) {
       throw Error(ErrorKind::refused, "there is no hold on " + named.name(),
                   "`sexton hold list` shows them");
     }
-  });
-  return holds.front();
-}
-
-void release_hold(Database& database, const store::Hold& hold, const store::Intent& intent) {
-  database.write([&](sql::Transaction& tx) {
-    store::AuditLog log = database.audit_log(tx);
-    if (store::holds_on(tx, database.store, hold.entity_type, {hold.row_key}).empty()) return;
-    store::delete_hold(tx, database.store, hold);
-    log.add({"released", hold.entity_type, hold.entity_id, {}, intent.operator_id, intent.reason});
+    const store::Hold& hold = holds.front();
+    store::SharedHolds shared =
+        hold.origin.empty()
+            ? own_holds_on(tx, store, named)
+            : holds_of_retired(tx, store, named, installed.config().stream.has_value());
+    released = shared.empty() ? as_shared(hold) : shared.front();
+    for (store::SharedHold& each : shared) each.is_released = true;
+    // Another service's hold on the entity takes over the row.
+    store::SharedHold ended = as_shared(hold);
+    ended.is_released = true;
+    save_and_queue(tx, database, installed.config(), std::move(shared), intent, log.now());
+    store::update_protection(tx, store, {ended}, log.now());
+    log.add({"released", entity, hold.entity_id, {}, intent.operator_id, intent.reason});
     log.save();
   });
+  store::SharedHold hold = released.value_or(store::SharedHold());
+  hold.is_released = true;
+  return hold;
 }
 
 bool set_paused(Database& database, bool paused, const store::Intent& intent) {

@@ -114,7 +114,8 @@ void change_hold(Call& call) {
   const auto [entity, id] = entity_and_id(call);
   const store::Intent intent = intent_of(call);
   erasure::Database database = call.open_for_writing();
-  call.result = app::changed_hold_json(Change(database, entity, id, intent));
+  call.result =
+      app::changed_hold_json(app::status_of(database, Change(database, entity, id, intent)));
 }
 
 template <bool Paused>
@@ -220,7 +221,7 @@ Routes use_case_routes() {
            "/v1/holds/release",
            write,
            {"entity", "tenant", "id", "reason"},
-           change_hold<app::release_hold>},
+           change_hold<erasure::release_hold>},
           {"POST", "/v1/pause", write, {"reason"}, change_pause<true>},
           {"POST", "/v1/resume", write, {"reason"}, change_pause<false>},
           {"GET", "/v1/dead-letters", read, {"after"}, get_dead_letters},

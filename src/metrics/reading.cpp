@@ -122,6 +122,8 @@ Snapshot read(erasure::Database& database) {
                       reader.read(retries, most_retries, &Reader::count_retries),
                       {dead_letters, {}, snapshot.stream.dead_letters, 0},
                       read_drift(database)};
+  if (database.config.stream)
+    snapshot.signals.push_back({name_conflict, {}, snapshot.stream.has_name_conflict ? 1 : 0, 0});
   const Signal orphans = reader.read(orphans_found, 0, &Reader::count_orphans);
   if (database.config.orphans || orphans.note != no_scan) snapshot.signals.push_back(orphans);
   std::ranges::move(read_policies(database, snapshot.now), std::back_inserter(snapshot.signals));

@@ -9,7 +9,6 @@
 #include "base/ids.h"
 #include "cascade/plan/statements.h"
 #include "sql/inspector.h"
-#include "store/dead_letters.h"
 #include "store/existence_queries.h"
 
 namespace sexton::orphans {
@@ -214,10 +213,8 @@ void answer_questions(erasure::Run& run) {
       const erasure::ClaimPoint* point = run.model().point_of(question.entity_type);
       run.batch([&](sql::Transaction& tx) {
         const Instant now = tx.inspector().now();
-        // If two databases share this service's name, the asker would take one's answer for both.
         if (point != nullptr && point->entity->is_owned() &&
-            question.occurred_at + life_of_question > now &&
-            !store::has_name_clash(tx, database.store)) {
+            question.occurred_at + life_of_question > now) {
           store::Outbox outbox = database.outbox(tx, now);
           outbox.add(answer(tx, run, *point, question));
           outbox.save();

@@ -9,6 +9,7 @@
 #include "base/ids.h"
 #include "protocol/counts_json.h"
 #include "protocol/members.h"
+#include "protocol/name_claim.h"
 #include "protocol/tenant_fields.h"
 
 namespace sexton::protocol {
@@ -95,7 +96,7 @@ std::string batch_payload(std::span<Event> events) {
 void pack_some(std::span<Event> events, std::vector<PackedEvents>& packed) {
   if (events.front().id.empty()) events.front().id = random_uuid();
   std::string payload = events.size() == 1 ? encode(events.front()) : batch_payload(events);
-  if (events.size() == 1 || payload.size() <= largest_event) {
+  if (events.size() == 1 || payload.size() + claim_bytes <= largest_event) {
     packed.push_back({events.front(), std::move(payload)});
     return;
   }

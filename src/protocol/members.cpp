@@ -68,6 +68,12 @@ bool Members::flag(const char* name) const {
   return value != nullptr && value->get<bool>();
 }
 
+std::int64_t Members::number(const char* name) const {
+  const nlohmann::json* value = find(name);
+  if (value == nullptr || !value->is_number_integer()) throw wrong(name, "is not a whole number");
+  return value->get<std::int64_t>();
+}
+
 Instant Members::time(const char* name) const {
   if (find(name) == nullptr) throw wrong(name, "is missing");
   return time_in(*find(name), name);

@@ -31,6 +31,7 @@ class Members {
   std::string required_name(const char* name, std::size_t longest = longest_name) const;
   Names names(const char* name, std::size_t longest) const;
   bool flag(const char* name) const;
+  std::int64_t number(const char* name) const;
   Instant time(const char* name) const;
 
   // Free text is only shown to people, so it is cleaned up and never rejected.

@@ -13,8 +13,8 @@ namespace {
 
 using sql::Sql;
 
-const Names hold_columns{"entity_type", "row_key", "entity_id", "tenant_id",
-                         "operator_id", "reason",  "created_at"};
+const Names hold_columns{"entity_type", "row_key", "entity_id",  "tenant_id",
+                         "operator_id", "reason",  "created_at", "origin"};
 
 void select_holds(sql::Transaction& tx, const Store& store, const Sql& rest, Holds& holds) {
   const sql::Rows rows = tx.query(
@@ -24,7 +24,7 @@ void select_holds(sql::Transaction& tx, const Store& store, const Sql& rest, Hol
     Fields fields(rows, row);
     fields >> hold.entity_type >> hold.row_key;
     hold.entity_id = read_entity_id(fields);
-    fields >> hold.operator_id >> hold.reason >> hold.created_at;
+    fields >> hold.operator_id >> hold.reason >> hold.created_at >> hold.origin;
   }
 }
 
@@ -89,7 +89,8 @@ Objects read_objects(sql::Transaction& tx, const Store& store) {
 }
 
 std::string Hold::describe() const {
-  return fmt::format("a legal hold on {} {}{}", entity_type, describe_id(entity_id),
+  return fmt::format("a legal hold on {} {}{}{}", entity_type, describe_id(entity_id),
+                     origin.empty() ? "" : " from service " + origin,
                      reason.empty() ? "" : " (" + reason + ")");
 }
 
@@ -141,11 +142,11 @@ void save_holds(sql::Transaction& tx, const Store& store, const Holds& holds) {
   for (const Hold& hold : holds) {
     values << hold.entity_type << hold.row_key;
     write_entity_id(values, hold.entity_id);
-    values << hold.operator_id << hold.reason << hold.created_at;
+    values << hold.operator_id << hold.reason << hold.created_at << hold.origin;
   }
-  store.insert(
-      tx, "hold", hold_columns, values,
-      store.state_dialect().on_conflict({"entity_type", "row_key"}, {"operator_id", "reason"}));
+  store.insert(tx, "hold", hold_columns, values,
+               store.state_dialect().on_conflict({"entity_type", "row_key"},
+                                                 {"operator_id", "reason", "origin"}));
 }
 
 void delete_hold(sql::Transaction& tx, const Store& store, const Hold& hold) {

@@ -46,6 +46,7 @@ struct Hold {
   std::string operator_id;
   std::string reason;
   Instant created_at;
+  std::string origin;  // the service that sent it; empty if it was placed here
 
   // `a legal hold on user 42 (dispute)`
   std::string describe() const;

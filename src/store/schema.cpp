@@ -5,7 +5,9 @@
 
 #include "base/ids.h"
 #include "store/batch_rows.h"
+#include "store/name_claims.h"
 #include "store/resends.h"
+#include "store/shared_holds.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
@@ -57,7 +59,8 @@ std::vector<StateTable> evidence_tables() {
             {"tenant_id", Type::text},
             {"operator_id", Type::text},
             {"reason", Type::text},
-            {"created_at", Type::time, required}},
+            {"created_at", Type::time, required},
+            {"origin", Type::name}},
            {"entity_type", "row_key"}},
           {"sexton_audit",
            {{"id", Type::integer, required},
@@ -189,8 +192,8 @@ std::vector<StateTable> core_tables(const Store& store) {
 
 std::vector<StateTable> feature_tables() {
   std::vector<StateTable> tables;
-  for (const auto& some :
-       {orphan_tables(), retention_tables(), delivery_tables(), signal_tables(), guard_tables()}) {
+  for (const auto& some : {orphan_tables(), retention_tables(), delivery_tables(), signal_tables(),
+                           guard_tables(), shared_hold_tables(), std::vector{name_claim_table()}}) {
     tables.insert(tables.end(), some.begin(), some.end());
   }
   return tables;

@@ -30,6 +30,11 @@ void expire_announcement(sql::Transaction& tx, const Store& store) {
   tx.execute(Sql("UPDATE {} SET announced_at = NULL", store.table("stream")));
 }
 
+void drop_unsent_announcements(sql::Transaction& tx, const Store& store) {
+  tx.execute(Sql("DELETE FROM {} WHERE event_type = 'SubscriberAnnounced'", store.table("outbox")));
+  expire_announcement(tx, store);
+}
+
 std::int64_t count_membership_changes(sql::Transaction& tx, const Store& store) {
   return tx.query(Sql("SELECT changes FROM {}", store.table("stream"))).at(0, 0).integer();
 }

@@ -26,6 +26,9 @@ bool was_announced_before(sql::Transaction& tx, const Store& store, Instant time
 // Makes this service announce itself again.
 void expire_announcement(sql::Transaction& tx, const Store& store);
 
+// Also deletes the announcements that have not been sent.
+void drop_unsent_announcements(sql::Transaction& tx, const Store& store);
+
 // How often the membership has changed since open deletions were last published again.
 std::int64_t count_membership_changes(sql::Transaction& tx, const Store& store);
 

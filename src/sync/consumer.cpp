@@ -9,6 +9,9 @@
 #include "protocol/event_batch.h"
 #include "store/stream_state.h"
 #include "sync/event_handler.h"
+#include "sync/missed_holds.h"
+#include "sync/screening.h"
+#include "sync/stream_scan.h"
 
 namespace sexton::sync {
 namespace {
@@ -31,13 +34,14 @@ class PageCommit {
       : run_(run), positions_(positions), page_(std::move(page)) {}
 
   void run() {
+    for (const transport::Record& record : page_.records) messages_.push_back(message_from(record));
+    screen_messages(run_, messages_);
     do {
       events_.clear();
       ends_.clear();
       for (first_record_ = next_record_;
            next_record_ < page_.records.size() && events_.size() < events_at_once; ++next_record_) {
-        const transport::Record& record = page_.records[next_record_];
-        if (!protocol::is_single_copy(record.payload)) parse(record);
+        parse(std::move(messages_[next_record_]));
         ends_.push_back(events_.size());
       }
       commit_range(0, events_.size());
@@ -45,12 +49,12 @@ class PageCommit {
   }
 
  private:
-  void parse(const transport::Record& record) {
-    std::ranges::move(
-        parse_events(run_, {.place = fmt::format("{}@{}", record.partition.name(), record.offset),
-                            .sender = record.sender,
-                            .payload = record.payload}),
-        std::back_inserter(events_));
+  void parse(store::DeadLetter message) {
+    if (!message.cause.empty()) {
+      events_.push_back({std::move(message)});
+    } else if (!protocol::is_single_copy(message.payload)) {
+      std::ranges::move(parse_events(run_, std::move(message)), std::back_inserter(events_));
+    }
   }
 
   void commit_range(std::size_t first, std::size_t end) {
@@ -106,6 +110,7 @@ class PageCommit {
   erasure::Run& run_;
   Positions& positions_;
   transport::Page page_;
+  store::DeadLetters messages_;  // one for each record
 
   // The part that is being committed: its records, their events, and where each record's events
   // end.
@@ -121,13 +126,16 @@ class PageCommit {
 std::int64_t Consumer::listen(erasure::Run& run) {
   for (std::int64_t records = 0;;) {
     Positions positions;
+    bool has_missed_holds = false;
     run.database.read([&](sql::Transaction& tx) {
       const store::Control control = store::read_control(tx, run.store());
       if (control.paused_at) throw cascade::Halted(cascade::Halt::paused);
       positions = store::read_positions(tx, run.store());
+      has_missed_holds = may_have_missed_holds(tx, run.database, run.entities(), positions);
     });
     const transport::Extents extents = stream_.extents();
     check(run, positions, extents);
+    if (has_missed_holds) recover_missed_holds(run, stream_, positions, extents);
     transport::Offsets from;
     transport::Offsets until;
     for (const auto& [partition, extent] : extents) {

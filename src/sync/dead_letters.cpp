@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sync/event_handler.h"
+#include "sync/screening.h"
 
 namespace sexton::sync {
 namespace {
@@ -40,6 +41,16 @@ Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& inten
   for (const std::int64_t id : ids) {
     HandledEvents handled;
     try {
+      store::DeadLetters found;
+      run.database.read(
+          [&](sql::Transaction& tx) { found = store::find_dead_letter(tx, run.store(), id); });
+      if (found.empty()) continue;
+      found.front().cause.clear();
+      screen_messages(run, found);
+      if (!found.front().cause.empty()) {
+        replayed.still_dead.push_back({.id = id, .cause = found.front().cause});
+        continue;
+      }
       run.urgent([&](sql::Transaction& tx) {
         store::AuditLog log = run.database.audit_log(tx);
         for (const store::DeadLetter& raw : store::find_dead_letter(tx, run.store(), id)) {

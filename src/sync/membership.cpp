@@ -10,6 +10,7 @@
 #include "store/existence_queries.h"
 #include "store/resends.h"
 #include "store/reviews.h"
+#include "store/shared_holds.h"
 #include "store/stream_state.h"
 #include "store/subscribers.h"
 
@@ -81,6 +82,7 @@ void restate(erasure::Run& run) {
     store::Ids ids;
     run.urgent([&](sql::Transaction& tx) {
       const store::AuditLog lock = run.database.audit_log(tx);
+      if (last == 0) store::resend_holds(tx, store);
       ids = store::republish_open_deletions(tx, store, last);
       if (ids.size() < store::list_size) store::clear_membership_changes(tx, store, changes);
       return Counts();

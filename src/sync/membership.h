@@ -14,7 +14,7 @@ inline constexpr Duration announce_every = std::chrono::hours(6);
 // Queues an announcement of this service's entities, if they have changed or the last one is old.
 void announce(erasure::Run& run);
 
-// If the membership has changed, has every open deletion published and reviewed again.
+// If the membership has changed, has every hold and open deletion published again.
 void restate(erasure::Run& run);
 
 // Stops waiting for a subscriber, until it announces itself again. Throws a refusal for one that

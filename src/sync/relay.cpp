@@ -57,12 +57,15 @@ void record_attempt(erasure::Run& run, const Batch& batch, const char* error) {
 
 }  // namespace
 
-void relay(erasure::Run& run, transport::Stream& stream, bool is_eager) {
+void relay(erasure::Run& run, transport::Stream& stream, NameCheck& name_check, bool is_eager) {
   while (true) {
     Batch batch;
     run.database.read([&](sql::Transaction& tx) { batch = read_batch(tx, run.store()); });
     if (batch.messages.empty() || (!batch.is_due && !is_eager)) return;
     try {
+      const protocol::NameClaim claim = name_check.verify(run.database);
+      for (transport::Message& each : batch.messages)
+        each.payload = protocol::with_claim(std::move(each.payload), claim);
       stream.send(batch.messages);
     } catch (const transport::Unavailable& failure) {
       record_attempt(run, batch, failure.what());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "erasure/service_name.h"
 #include "sql/inspector.h"
 #include "store/dead_letters.h"
 #include "store/outbox.h"
@@ -56,6 +57,10 @@ StreamStatus status_of(erasure::Database& database) {
   StreamStatus status;
   database.read([&](sql::Transaction& tx) {
     status = {};
+    if (const auto why = erasure::why_silent(tx, database)) {
+      status.has_name_conflict = true;
+      status.alerts.push_back(fmt::format("{}; {}", *why, erasure::adopt_hint));
+    }
     const std::string alert = store::read_stream_alert(tx, store);
     status.dead_letters = store::count_dead_letters(tx, store);
     if (!alert.empty()) status.alerts.push_back(alert + "; see `sexton stream rewind --help`");

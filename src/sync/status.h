@@ -22,6 +22,7 @@ struct StreamStatus {
   std::map<std::string, Peer> peers;
   std::int64_t unsent = 0;
   std::int64_t dead_letters = 0;
+  bool has_name_conflict = false;  // another database has this service's name
   std::vector<std::string> alerts;
 };
 

@@ -9,7 +9,9 @@
 #include "erasure/restore.h"
 #include "sql/inspector.h"
 #include "store/reviews.h"
+#include "sync/hold_publisher.h"
 #include "sync/membership.h"
+#include "sync/missed_holds.h"
 #include "sync/relay.h"
 #include "sync/resend.h"
 #include "sync/review.h"
@@ -24,13 +26,19 @@ constexpr Backoff stream_backoff{250ms, 5s};
 // A round yields to the agent's other work after this many turns, even if events keep arriving.
 constexpr int most_turns = 12;
 
+// Held trees are walked this often, but for no more than a twentieth of the time.
+constexpr Duration between_hold_walks = 1min;
+constexpr int time_per_hold_walk = 20;
+
 constexpr std::int64_t deletions_reported = 1000;
 
 }  // namespace
 
 SyncLoop::SyncLoop(std::unique_ptr<transport::Stream> stream, Clock& clock, bool is_eager)
     : stream_(std::move(stream)), clock_(clock), is_eager_(is_eager) {
-  if (stream_) consumer_.emplace(*stream_);
+  if (!stream_) return;
+  consumer_.emplace(*stream_);
+  name_check_.emplace(*stream_);
 }
 
 void SyncLoop::reach(const std::function<void()>& work) {
@@ -41,6 +49,7 @@ void SyncLoop::reach(const std::function<void()>& work) {
   } catch (const transport::Unavailable& failure) {
     failure_.emplace(failure);
     consumer_->forget();
+    name_check_->forget();
     // After a slow failure, other work gets at least as much time as the failed attempt took.
     delay_ = stream_backoff.after(delay_);
     next_try_ = clock_.elapsed() + std::max(delay_, clock_.elapsed() - started);
@@ -48,7 +57,7 @@ void SyncLoop::reach(const std::function<void()>& work) {
 }
 
 void SyncLoop::send(erasure::Run& run) {
-  reach([&] { relay(run, *stream_, is_eager_); });
+  reach([&] { relay(run, *stream_, *name_check_, is_eager_); });
 }
 
 std::int64_t SyncLoop::listen(erasure::Run& run) {
@@ -60,6 +69,7 @@ std::int64_t SyncLoop::listen(erasure::Run& run) {
         run.summary.warnings.push_back(each);
       is_inspected_ = true;
     }
+    name_check_->verify(run.database);
     records = consumer_->listen(run);
     failure_.reset();
     delay_ = {};
@@ -69,12 +79,24 @@ std::int64_t SyncLoop::listen(erasure::Run& run) {
 
 bool SyncLoop::has_news(std::int64_t progress) {
   if (failure_ || !is_inspected_) return is_up();
+  if (has_holds_ && clock_.elapsed() >= holds_due_) return true;
   std::int64_t end = progress;
   reach([&] {
     end = 0;
     for (const auto& [partition, extent] : stream_->extents()) end += extent.end;
   });
   return !failure_ && end != progress;
+}
+
+void SyncLoop::share_holds(erasure::Run& run) {
+  const Duration started = clock_.elapsed();
+  if (run.caught_up_at && run.database.env.lease && started >= holds_due_) {
+    const bool is_asking = follow_up_hold_requests(run);
+    has_holds_ = refresh_holds(run) || is_asking;
+    const Duration now = clock_.elapsed();
+    holds_due_ = now + std::max(between_hold_walks, (now - started) * time_per_hold_walk);
+  }
+  has_holds_ |= publish_holds(run);
 }
 
 void SyncLoop::round(erasure::Run& run, bool retry, const std::function<void(bool)>& work) {
@@ -85,6 +107,7 @@ void SyncLoop::round(erasure::Run& run, bool retry, const std::function<void(boo
     send(run);
     std::int64_t news = listen(run);
     restate(run);
+    share_holds(run);
     if (news > 0) erasure::finish_restores(run);
     news += review(run, retry && turn == 0);
     news += resend_finished(run);

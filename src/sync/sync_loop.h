@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "sync/consumer.h"
+#include "sync/name_check.h"
 
 namespace sexton::sync {
 
@@ -39,15 +40,19 @@ class SyncLoop {
 
  private:
   void reach(const std::function<void()>& work);
+  void share_holds(erasure::Run& run);
 
   std::unique_ptr<transport::Stream> stream_;
   std::optional<Consumer> consumer_;
+  std::optional<NameCheck> name_check_;
   Clock& clock_;
   bool is_eager_;
   bool is_inspected_ = false;
   std::optional<transport::Unavailable> failure_;
   Duration delay_{};
   Duration next_try_{};
+  Duration holds_due_{};  // when the agent next looks for what has joined a held tree
+  bool has_holds_ = false;
 };
 
 // Reports those of these deletions that another service has refused, and with `unanswered_too`

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, Self
 
+from backups import back_up, restore
 from program import Program, Result
 from servers import Database, Kafka, Server
 from servers.sqlite import LOCK_WAIT_S
@@ -93,6 +94,25 @@ class Fleet:
             service.run("install")
         self.services.append(service)
         return service
+
+    def copy(self, original: Service) -> Service:
+        """Restores a dump of its database under another name. `settle` runs it only by name."""
+        db = self._stack.enter_context(original.db.server.create_database())
+        folder = self.folder / db.name
+        folder.mkdir()
+        restore(back_up(original.db, folder / "backup"), db)
+        config = (original.sexton.folder / "sexton.yaml").read_text()
+        (folder / "sexton.yaml").write_text(config.replace(original.db.url, db.url))
+        sexton = self._stack.enter_context(Program(self.program, folder))
+        return Service(original.name, db, sexton, self.stream)
+
+    def trim(self) -> None:
+        """Drops the embedded stream's events, once every service has read one more."""
+        self.settle()
+        self.send({"eventType": "Unknown"})
+        self.settle()
+        with closing(sqlite3.connect(self.file, timeout=LOCK_WAIT_S)) as stream, stream:
+            stream.execute("DELETE FROM sexton_event WHERE payload NOT LIKE '%Unknown%'")
 
     def settle(self, *awake: Service) -> None:
         """Runs these agents, or all, in turns until none has more to say."""

@@ -73,7 +73,7 @@ def _literal(value: object, family: str) -> str:
 def _dump(service: Service, install: str) -> str:
     """The application's rows come first, and the claims last, so that no guard is in the way."""
     db, family = service.db, service.db.server.family
-    names = [each.split(".")[-1].strip("\"`") for each in db.tables()]
+    names = [each.split(".")[-1].strip('"`') for each in db.tables()]
     state = [each for each in names if each.startswith("sexton_") and each != "sexton_deleted"]
     lines = [install]
     for table in [service.name, *sorted(state, key=lambda name: name == "sexton_claim")]:

@@ -36,7 +36,9 @@ std::optional<std::string> find_lost_hold(sql::Transaction& tx, const store::Sto
                                           const graph::Entity& entity) {
   if (!entity.key_changes_unseen || entity.key.table().is_remote) return std::nullopt;
   store::Holds holds = store::all_holds(tx, store);
-  std::erase_if(holds, [&](const store::Hold& hold) { return hold.entity_type != entity.name(); });
+  std::erase_if(holds, [&](const store::Hold& hold) {
+    return hold.entity_type != entity.name() || !hold.origin.empty();
+  });
   store::Names present;
   store::in_parts(holds, store::list_size, [&](auto part) {
     std::ranges::move(present_keys(tx, entity, part), std::back_inserter(present));

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -14,36 +14,54 @@ constexpr const char* hold_footer = R"(Examples:
   sexton hold list
   sexton hold release user 42)";
 
-void add(Context& context) {
-  const std::vector<std::string>& words = context.arguments().operands;
-  const store::Intent intent = read_intent(context.arguments());
-  Session session(context, Session::Needs::database, false);
-  const store::Hold hold =
-      erasure::add_hold(session.database, words[0], read_id(context.arguments(), words[1]), intent);
-  context.report(app::changed_hold_json(hold));
-  context.report(Page{{fmt::format("Placed {}.", hold.describe()), Style::good}});
+std::string joined(const std::set<std::string>& names) {
+  return fmt::format("{}", fmt::join(names, ", "));
 }
 
-void release(Context& context) {
+template <auto Change>
+void change_hold(Context& context) {
   const std::vector<std::string>& words = context.arguments().operands;
   const store::Intent intent = read_intent(context.arguments());
   Session session(context, Session::Needs::database, false);
-  const store::Hold hold =
-      app::release_hold(session.database, words[0], read_id(context.arguments(), words[1]), intent);
-  context.report(app::changed_hold_json(hold));
-  context.report(Page{{fmt::format("Released {}.", hold.describe()), Style::good}});
+  const store::SharedHold hold =
+      Change(session.database, words[0], read_id(context.arguments(), words[1]), intent);
+  if (const auto warning = app::send_holds(session.database)) context.warn({*warning});
+  const app::HoldStatus status = app::status_of(session.database, hold);
+  const store::Hold named{.entity_type = hold.entity_type,
+                          .entity_id = hold.entity_id,
+                          .reason = hold.reason,
+                          .origin = hold.origin};
+  Page page{{fmt::format("{} {}.", hold.is_released ? "Released" : "Placed", named.describe()),
+             Style::good}};
+  if (!status.reach.confirmed_by.empty())
+    page.push_back({fmt::format("Confirmed by {}.", joined(status.reach.confirmed_by))});
+  if (!status.reach.waiting_for.empty()) {
+    page.push_back({fmt::format("Not yet confirmed by {}; `sexton hold list` shows when it is.",
+                                joined(status.reach.waiting_for)),
+                    Style::warning});
+  }
+  context.report(app::changed_hold_json(status));
+  context.report(page);
 }
 
 void list_holds(Context& context) {
   Session session(context, Session::Needs::database, true);
-  const store::Holds holds = app::list_holds(session.database);
-  std::vector<std::vector<std::string>> rows{{"entity", "id", "since", "by", "reason"}};
-  for (const store::Hold& hold : holds) {
-    rows.push_back({hold.entity_type, describe_id(hold.entity_id), time_text(hold.created_at),
-                    hold.operator_id, hold.reason});
+  const std::vector<app::HoldStatus> holds = app::list_holds(session.database);
+  std::vector<std::vector<std::string>> rows{
+      {"entity", "id", "since", "by", "reason", "from", "confirmed by", "waiting for"}};
+  bool is_shared = false;
+  for (const auto& [hold, reach] : holds) {
+    is_shared |= !hold.hold_id.empty() || !reach.waiting_for.empty();
+    rows.push_back(
+        {hold.entity_type, describe_id(hold.entity_id), time_text(hold.placed_at), hold.operator_id,
+         hold.reason,
+         hold.root.empty() ? hold.origin : fmt::format("{}, for {}", hold.origin, hold.root),
+         joined(reach.confirmed_by), joined(reach.waiting_for)});
   }
+  const std::string alignment = is_shared ? "llllllll" : "lllll";
+  for (std::vector<std::string>& row : rows) row.resize(alignment.size());
   context.report(app::holds_json(holds));
-  context.report(holds.empty() ? Page{{"There are no holds."}} : tabulate(rows, "lllll"));
+  context.report(holds.empty() ? Page{{"There are no holds."}} : tabulate(rows, alignment));
 }
 
 }  // namespace
@@ -56,8 +74,10 @@ Command hold_command() {
   return {.name = "hold",
           .summary = "Shield an entity, and all that would go with it, from every deletion",
           .footer = hold_footer,
-          .subcommands = {{"add", "Place a legal hold", entity, options, hold_footer, add},
-                          {"release", "End a hold", entity, options, hold_footer, release},
+          .subcommands = {{"add", "Place a legal hold", entity, options, hold_footer,
+                           change_hold<erasure::add_hold>},
+                          {"release", "End a hold", entity, options, hold_footer,
+                           change_hold<erasure::release_hold>},
                           {"list", "Show the holds", {}, {}, hold_footer, list_holds}}};
 }
 

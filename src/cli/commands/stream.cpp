@@ -2,6 +2,7 @@
 
 #include "cli/render/erasure_view.h"
 #include "sync/membership.h"
+#include "sync/name_check.h"
 
 namespace sexton::cli {
 namespace {
@@ -12,6 +13,8 @@ constexpr const char* stream_footer =
 Examples:
   A service is gone for good, and deletions must stop waiting for it:
     sexton stream retire marketing --reason "switched off"
+  This database has replaced the one that had the service's name:
+    sexton stream adopt --reason "moved to the new cluster"
   The topic was made anew, or has dropped events that this database had not read:
     sexton stream rewind
   Another service has missed events that the topic no longer has:
@@ -37,6 +40,17 @@ void retire(Context& context) {
       [&](erasure::Run& run, const store::Intent& intent) { sync::retire(run, name, intent); });
 }
 
+void adopt(Context& context) {
+  run_repair(
+      context, "Take this service's name from the database that has it",
+      "that database falls silent, and other services act on this one's deletions, including "
+      "any that were made while it was silent",
+      [](erasure::Run& run, const store::Intent& intent) {
+        const auto stream = transport::open(run.database.config);
+        sync::NameCheck(*stream).adopt(run.database, intent);
+      });
+}
+
 void rewind(Context& context) {
   run_repair(context, "Read the stream again from its earliest event",
              "a deletion that the stream no longer has is missed, unless its owner resends it",
@@ -57,6 +71,12 @@ Command stream_command() {
           .footer = stream_footer,
           .subcommands = {{"retire", "Stop waiting for a service", run, intent_options(),
                            stream_footer, retire},
+                          {"adopt",
+                           "Make this the database that has the service's name",
+                           {},
+                           intent_options(),
+                           stream_footer,
+                           adopt},
                           {"rewind",
                            "Read the stream again from its earliest event",
                            {},

@@ -10,6 +10,7 @@
 #include "erasure/install/recorded_config.h"
 #include "erasure/install/schema_change.h"
 #include "erasure/mark_ambiguity.h"
+#include "erasure/service_name.h"
 #include "graph/names.h"
 #include "store/claim_renaming.h"
 #include "store/deletion_queries.h"
@@ -421,6 +422,7 @@ void Installer::finish(const std::string& operator_id) {
       for (const ChangedMark& each : changed_marks_) convert_marks(tx, database_.store, each);
     }
     for (const Sql& statement : last_step(false)) tx.execute(statement);
+    record_location(tx, database_);
     const char* action = turns_guards_on_ && is_off ? "guards on" : "installed";
     log.add({.action = is_mend_ ? "mended" : action,
              .operator_id = operator_id,

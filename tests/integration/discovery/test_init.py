@@ -94,7 +94,7 @@ def test_the_draft_does_nothing_until_it_is_accepted(db, sexton):
     file = sexton.folder / "sexton.yaml"
     assert "2 of 2 sampled values" in file.read_text()
     file.write_text(PROPOSAL.sub(r"\1", file.read_text()))
-    assert "holds \"it's\"" in sexton.run("check", env=env).expect(3).stdout
+    assert 'holds "it\'s"' in sexton.run("check", env=env).expect(3).stdout
     db.execute("DELETE FROM files WHERE id = 3")
     sexton.run("check", env=env).expect(0)
     result = sexton.run("retain", "--yes", "--json", env=env).expect(0)

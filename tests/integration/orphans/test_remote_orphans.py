@@ -86,19 +86,19 @@ def test_every_shard_must_miss_an_id(fleet):
 
 
 @sqlite_only
-def test_shards_with_one_name_give_no_answer(fleet):
-    fleet.users()
+def test_a_second_database_with_the_owners_name_gives_no_answer(fleet):
+    users = fleet.users()
     fleet.settle()
     table = ["CREATE TABLE users (id INT PRIMARY KEY)", "INSERT INTO users VALUES (8)"]
     twin = fleet.add("twin", "entities: {user: {table: users}}", table)
     twin.edit("service: twin", "service: users")
     twin.run("install")
-    fleet.settle()
-    marketing = marketing_in(fleet, orphans="every: 100ms")
-    fleet.settle()
+    marketing = marketing_in(fleet)
+    fleet.settle(marketing)
+    twin.run("agent", "--once", code=1)
     assert not any("missingIds" in each for each in fleet.events())
-    assert marketing.run("orphans", "scan").json["links"][0]["unanswered"] == 5
-    assert "No answer from the owner: 5 rows" in marketing.sexton.run("orphans", "list").stdout
+    fleet.settle(marketing, users)
+    assert any("missingIds" in each for each in fleet.events())
 
 
 @sqlite_only

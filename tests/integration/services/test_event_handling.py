@@ -124,7 +124,7 @@ def test_the_cap_pauses_before_anything_is_deleted(fleet):
 def test_a_late_answer_cannot_undo_a_newer_one(fleet):
     users = fleet.users("grace: 0s, require: [credit]")
     users.run("erase", "user", 1)
-    deletion = fleet.events()[0]["eventId"]
+    [deletion] = [each["eventId"] for each in fleet.events() if "entityId" in each]
 
     def answer(kind, sequence, **more):
         fleet.send(event(kind, "1", "credit", deleteEventId=deletion, sequence=sequence, **more))
