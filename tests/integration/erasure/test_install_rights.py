@@ -160,7 +160,7 @@ def test_a_guard_calls_no_function_that_another_role_has_planted(db, sexton, use
     sexton.run("erase", "user", 1, "--yes").expect(0)
     db.execute("CREATE FUNCTION concat(text, text, text) RETURNS text LANGUAGE sql AS 'SELECT $1'")
     with pytest.raises(DatabaseError, match="user 1 is deleted"):
-        db.execute("INSERT INTO users VALUES (1, 'back')")
+        db.execute("UPDATE users SET id = 4 WHERE id = 1")
 
 
 @pytest.mark.engines("postgres")
