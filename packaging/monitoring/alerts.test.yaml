@@ -75,6 +75,20 @@ tests:
               summary: forum has 2 events that it could not use
   - interval: 1m
     input_series:
+      - series: 'sexton_name_conflict{service="forum"}'
+        values: 0x120 1x70
+      - series: 'sexton_signal_limit{service="forum",signal="name_conflict"}'
+        values: 0x191
+    alert_rule_test:
+      - {alertname: SextonNameConflict, eval_time: 121m, exp_alerts: []}
+      - alertname: SextonNameConflict
+        eval_time: 190m
+        exp_alerts:
+          - exp_labels: {service: forum, severity: critical}
+            exp_annotations:
+              summary: Another database has the name forum; see sexton stream adopt
+  - interval: 1m
+    input_series:
       - series: 'sexton_orphans_found{service="forum"}'
         values: 0x120 2x70
       - series: 'sexton_signal_limit{service="forum",signal="orphans_found"}'

@@ -42,6 +42,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.service }} has {{ $value }} events that it could not use"
+      - alert: SextonNameConflict
+        expr: >-
+          sexton_name_conflict
+          > ignoring (signal) sexton_signal_limit{signal="name_conflict"}
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Another database has the name {{ $labels.service }}; see sexton stream adopt"
       - alert: SextonOrphansFound
         expr: >-
           sexton_orphans_found

@@ -18,6 +18,10 @@ constexpr std::string_view read_by_retention =
     "sexton_control sexton_hold sexton_lease sexton_claim sexton_request "
     "sexton_sweep";
 
+constexpr std::string_view read_for_shared_holds =
+    "sexton_position sexton_stream sexton_name_claim sexton_owner sexton_shared_hold "
+    "sexton_hold_request";
+
 struct Probe {
   std::string privilege;
   Sql statement;
@@ -98,9 +102,10 @@ bool check_state_table(const CheckContext& context, const sql::Table& table) {
   const bool sweeps = table.name == "sexton_sweep" &&
                       !std::ranges::all_of(config.retention, &config::Policy::ids_reused);
   if (!writes_all && !sweeps) {
-    return !is_among(table.name, read_by_retention) ||
-           check_table(context, table, probes_of(context, table, false, false),
-                       dialect.grant("SELECT", table));
+    const bool is_read = is_among(table.name, read_by_retention) ||
+                         (config.stream && is_among(table.name, read_for_shared_holds));
+    return !is_read || check_table(context, table, probes_of(context, table, false, false),
+                                   dialect.grant("SELECT", table));
   }
   std::vector<Probe> probes = probes_of(context, table, writes_all, true);
   const Sql name = dialect.relation({&table});
