@@ -27,7 +27,7 @@ config::Config configure(const std::string& file, const std::string& name,
 }  // namespace
 
 Host::Host(const std::filesystem::path& folder, const std::string& name,
-           const std::string& settings, const std::vector<sql::Pattern>& schema, Network& network)
+           const std::string& settings, const std::vector<std::string>& schema, Network& network)
     : file_(folder / name),
       config_(configure(file_, name, settings)),
       network_(network),
@@ -36,7 +36,7 @@ Host::Host(const std::filesystem::path& folder, const std::string& name,
     begin(std::hash<std::string>()(name));
     std::ofstream(file_).close();
     application_ = connect();
-    for (const sql::Pattern statement : schema) write(Sql(statement));
+    for (const std::string& statement : schema) write(Sql::trusted(statement));
     erasure::Database database(config_, env_);
     erasure::Installer(database).run("simulation");
     copy(file_, file_ + ".installed");

@@ -16,7 +16,7 @@ class Host final : cascade::Observer {
  public:
   // The first host of a name in a folder runs `schema` and installs. Later ones copy the result.
   Host(const std::filesystem::path& folder, const std::string& name, const std::string& settings,
-       const std::vector<sql::Pattern>& schema, Network& network);
+       const std::vector<std::string>& schema, Network& network);
 
   // With `may_crash`, each may crash. Both return whether they ran to completion.
   bool run_agent(bool may_crash);

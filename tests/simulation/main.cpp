@@ -3,8 +3,10 @@
 //   simulate FOLDER FIRST_SEED LAST_SEED
 //
 // Users have orders, and orders have parcels. An unpaid loan refuses its user's deletion. Some
-// users refer to their own first order, which makes a cycle between services.
+// users refer to their own first order, which makes a cycle between services. In half of the
+// storms, two tenants have the same IDs for their users, orders and parcels.
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <deque>
@@ -39,36 +41,63 @@ struct UserModel {
   bool owes = false;
 };
 
+// The model gives each row a number. With tenants, the odd and the even numbers are in different
+// tenants, and each pair of them has one ID.
+struct Naming {
+  bool has_tenants = false;
+
+  int tenant(int number) const { return has_tenants ? number % 2 : 0; }
+  int id(int number) const { return has_tenants ? number / 2 : number; }
+  Sql number() const { return has_tenants ? Sql("id * 2 + tenant") : Sql("id"); }
+  std::string label(int number) const { return has_tenants ? std::to_string(tenant(number)) : ""; }
+
+  // The values of the columns `tenant, id`.
+  Sql key(int number) const {
+    return Sql("{}, {}", Sql::number(tenant(number)), Sql::number(id(number)));
+  }
+
+  // Replaces each `@` in a config with the setting for the tenant, if there are tenants.
+  std::string config(const std::string& text) const {
+    return absl::StrReplaceAll(text, {{"@", has_tenants ? ", tenant: tenant" : ""}});
+  }
+
+  std::string table(std::string_view name) const {
+    return fmt::format(
+        "CREATE TABLE {} (tenant INT, id INT, parent INT, gone INT NOT NULL, PRIMARY KEY ({}id))",
+        name, has_tenants ? "tenant, " : "");
+  }
+};
+
 class World {
  public:
-  World(const std::filesystem::path& folder, std::uint64_t seed) {
+  World(const std::filesystem::path& parent_folder, std::uint64_t seed) : naming_{seed % 2 == 1} {
+    const std::filesystem::path folder =
+        parent_folder / (naming_.has_tenants ? "tenants" : "plain");
+    std::filesystem::create_directories(folder);
     // With a small max_tree, purges and restores run in chunks.
     const std::string batch = seed % 3 == 0 ? "\nbatch: {max_tree: 2}" : "";
     hosts_.emplace_back(
         folder, "accounts",
-        "entities: {user: {table: users, grace: 1h, require: [orders, shipping]}}\ntables: {users: "
-        "{mark: gone}}\n"
-        "links: [{from: users(parent), entity: order}]" +
-            batch,
-        std::vector<sql::Pattern>{
-            "CREATE TABLE users (id INT PRIMARY KEY, parent INT, gone INT NOT NULL)"},
-        network_);
-    hosts_.emplace_back(
-        folder, "orders",
-        "entities: {order: {table: orders, require: [shipping]}}\ntables: {orders: {mark: gone}}\n"
-        "links: [{from: orders(parent), entity: user}]" +
-            batch,
-        std::vector<sql::Pattern>{
-            "CREATE TABLE orders (id INT PRIMARY KEY, parent INT, gone INT NOT NULL)"},
-        network_);
+        naming_.config("entities: {user: {table: users@, grace: 1h, require: [orders, shipping]}}\n"
+                       "tables: {users: {mark: gone}}\n"
+                       "links: [{from: users(parent), entity: order@}]" +
+                       batch),
+        std::vector{naming_.table("users")}, network_);
+    hosts_.emplace_back(folder, "orders",
+                        naming_.config("entities: {order: {table: orders@, require: [shipping]}}\n"
+                                       "tables: {orders: {mark: gone}}\n"
+                                       "links: [{from: orders(parent), entity: user@}]" +
+                                       batch),
+                        std::vector{naming_.table("orders")}, network_);
     hosts_.emplace_back(
         folder, "shipping",
-        "tables: {parcels: {mark: gone}}\nlinks: [{from: parcels(parent), entity: order},"
-        " {from: loans(user_id), entity: user, on_delete: restrict, when: repaid = 0}]" +
-            batch,
-        std::vector<sql::Pattern>{
-            "CREATE TABLE parcels (id INT PRIMARY KEY, parent INT, gone INT NOT NULL)",
-            "CREATE TABLE loans (user_id INT PRIMARY KEY, repaid INT)"},
+        naming_.config(
+            "tables: {parcels: {mark: gone}}\nlinks: [{from: parcels(parent), entity: order@},"
+            " {from: loans(id), entity: user@, on_delete: restrict, when: repaid = 0}]" +
+            batch),
+        std::vector<std::string>{
+            naming_.table("parcels"),
+            "CREATE TABLE loans (tenant INT, id INT, repaid INT, PRIMARY KEY (tenant, id))"},
         network_);
     begin(seed);
     has_rewinds_ = one_in(2);
@@ -91,27 +120,30 @@ class World {
  private:
   void fill() {
     for (int user = 0; user < users; ++user) {
-      const int first = next_id_;
+      const int first = next_number(user);
       for (std::size_t count = 1 + below(3); count > 0; --count) {
-        const int order = next_id_;
-        add(orders, Sql::number(user), {user, one_in(4) ? 1 : 0});
+        const int order = next_number(user);
+        add(orders, user, {user, one_in(4) ? 1 : 0});
         old_orders_[order] = user;
-        add(shipping, Sql::number(order), {user, one_in(4) ? 1 : 0});
+        add(shipping, order, {user, one_in(4) ? 1 : 0});
       }
-      add(accounts, one_in(2) ? Sql::number(first) : Sql("NULL"), {user}, user);
+      add(accounts, one_in(2) ? std::optional(first) : std::nullopt, {user}, user);
       model_.at(user).owes = one_in(4);
       if (model_.at(user).owes)
-        hosts_[shipping].write(Sql("INSERT INTO loans VALUES ({}, 0)", Sql::number(user)));
+        hosts_[shipping].write(Sql("INSERT INTO loans VALUES ({}, 0)", naming_.key(user)));
     }
     for (const Part part : {accounts, orders, shipping}) back_up(part);
   }
 
-  bool add(Part part, const Sql& parent, Row row, std::optional<int> id = {}) {
-    if (!id) id = next_id_++;
-    const bool is_added =
-        hosts_[part].write(Sql("INSERT INTO {} VALUES ({}, {}, {})", Sql(tables.at(part)),
-                               Sql::number(*id), parent, Sql::number(row.gone)));
-    if (is_added) rows_.at(part)[*id] = row;
+  // A row is in its user's tenant.
+  int& next_number(int user) { return next_numbers_.at(user % 2); }
+
+  bool add(Part part, std::optional<int> parent, Row row, std::optional<int> number = {}) {
+    if (!number) number = std::exchange(next_number(row.user), next_number(row.user) + 2);
+    const bool is_added = hosts_[part].write(
+        Sql("INSERT INTO {} VALUES ({}, {}, {})", Sql(tables.at(part)), naming_.key(*number),
+            parent ? Sql::number(naming_.id(*parent)) : Sql("NULL"), Sql::number(row.gone)));
+    if (is_added) rows_.at(part)[*number] = row;
     return is_added;
   }
 
@@ -140,9 +172,11 @@ class World {
   // A command that crashes may or may not have taken effect.
   bool is_erased(int user) {
     return !hosts_[accounts]
-                .read(Sql("SELECT 1 FROM sexton_tombstone WHERE entity_type = 'user' AND entity_id "
-                          "= {} AND status NOT IN ('restoring', 'restored')",
-                          sql::Value::text(std::to_string(user))))
+                .read(Sql(
+                    "SELECT 1 FROM sexton_tombstone WHERE entity_type = 'user' AND entity_id = {}"
+                    " AND coalesce(tenant_id, '') = {} AND status NOT IN ('restoring', 'restored')",
+                    sql::Value::text(std::to_string(naming_.id(user))),
+                    sql::Value::text(naming_.label(user))))
                 .empty();
   }
 
@@ -150,8 +184,10 @@ class World {
     if (is_owner_behind_) return;
     const Instant due = system_clock().now() + (purge ? 0s : grace);
     hosts_[accounts].run_command(may_crash, [&](erasure::Run& run, sync::SyncLoop& sync_loop) {
-      erasure::Erasure erasure(run,
-                               {.entity = "user", .ids = {std::to_string(user)}, .purge = purge});
+      erasure::Erasure erasure(run, {.entity = "user",
+                                     .ids = {std::to_string(naming_.id(user))},
+                                     .intent = {.tenant_id = naming_.label(user)},
+                                     .purge = purge});
       erasure.run();
       if (purge) sync_loop.round(run, false, [&](bool /*retry*/) { erasure.continue_purge(); });
       sync_loop.send(run);
@@ -165,8 +201,8 @@ class World {
   void restore(int user, bool may_crash) {
     if (is_owner_behind_ || !model_.at(user).due) return;
     hosts_[accounts].run_command(may_crash, [&](erasure::Run& run, sync::SyncLoop& sync_loop) {
-      erasure::restore(run, store::ids_of(erasure::restorable(run, "user", {std::to_string(user)})),
-                       {});
+      const std::string id = qualify(naming_.label(user), std::to_string(naming_.id(user)));
+      erasure::restore(run, store::ids_of(erasure::restorable(run, "user", {id})), {});
       sync_loop.send(run);
     });
     if (!is_erased(user)) model_.at(user).due.reset();
@@ -176,11 +212,11 @@ class World {
 
   // A parcel whose order is lost with a backup would be an orphan that nobody has deleted.
   void write_late(int user) {
-    const int order = next_id_;
-    const bool is_added = add(orders, Sql::number(user), {user});
-    if (is_added && !has_rewinds_) add(shipping, Sql::number(order), {user});
+    const int order = next_number(user);
+    const bool is_added = add(orders, user, {user});
+    if (is_added && !has_rewinds_) add(shipping, order, {user});
     const auto old = std::next(old_orders_.begin(), std::ptrdiff_t(below(old_orders_.size())));
-    add(shipping, Sql::number(old->first), {old->second});
+    add(shipping, old->first, {old->second});
     history.push_back(
         fmt::format("order {} of user {} is {}", order, user, is_added ? "added" : "refused"));
   }
@@ -193,7 +229,7 @@ class World {
   void repay(int user) {
     history.push_back(fmt::format("user {} repays", user));
     hosts_[shipping].write(
-        Sql("UPDATE loans SET repaid = 1 WHERE user_id = {}", Sql::number(user)));
+        Sql("UPDATE loans SET repaid = 1 WHERE {} = {}", naming_.number(), Sql::number(user)));
     model_.at(user).owes = false;
   }
 
@@ -236,11 +272,12 @@ class World {
     }
   }
 
+  // A row may go only with its own user, so never with the user of that ID in the other tenant.
   void check_rows(bool is_over) {
     const Instant now = system_clock().now();
     for (const Part part : {accounts, orders, shipping}) {
       const sql::Rows found =
-          hosts_[part].read(Sql("SELECT id, gone FROM {}", Sql(tables.at(part))));
+          hosts_[part].read(Sql("SELECT {}, gone FROM {}", naming_.number(), Sql(tables.at(part))));
       std::map<std::int64_t, std::int64_t> marks;
       for (std::size_t row = 0; row < found.size(); ++row)
         marks[found.at(row, 0).integer()] = found.at(row, 1).integer();
@@ -268,9 +305,9 @@ class World {
     }
     for (const auto& [order, user] : old_orders_) {
       const bool lives = !model_.at(user).due;
-      expect(add(orders, Sql::number(user), {user}) == lives,
+      expect(add(orders, user, {user}) == lives,
              fmt::format("the guard of user {} is wrong", user));
-      expect(add(shipping, Sql::number(order), {user}) == lives,
+      expect(add(shipping, order, {user}) == lives,
              fmt::format("the guard of order {} is wrong", order));
     }
   }
@@ -279,11 +316,12 @@ class World {
     if (!holds) throw std::runtime_error(otherwise);
   }
 
+  Naming naming_;
   Network network_;
   std::deque<Host> hosts_;
   bool has_rewinds_ = false;
   bool is_owner_behind_ = false;  // the owner gets no commands until its agent has caught up
-  int next_id_ = 10;
+  std::array<int, 2> next_numbers_{10, 11};
   std::map<int, int> old_orders_;  // each initial order's user
   std::array<Rows, 3> rows_;
   std::array<Rows, 3> saved_rows_;
