@@ -52,7 +52,7 @@ std::pair<Action, std::string> proposal_for(const graph::Link& key, const sql::T
             "it looks like an audit log, which you may have to keep"};
   }
   const sql::Column& column = own_column(key);
-  if (names_owner(column, to)) return {Action::remove, "it is named after " + to.label};
+  if (names_owner(column, to)) return {Action::remove, "its name says whose the row is"};
   if (can_clear(key.from)) return {Action::nullify, "it is optional, and names no owner"};
   if (can_clear({key.from.relation, {&column}})) {
     return {Action::restrict,
@@ -77,8 +77,8 @@ class TreeBuilder {
 
   void run(const std::vector<Guess>& guessed) {
     reach(root_, nullptr);
-    for (std::size_t next = 0; next < queue_.size(); ++next) {
-      const sql::Table* table = queue_[next];
+    for (std::size_t next = 0; next < queue_.size();) {
+      const sql::Table* table = queue_[next++];
       for (const graph::Link& link : links_) {
         if (link.collect && &link.from.table().family() == table) reach(link.to.table(), nullptr);
         if (&link.to.table().family() == table) follow(link);

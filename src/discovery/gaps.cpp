@@ -170,6 +170,7 @@ class GapFinder {
 
   void report_label(const graph::End& from, const sql::Column& column, const Label& label,
                     bool is_error) {
+    if (label.value.empty()) return;  // An application writes this for "none".
     const std::string message =
         fmt::format("{}.{} holds {}, which no link from {} covers", from.table().label, column.name,
                     config::quote_input(label.name), from.columns[0]->name);
