@@ -257,7 +257,7 @@ def test_what_only_looks_like_a_mark_or_a_log(db, sexton):
     db.execute("INSERT INTO commits VALUES (1, 37)")
     db.execute("INSERT INTO schema_migrations VALUES (1, '2020-01-01')")
     draft = sexton.run("init", "--db", db.url).expect(0).stdout
-    assert re.findall(r"(\w+): \{mark", draft) == ["b", "c"]
+    assert re.findall(r"(\w+): \{mark: \w", draft) == ["b", "c"]
     assert "schema_migrations" not in draft
 
 
