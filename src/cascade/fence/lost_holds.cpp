@@ -1,11 +1,11 @@
 #include "cascade/fence/lost_holds.h"
 
-#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "config/snapshot.h"
+#include "graph/entity_key.h"
 #include "store/protection.h"
 
 namespace sexton::cascade {
@@ -14,17 +14,9 @@ namespace {
 // The row keys of those held IDs that have a row.
 store::Names present_keys(sql::Transaction& tx, const graph::Entity& entity,
                           std::span<const store::Hold> holds) {
-  const sql::Column& column = entity.column();
-  const sql::Column text{.type = "text", .type_class = sql::TypeClass::text};
-  const bool is_binary = column.type_class == sql::TypeClass::binary;
-  sql::Rows ids;
-  for (const store::Hold& hold : holds) {
-    const sql::Value id = is_binary ? sql::Value::blob(absl::HexStringToBytes(hold.entity_id))
-                                    : sql::Value::text(hold.entity_id);
-    ids.add(id.cell());
-  }
-  const sql::Match match{
-      entity.key.relation, {{&column, is_binary ? &column : &text, false}}, &ids};
+  sql::Rows keys(entity.key.columns.size());
+  for (const store::Hold& hold : holds) graph::add_key(entity, hold.entity_id, keys);
+  const sql::Match match = graph::match_keys(entity, keys);
   return store::texts_in(
       tx.query(sql::Sql("SELECT {} FROM {}", graph::key_text(tx.dialect(), entity.key, entity.key),
                         tx.dialect().join(match))));
