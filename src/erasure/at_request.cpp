@@ -7,6 +7,7 @@
 
 #include "cascade/delete/worker_pool.h"
 #include "cascade/plan/statements.h"
+#include "config/snapshot.h"
 #include "erasure/archives/plan.h"
 #include "erasure/enqueue_deliveries.h"
 #include "erasure/missing_rows.h"
@@ -216,6 +217,12 @@ store::Ids delete_at_request(Run& run, const store::Ids& deletions) {
     }
   });
   return {locked.begin(), locked.end()};
+}
+
+void retry_at_request(sql::Transaction& tx, const Database& database) {
+  const config::Config installed = config::from_snapshot(database.control.graph);
+  if (std::ranges::any_of(installed.links, &config::Link::at_request))
+    store::ask_to_mark_again(tx, database.store);
 }
 
 std::vector<std::string> describe_losses(const Tombstones& tombstones) {

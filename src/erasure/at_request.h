@@ -13,6 +13,9 @@ namespace sexton::erasure {
 // are left to the purge. Returns the deletions some of whose rows were locked.
 store::Ids delete_at_request(Run& run, const store::Ids& deletions);
 
+// Has the next pass try again, since a hold that has ended may have kept such rows.
+void retry_at_request(sql::Transaction& tx, const Database& database);
+
 // Returns a warning for each table from which these deletions have deleted or changed rows for
 // good.
 std::vector<std::string> describe_losses(const store::Tombstones& tombstones);

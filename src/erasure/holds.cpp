@@ -7,6 +7,7 @@
 #include "base/ids.h"
 #include "cascade/installation.h"
 #include "cascade/plan/statements.h"
+#include "erasure/at_request.h"
 #include "erasure/hold_sharing.h"
 #include "graph/remote.h"
 #include "store/existence_queries.h"
@@ -168,6 +169,7 @@ store::SharedHold release_hold(Database& database, const std::string& entity, co
     ended.is_released = true;
     save_and_queue(tx, database, installed.config(), std::move(shared), intent, log.now());
     store::update_protection(tx, store, {ended}, log.now());
+    retry_at_request(tx, database);
     log.add({"released", entity, hold.entity_id, {}, intent.operator_id, intent.reason});
     log.save();
   });

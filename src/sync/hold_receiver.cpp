@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "erasure/at_request.h"
 #include "erasure/hold_sharing.h"
 #include "erasure/named_entities.h"
 #include "store/hold_requests.h"
@@ -164,6 +165,8 @@ void HoldReceiver::apply(bool confirms_again) {
     find_row_keys(tx, changed);
     store::save_shared_holds(tx, database_.store, changed);
     store::update_protection(tx, database_.store, changed, log.now());
+    if (std::ranges::any_of(changed, &SharedHold::is_released))
+      erasure::retry_at_request(tx, database_);
     for (const SharedHold& hold : changed) {
       if (hold.is_passed_on() || before.contains(hold.id()) != hold.is_released) continue;
       log.add({hold.is_released ? "released" : "held", hold.entity_type, hold.entity_id,

@@ -56,13 +56,8 @@ bool is_renamed(const Database& database) {
 }
 
 Database& with_sampled_marks(Database& database) {
-  database.read([&](sql::Transaction& tx) {
-    for (const config::TableOptions& each : database.config.tables) {
-      if (!each.mark) continue;
-      expect_unambiguous(graph::find_table(database.catalog, each.table, each.place), *each.mark,
-                         each.place, &tx);
-    }
-  });
+  database.read(
+      [&](sql::Transaction& tx) { expect_unambiguous(database.config, database.catalog, tx); });
   return database;
 }
 
