@@ -186,7 +186,7 @@ void Installer::check_reuse() const {
 // Refuses a config under which the claims of unfinished deletions could be neither purged nor
 // undone.
 void Installer::check_unfinished_deletions() {
-  const std::set<std::string> rekeyed = rekeyed_entities(resolved_config_.model, drift_.objects);
+  rekeyed_entities_ = rekeyed_entities(resolved_config_.model, drift_.objects);
   dropped_marks_ = take_dropped_marks(database_, resolved_config_.model, drift_.objects);
   renamed_points_ = take_former_points(database_, resolved_config_.model, drift_.objects);
   for (const auto& [object, was] : drift_.objects) {
@@ -204,11 +204,17 @@ void Installer::check_unfinished_deletions() {
                 fmt::format("unfinished deletions depend on {}, which this config changes", was),
                 "purge or restore them first, with the old config and the old names of tables");
   }
-  const store::Holds holds = [&] {
+  if (!database_.config.stream || is_renamed(database_)) {
     sql::Transaction tx(*database_.db, {.read_only = true});
-    if (!database_.config.stream || is_renamed(database_)) check_nobody_waits(tx, database_.store);
-    return store::all_holds(tx, database_.store);
-  }();
+    check_nobody_waits(tx, database_.store);
+  }
+  // An upgrade can read the holds only once their table has its new columns.
+  if (!database_.has_old_format()) check_holds();
+}
+
+void Installer::check_holds() {
+  store::Holds holds;
+  database_.read([&](sql::Transaction& tx) { holds = store::all_holds(tx, database_.store); });
   for (const store::Hold& hold : holds) {
     const ClaimPoint* point = resolved_config_.model.point_of(hold.entity_type);
     const auto was = point == nullptr ? drift_.objects.end()
@@ -221,7 +227,7 @@ void Installer::check_unfinished_deletions() {
                 "release it, install, and add it again");
   }
   check_held_links(database_, resolved_config_, holds);
-  if (!holds.empty()) check_held_rows(database_, resolved_config_, rekeyed);
+  if (!holds.empty()) check_held_rows(database_, resolved_config_, rekeyed_entities_);
 }
 
 std::vector<std::string> Installer::changes() const {
@@ -375,6 +381,7 @@ void Installer::run(const std::string& operator_id) {
       create_archive_folders(database_.config);
     if (database_.has_old_format()) {
       change_schema(database_, new_objects(), definer_);
+      check_holds();
       database_.write_alone([&](sql::Transaction& tx) {
         const store::AuditLog lock = database_.audit_log(tx);
         for (const Sql& statement : store::copy_tombstones(database_.store)) tx.execute(statement);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,7 @@ class Installer {
   void check_publications();
   void check_reuse() const;
   void check_unfinished_deletions();
+  void check_holds();
   std::string script_of(const std::vector<Step>& all) const;
   std::vector<Step> steps(bool whole) const;
   Step new_objects() const;  // of an upgrade
@@ -63,6 +65,7 @@ class Installer {
   bool is_mend_;
   sql::Definer definer_;
   std::vector<ChangedMark> changed_marks_;
+  std::set<std::string> rekeyed_entities_;
   std::vector<RenamedPoint> renamed_points_;
   std::vector<std::int64_t> dropped_marks_;  // by their points' IDs
   std::vector<std::string> default_grantees_;
