@@ -129,9 +129,9 @@ sync::SyncLoop open_sync_loop(const erasure::Database& database) {
 
 void warn_if_unreachable(erasure::Run& run, const sync::SyncLoop& sync_loop) {
   if (!sync_loop.failure()) return;
-  run.summary.warnings.push_back(
-      fmt::format("{}; what other services must hear is in the outbox, and the agent will send it",
-                  sync_loop.failure()->what()));
+  run.summary.warnings.push_back(fmt::format(
+      "{}; the events for other services are in the outbox, and the agent will send them",
+      sync_loop.failure()->what()));
 }
 
 Json report_json(const erasure::Report& report) {

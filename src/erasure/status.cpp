@@ -12,6 +12,7 @@
 #include "erasure/install/guards_off.h"
 #include "sql/inspector.h"
 #include "store/answers.h"
+#include "store/delays.h"
 #include "store/deletion_queries.h"
 #include "store/guard_state.h"
 #include "targets/failed_deliveries.h"
@@ -25,11 +26,10 @@ using store::Tombstone;
 constexpr std::int64_t entries_listed = 20;
 
 std::optional<Wait> wait_of(const Tombstone& tombstone, const store::Control& control,
-                            Instant now) {
-  const std::string silent =
-      fmt::format("{}", fmt::join(tombstone.protocol_state.waiting_for, ", "));
+                            const store::DelayCauses& delays, Instant now) {
+  const std::string silent = store::describe_awaited(tombstone.protocol_state.waiting_for, delays);
   if (tombstone.status == Status::purged && tombstone.protocol_state.is_open()) {
-    return Wait{silent.empty() ? "the agent, to tell other services" : "the purge in " + silent,
+    return Wait{silent.empty() ? "the agent, to notify other services" : "the purge in " + silent,
                 tombstone.changed_at};
   }
   if (tombstone.status == Status::purged || tombstone.status == Status::restored)
@@ -62,7 +62,8 @@ std::optional<Wait> wait_of(const Tombstone& tombstone, const store::Control& co
 
 std::optional<Wait> wait_with_targets(sql::Transaction& tx, const Database& database,
                                       const Tombstone& tombstone, Instant now) {
-  std::optional<Wait> wait = wait_of(tombstone, database.control, now);
+  auto delays = store::find_delay_causes(tx, database.store, {tombstone.event_id});
+  std::optional<Wait> wait = wait_of(tombstone, database.control, delays[tombstone.event_id], now);
   const store::Backlogs backlogs =
       store::read_backlogs(tx, database.store, {tombstone})[tombstone.id];
   if (backlogs.empty()) return wait;

@@ -28,12 +28,13 @@ enum class OwnerCommand : std::uint8_t {
   reused,  // the entity is purged, and a new one has its ID
 };
 
-// What a subscriber answers to a command. The numbers are stored.
-enum class Reply : std::uint8_t { none, refused, confirmed, final, purged, restored };
+// What a subscriber answers to a command. The numbers are stored. `delayed` only says why an
+// answer is late, and is never a vote.
+enum class Reply : std::uint8_t { none, refused, confirmed, final, purged, restored, delayed };
 
 // Whether a service that has given `reply` has done all that `needed` stands for.
 constexpr bool satisfies(Reply reply, Reply needed) {
-  return reply >= needed && reply != Reply::restored;
+  return reply >= needed && reply <= Reply::purged;
 }
 
 // Who asked for a deletion, and why.

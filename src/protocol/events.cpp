@@ -27,7 +27,7 @@ struct Kind {
   ExistenceQuery query = ExistenceQuery::none;
 };
 
-constexpr std::array<Kind, 13> kinds{
+constexpr std::array<Kind, 14> kinds{
     {{"EntityDeleted", OwnerCommand::deleted},
      {"EntityPurgeProposed", OwnerCommand::proposed},
      {"EntityRestored", OwnerCommand::withdrawn},
@@ -36,6 +36,7 @@ constexpr std::array<Kind, 13> kinds{
      {"EntityDeleteRefused", OwnerCommand::none, Reply::refused},
      {"EntityDeleteConfirmed", OwnerCommand::none, Reply::confirmed},
      {"EntityDeleteConfirmed", OwnerCommand::none, Reply::final},
+     {"EntityDeleteDelayed", OwnerCommand::none, Reply::delayed},
      {"EntityPurged", OwnerCommand::none, Reply::purged},
      {"EntityRestoreConfirmed", OwnerCommand::none, Reply::restored},
      {.name = "EntityExistenceAsked", .query = ExistenceQuery::question},

@@ -80,6 +80,7 @@ void Stepper::operator()(const input::Obstructed& in) {
   if (state_.status != Status::blocked)
     effects_.audit = state_.is_pending() ? "blocked" : "stalled";
   set_status(state_.is_pending() ? Status::blocked : state_.status, in.cause);
+  if (state_.is_managed()) request_review();  // which reports the cause to the owner
 }
 
 void Stepper::operator()(const input::PurgeStarted& in) {
@@ -96,6 +97,7 @@ void Stepper::operator()(const input::ChunkDeleted& in) {
 }
 
 void Stepper::operator()(const input::WritersAwaited& in) {
+  if (state_.is_managed() && state_.note.empty()) request_review();
   state_.awaited = in.writers;
   state_.note = in.note;
 }

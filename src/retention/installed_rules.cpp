@@ -117,11 +117,12 @@ void add_installed_rules(config::Config& config, const config::Policy& policy,
     merger.add_policies_and_archives(touched);
     for (const config::TableName& name : config::targeted_in(installed.control.graph)) {
       if (config.targets || !merger.is_among(touched, name)) continue;
-      throw Error(ErrorKind::usage,
-                  fmt::format("the installed config has a target for {}, which would never hear of "
-                              "these rows",
-                              name.table.text),
-                  "name that config with -c");
+      throw Error(
+          ErrorKind::usage,
+          fmt::format("the installed config has a target for {}, which would never be notified of "
+                      "these rows",
+                      name.table.text),
+          "name that config with -c");
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "sql/inspector.h"
+#include "store/delays.h"
 #include "store/entity_columns.h"
 #include "store/reviews.h"
 #include "store/schema.h"
@@ -118,7 +119,8 @@ std::vector<sql::StateTable> delivery_tables() {
             {"tried_at", Type::time},
             {"next_try", Type::time},
             {"last_error", Type::text}},
-           {"target"}}};
+           {"target"}},
+          delay_table()};
 }
 
 std::string name_of(DeliveryStep step) {

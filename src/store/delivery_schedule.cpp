@@ -65,6 +65,15 @@ Deliveries find_target_deliveries(sql::Transaction& tx, const Store& store,
                              sql::Value::text(target), condition, Sql::number(list_size)));
 }
 
+Ids find_deletions_queued_for(sql::Transaction& tx, const Store& store, const std::string& target,
+                              std::int64_t after) {
+  return numbers_in(
+      tx.query(Sql("SELECT DISTINCT deletion FROM {} WHERE deletion > {} AND target = {} ORDER BY "
+                   "deletion LIMIT {}",
+                   store.table("delivery"), Sql::number(after), sql::Value::text(target),
+                   Sql::number(list_size))));
+}
+
 Deliveries read_deliveries(sql::Transaction& tx, const Store& store, const Ids& ids) {
   return find_deliveries(tx, store, Sql("id IN {}", store.list(ids)));
 }

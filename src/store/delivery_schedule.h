@@ -35,6 +35,10 @@ Deliveries find_due_deliveries(sql::Transaction& tx, const Store& store, const s
 Deliveries find_target_deliveries(sql::Transaction& tx, const Store& store,
                                   const std::string& target, const sql::Sql& condition);
 
+// The next `list_size` deletions, by rising id, that have a delivery queued for the target.
+Ids find_deletions_queued_for(sql::Transaction& tx, const Store& store, const std::string& target,
+                              std::int64_t after);
+
 // Those of these deliveries that are still queued.
 Deliveries read_deliveries(sql::Transaction& tx, const Store& store, const Ids& ids);
 

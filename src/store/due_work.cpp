@@ -45,8 +45,6 @@ DueWork read_due_work(sql::Transaction& tx, const Store& store, const DueCriteri
         Sql("status = 'rejected' AND created_at < {}",
             value_of(criteria.now - criteria.tombstone_ttl)));
   probe(due.has_orphan_work, "orphan_alarm", Sql("due_at <= {}", now));
-  if (!criteria.any_delivery_is_due.empty())
-    probe(due.has_new_work, "control", criteria.any_delivery_is_due);
   if (const auto& stream = criteria.stream) {
     probe(due.has_sync_work, "batch", Sql("{} AND phase = {}", may_purge, cleared));
     probe(due.has_sync_work, "batch", stream->awaits_review);

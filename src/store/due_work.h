@@ -29,7 +29,6 @@ struct DueCriteria {
 
   Instant now;
   Duration tombstone_ttl{};
-  sql::Sql any_delivery_is_due;  // empty if there are no targets
   std::optional<Stream> stream;
 };
 

@@ -82,6 +82,17 @@ protocol::Event reply_event(const Tombstone& tombstone, std::string refusal) {
   return event;
 }
 
+protocol::Event delay_event(const Tombstone& tombstone, std::int64_t number, std::string cause) {
+  return {.reply = Reply::delayed,
+          .entity_type = tombstone.entity_type,
+          .entity_id = tombstone.entity_id,
+          .deletion = tombstone.event_id,
+          .root_event_id = tombstone.root_event_id,
+          .is_batched = tombstone.protocol_state.origin_reads_batches,
+          .number = number,
+          .refusal = std::move(cause)};
+}
+
 std::vector<UnsentEvent> read_unsent_events(sql::Transaction& tx, const Store& store,
                                             std::size_t limit) {
   const sql::Rows rows =

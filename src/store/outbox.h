@@ -39,6 +39,9 @@ protocol::Event command_event(const Tombstone& tombstone, OwnerCommand command);
 // The event that sends a received deletion's latest reply to its owner.
 protocol::Event reply_event(const Tombstone& tombstone, std::string refusal);
 
+// The event that says why this service's reply is late or, with no cause, that it no longer is.
+protocol::Event delay_event(const Tombstone& tombstone, std::int64_t number, std::string cause);
+
 // A row of sexton_outbox. It is deleted when the stream has acknowledged it.
 struct UnsentEvent {
   std::int64_t id = 0;

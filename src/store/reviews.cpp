@@ -19,6 +19,19 @@ Sql is_open_at_any_stage() {
              value_of(Stage::deleting), value_of(Stage::deleted), is_open_phase());
 }
 
+void request_reviews(sql::Transaction& tx, const Store& store, const Ids& deletions,
+                     bool (*is_wanted)(const Tombstone&)) {
+  if (deletions.empty()) return;
+  Ids ids;
+  for (const Tombstone& each : read_tombstones(tx, store, deletions, sql::Lock::none)) {
+    if (is_wanted(each)) ids.push_back(each.id);
+  }
+  if (ids.empty()) return;
+  Transitions transitions(tx, store);
+  transitions.apply_to(ids, input::ReviewRequested());
+  transitions.save();
+}
+
 }  // namespace
 
 sql::Sql awaits_review(Instant now) {
@@ -39,14 +52,15 @@ Ids find_refused_deletions(sql::Transaction& tx, const Store& store, std::int64_
 }
 
 void review_received(sql::Transaction& tx, const Store& store, const Ids& deletions) {
-  Ids ids;
-  for (const Tombstone& each : read_tombstones(tx, store, deletions, sql::Lock::none)) {
-    if (each.is_received() && each.protocol_state.phase == Phase::agreeing) ids.push_back(each.id);
-  }
-  if (ids.empty()) return;
-  Transitions transitions(tx, store);
-  transitions.apply_to(ids, input::ReviewRequested());
-  transitions.save();
+  request_reviews(tx, store, deletions, [](const Tombstone& each) {
+    return each.is_received() && each.protocol_state.phase == Phase::agreeing;
+  });
+}
+
+void review_delayed(sql::Transaction& tx, const Store& store, const Ids& deletions) {
+  request_reviews(tx, store, deletions, [](const Tombstone& each) {
+    return each.is_managed() && each.protocol_state.is_open();
+  });
 }
 
 Ids republish_open_deletions(sql::Transaction& tx, const Store& store, std::int64_t after) {

@@ -28,6 +28,10 @@ Ids republish_open_deletions(sql::Transaction& tx, const Store& store, std::int6
 // Requests a review of those of these deletions that may owe another service an answer.
 void review_received(sql::Transaction& tx, const Store& store, const Ids& deletions);
 
+// Requests a review of those of these deletions whose owner waits for this service, and so should
+// learn that a delivery has failed.
+void review_delayed(sql::Transaction& tx, const Store& store, const Ids& deletions);
+
 // The open deletions whose grace period has ended: the blocked ones, and with `unanswered_too`
 // those that may be waiting for a reply.
 Tombstones find_held_up_deletions(sql::Transaction& tx, const Store& store, Instant now,

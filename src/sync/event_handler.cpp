@@ -9,6 +9,7 @@
 #include "erasure/hourly_limit.h"
 #include "protocol/event_batch.h"
 #include "store/answers.h"
+#include "store/delays.h"
 #include "store/existence_queries.h"
 #include "store/notices.h"
 #include "store/orphan_scans.h"
@@ -160,6 +161,10 @@ class EventHandler {
   }
 
   void add_answer(const Event& event) {
+    if (event.reply == protocol::Reply::delayed) {
+      delays_.push_back({event.deletion, event.service, event.number, event.refusal});
+      return;
+    }
     store::Answer& answer = answers_.emplace_back(store::Answer{.event_id = event.deletion,
                                                                 .service = event.service,
                                                                 .reply = event.reply,
@@ -259,9 +264,10 @@ class EventHandler {
         others.push_back(std::move(answer));
       }
     }
+    store::Names changed = store::save_later_answers(tx_, store_, others);
+    std::ranges::move(store::save_later_delays(tx_, store_, delays_), std::back_inserter(changed));
     store::Names causes;
-    for (const store::Notice& notice :
-         store::read_notices(tx_, store_, store::save_later_answers(tx_, store_, others)))
+    for (const store::Notice& notice : store::read_notices(tx_, store_, changed))
       causes.push_back(notice.cause);
     lock(causes);
     apply_to(causes, store::input::ReviewRequested());
@@ -277,6 +283,7 @@ class EventHandler {
   std::vector<const InboundEvent*> notices_;
   std::deque<InboundEvent> adopted_;
   store::Answers answers_;
+  store::Delays delays_;
   store::Names republished_;  // deletions whose notices were recalled
   HandledEvents handled_;
 };

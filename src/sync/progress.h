@@ -5,6 +5,7 @@
 
 #include "erasure/run.h"
 #include "store/answers.h"
+#include "store/delays.h"
 
 namespace sexton::sync {
 
@@ -12,6 +13,7 @@ namespace sexton::sync {
 struct Progress {
   store::Tombstones tombstones;
   std::map<std::string, protocol::Reply> services;  // each service's lowest reply to any of them
+  store::DelayCauses delays;                        // of the services that are awaited
 
   // Whether each deletion is refused or restored, or else marked or purged in every service.
   bool is_settled(bool until_purged) const;

@@ -12,6 +12,7 @@
 #include "store/delivery_backlog.h"
 #include "store/reviews.h"
 #include "sync/cascaded.h"
+#include "sync/delay_reports.h"
 #include "sync/resend.h"
 #include "sync/subscriber_votes.h"
 
@@ -94,10 +95,10 @@ class ReviewTransaction {
       if (is_finishing(i)) finishing.push_back(&tombstones[i]);
     }
     std::map<std::string, store::Answer> cascaded = votes_.roll_up(finishing);
-    const auto undelivered =
-        store::read_backlogs(tx_, run_.store(), those_that(tombstones, [&](const Tombstone& each) {
-                               return each.is_received() && each.is_pending();
-                             }));
+    const auto undelivered = store::read_backlogs(
+        tx_, run_.store(), those_that(tombstones, [&](const Tombstone& each) {
+          return each.is_received() && (each.is_pending() || each.status == Status::confirmed);
+        }));
 
     for (std::size_t i = 0; i < tombstones.size(); ++i) {
       Tombstone& tombstone = tombstones[i];
@@ -116,6 +117,7 @@ class ReviewTransaction {
       if (each.is_id_in_use) transitions_.apply(tombstone, store::input::IdReused());
       transitions_.apply(tombstone, input);
     }
+    report_delays(run_, tx_, transitions_, tombstones, undelivered);
     transitions_.save();
   }
 

@@ -6,6 +6,7 @@
 
 #include "sql/inspector.h"
 #include "store/protection.h"
+#include "store/reviews.h"
 #include "targets/failed_deliveries.h"
 #include "targets/leased_batch.h"
 #include "targets/reuse.h"
@@ -112,6 +113,20 @@ struct Dispatcher::State {
     collect(prompt_answer);
   }
 
+  // An outage delays every deletion in the target's queue, and their reviews say so to the owners.
+  void report_outage(const std::string& target) {
+    for (store::Ids page{0}; !page.empty();) {
+      const std::int64_t after = page.back();
+      const bool goes_on = run_control.persist([&] {
+        write([&](sql::Transaction& tx) {
+          page = store::find_deletions_queued_for(tx, store, target, after);
+          store::review_delayed(tx, store, page);
+        });
+      });
+      if (!goes_on) return;
+    }
+  }
+
   // Records the batches that end within `patience`, or have ended already.
   void collect(Duration patience) {
     for (const std::string& target : threads.wait(patience)) {
@@ -124,6 +139,7 @@ struct Dispatcher::State {
         if (failure.kind() != ErrorKind::transient) throw;
         run_control.insist(record);
       }
+      if (config.stream && batch.has_new_outage()) report_outage(target);
       if (owner.on_recorded) owner.on_recorded(batch);
       in_flight.erase(target);
       threads.join(target);

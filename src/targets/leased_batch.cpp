@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "base/backoff.h"
 #include "base/encoding.h"
 #include "sql/inspector.h"
+#include "store/reviews.h"
 #include "targets/binding.h"
 
 namespace sexton::targets {
@@ -60,6 +62,7 @@ void LeasedBatch::take(sql::Transaction& tx, const store::Store& store,
   if (deliveries_.empty() && retry_time.eager_since) deliveries_ = find(retry_time);
   store::keep_first_of_lines(tx, store, deliveries_);
   if (deliveries_.empty()) return;
+  former_outage_ = state.error;
   state.holder = holder_;
   state.held_until = tx.inspector().now() + target_.timeout * most_timeouts + lease_margin;
   store::save_target_state(tx, store, state);
@@ -96,13 +99,18 @@ void LeasedBatch::send(Sender& sender, const SenderContext& sender_context) {
 void LeasedBatch::record_attempts(sql::Transaction& tx, const store::Store& store,
                                   Instant now) const {
   store::Ids delivered;
+  std::set<std::int64_t> with_new_cause;
   std::map<std::tuple<std::int64_t, std::string, Duration>, store::Ids> failed;
   for (const DeliveryAttempt& each : attempts_) {
     if (each.outcome == Outcome::delivered) delivered.push_back(each.delivery.id);
     if (each.outcome == Outcome::failed)
       failed[{each.delivery.attempts + 1, each.cause, each.retry_after}].push_back(
           each.delivery.id);
+    if (each.outcome == Outcome::failed && each.delivery.deletion &&
+        each.cause != each.delivery.error)
+      with_new_cause.insert(*each.delivery.deletion);
   }
+  store::review_delayed(tx, store, {with_new_cause.begin(), with_new_cause.end()});
   // Some may have been withdrawn or given up meanwhile.
   store::close_deliveries(tx, store, store::read_deliveries(tx, store, delivered), false);
   for (const auto& [how, ids] : failed) {

@@ -34,6 +34,9 @@ class LeasedBatch {
   // Why the target, or else one of the deliveries, has failed. Empty if none has.
   std::string cause() const;
 
+  // Whether the target as a whole has failed, and for another reason than at its last try.
+  bool has_new_outage() const { return outage_ && outage_->what() != former_outage_; }
+
   // Whether the target has accepted the purge or redaction of a row that an erasure waits for.
   bool has_advanced_a_purge() const;
 
@@ -45,6 +48,7 @@ class LeasedBatch {
   store::Deliveries deliveries_;
   std::vector<DeliveryAttempt> attempts_;
   std::optional<TargetUnavailable> outage_;
+  std::string former_outage_;
   bool is_abandoned_ = false;
 };
 

@@ -18,10 +18,15 @@ constexpr Duration round_interval = std::chrono::seconds(1);
 
 using Replies = std::map<std::string, store::Reply>;
 
-void show_changes(cascade::RunControl& run_control, const Replies& before, const Replies& now) {
-  for (const auto& [name, reply] : now) {
-    if (before.contains(name) && before.at(name) == reply) continue;
+void show_changes(cascade::RunControl& run_control, const sync::Progress& before,
+                  const sync::Progress& now) {
+  for (const auto& [name, reply] : now.services) {
+    if (before.services.contains(name) && before.services.at(name) == reply) continue;
     run_control.notice(fmt::format("{}: {}", name, sync::name_of(reply)));
+  }
+  for (const auto& [name, cause] : now.delays) {
+    if (before.delays.contains(name) && before.delays.at(name) == cause) continue;
+    run_control.notice(fmt::format("{} is held up: {}", name, cause));
   }
 }
 
@@ -70,9 +75,9 @@ void sync_erasure(Context& context, erasure::Run& run, sync::SyncLoop& sync_loop
     sync_loop.round(run, false, go_on);
     // Deletions that the round received from other services do not count as this command's.
     run.summary.requested = requested;
-    const Replies before =
-        std::exchange(progress, sync::progress_of(run, erasure.deletions())).services;
-    if (wait) show_changes(run_control, before, progress.services);
+    const sync::Progress before =
+        std::exchange(progress, sync::progress_of(run, erasure.deletions()));
+    if (wait) show_changes(run_control, before, progress);
     if (!wait || progress.is_settled(purge) || !run.summary.blocked.empty()) break;
     wait_for_events(run, sync_loop);
     run.summary.halt = run_control.halted();
