@@ -77,6 +77,23 @@ Json signals_json(const metrics::Signals& all) {
   return array;
 }
 
+Json sources_json(const sync::StreamStatus& status) {
+  Json all = Json::object();
+  for (const auto& [topic, source] : status.sources) {
+    Json outcomes = Json::object();
+    std::int64_t ignored = 0;
+    for (const auto& [outcome, count] : source.messages) {
+      outcomes[std::string(name_of(outcome))] = count;
+      if (is_ignored(outcome)) ignored += count;
+    }
+    all[topic] = Json{{"unread", source.unread},
+                      {"alert", source.alert.empty() ? Json() : Json(source.alert)},
+                      {"ignored", ignored},
+                      {"outcomes", outcomes}};
+  }
+  return all;
+}
+
 Json stream_json(const sync::StreamStatus& status) {
   Json services = Json::object();
   for (const auto& [name, peer] : status.peers) {
@@ -85,7 +102,10 @@ Json stream_json(const sync::StreamStatus& status) {
                           {"unanswered", peer.unanswered},
                           {"since", time_json(peer.since)}};
   }
-  return {{"services", services}, {"unsent", status.unsent}, {"dead_letters", status.dead_letters}};
+  return {{"services", services},
+          {"sources", sources_json(status)},
+          {"unsent", status.unsent},
+          {"dead_letters", status.dead_letters}};
 }
 
 }  // namespace

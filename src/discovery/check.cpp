@@ -157,6 +157,7 @@ void check_database(erasure::Database& database, Findings& findings) {
   const bool can_plan = findings.attempt("action", [&] { check_erasure(context, has_privileges); });
   if (can_plan) findings.attempt("action", [&] { check_installation(context); });
   findings.attempt("stream", [&] { check_stream(context); });
+  findings.attempt("source", [&] { check_sources(context); });
   findings.is_complete = has_privileges && can_plan;
 }
 

@@ -43,4 +43,7 @@ void check_installation(const CheckContext& context);
 // Checks for reused IDs, and checks the stream's topic and the tombstones' TTL.
 void check_stream(const CheckContext& context);
 
+// Checks that each source's topic can be read, and that its newest messages fit the source.
+void check_sources(const CheckContext& context);
+
 }  // namespace sexton::discovery

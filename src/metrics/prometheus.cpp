@@ -63,6 +63,14 @@ void add_snapshot(Exposition& metrics, const Snapshot& snapshot) {
     metrics.add("pending_deliveries", "Deliveries that are queued for a cache, index or webhook",
                 queued.pending, {{"target", name}});
   }
+  for (const auto& [topic, source] : snapshot.stream.sources) {
+    metrics.add("source_unread", "Messages of a source that were left at its last read",
+                source.unread, {{"topic", topic}});
+    for (const auto& [outcome, count] : source.messages) {
+      metrics.add("source_messages_total", "Messages that were read from a source", count,
+                  {{"topic", topic}, {"outcome", std::string(name_of(outcome))}});
+    }
+  }
   metrics.add("agent_active", "Whether any agent has the lease", view.agent ? 1 : 0);
   metrics.add("paused", "Whether Sexton is paused", view.control.paused_at ? 1 : 0);
   metrics.add("holds", "Legal holds", view.holds);

@@ -79,6 +79,10 @@ enum class Outcome {
 // Its name in `status` and in metrics.
 std::string_view name_of(Outcome outcome);
 
+constexpr bool is_ignored(Outcome outcome) {
+  return outcome < Outcome::restored;
+}
+
 struct Reading {
   Outcome outcome = Outcome::unmatched;  // if there is no change, or the change has no effect
   std::optional<Change> change;

@@ -15,15 +15,19 @@ struct DeadLetter {
   std::string payload;
   std::string cause;
   Instant created_at;
+
+  // These are set for a message of a source. `headers` is JSON, and has its key too.
+  std::string topic;
+  std::string headers;
 };
 
 using DeadLetters = std::vector<DeadLetter>;
 
-// If a stored dead letter has the same payload and sender, only its cause is updated. An oversized
-// payload is cut to just over the limit.
+// If the same message is stored already, only its cause is updated. An oversized event of the
+// stream is cut to just over the limit.
 void save_dead_letters(sql::Transaction& tx, const Store& store, const DeadLetters& dead_letters);
 
-// By rising id.
+// By rising id. It leaves out the messages of sources, which may hold the contents of rows.
 DeadLetters find_dead_letters(sql::Transaction& tx, const Store& store, const sql::Sql& condition,
                               std::int64_t limit);
 
@@ -35,7 +39,7 @@ inline constexpr std::string_view name_clash_cause =
 // Whether a dead letter with that cause exists.
 bool has_name_clash(sql::Transaction& tx, const Store& store);
 
-// The dead letter with this id, if there is one.
+// The dead letter with this id and its whole message, if there is one.
 DeadLetters find_dead_letter(sql::Transaction& tx, const Store& store, std::int64_t id);
 
 // Those of `wanted` that exist, or all ids if `wanted` is empty, in rising order.

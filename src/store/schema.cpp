@@ -146,7 +146,9 @@ std::vector<StateTable> receiving_tables() {
             {"sender", Type::text},
             {"payload", Type::bytes},
             {"cause", Type::text, required},
-            {"created_at", Type::now, required}},
+            {"created_at", Type::now, required},
+            {"topic", Type::id},
+            {"headers", Type::bytes}},
            {"id"},
            {{{"digest"}, true}}},
           {"sexton_stream",
@@ -192,8 +194,9 @@ std::vector<StateTable> core_tables(const Store& store) {
 
 std::vector<StateTable> feature_tables() {
   std::vector<StateTable> tables;
-  for (const auto& some : {orphan_tables(), retention_tables(), delivery_tables(), signal_tables(),
-                           guard_tables(), shared_hold_tables(), std::vector{name_claim_table()}}) {
+  for (const auto& some :
+       {orphan_tables(), retention_tables(), delivery_tables(), signal_tables(), source_tables(),
+        guard_tables(), shared_hold_tables(), std::vector{name_claim_table()}}) {
     tables.insert(tables.end(), some.begin(), some.end());
   }
   return tables;

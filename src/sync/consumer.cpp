@@ -10,6 +10,7 @@
 #include "store/stream_state.h"
 #include "sync/event_handler.h"
 #include "sync/missed_holds.h"
+#include "sync/position_faults.h"
 #include "sync/screening.h"
 #include "sync/stream_scan.h"
 
@@ -159,45 +160,9 @@ std::int64_t Consumer::listen(erasure::Run& run) {
   }
 }
 
-std::string Consumer::find_fault(const Positions& positions, const transport::Extents& extents) {
-  transport::Offsets lasts;
-  for (const auto& [partition, position] : positions) {
-    const auto extent = extents.find(partition);
-    if (extent == extents.end())
-      return fmt::format("the stream has no partition {} any more", partition.name());
-    if (position.next < extent->second.first) {
-      return fmt::format(
-          "the stream has dropped events {} to {} of {}, which this database has not read",
-          position.next, extent->second.first - 1, partition.name());
-    }
-    if (position.next > extent->second.end) {
-      return fmt::format(
-          "{} ends before this database's position: it has been made anew, or has lost events",
-          partition.name());
-    }
-    if (!is_checked_ && position.last >= extent->second.first) lasts[partition] = *position.last;
-  }
-  transport::Offsets until = lasts;
-  for (auto& [partition, offset] : until) ++offset;
-  for (transport::Offsets from = lasts; !lasts.empty();) {
-    const transport::Page page = stream_.read(from, until, records_at_once);
-    for (const transport::Record& record : page.records) {
-      const store::Position& position = positions.at(record.partition);
-      if (record.offset == position.last && sha256(record.payload) != position.digest) {
-        return fmt::format("{} has other events than this database has read: it has been made anew",
-                           record.partition.name());
-      }
-    }
-    std::erase_if(lasts,
-                  [&](const auto& entry) { return page.next.at(entry.first) > entry.second; });
-    from = lasts;
-  }
-  return {};
-}
-
 void Consumer::check(erasure::Run& run, const Positions& positions,
                      const transport::Extents& extents) {
-  const std::string fault = find_fault(positions, extents);
+  const std::string fault = find_position_fault(stream_, positions, extents, is_checked_);
   if (fault.empty() && std::exchange(is_checked_, true)) return;
   std::string stored;
   run.database.read(

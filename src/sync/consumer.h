@@ -23,7 +23,6 @@ class Consumer {
  private:
   void check(erasure::Run& run, const store::Positions& positions,
              const transport::Extents& extents);
-  std::string find_fault(const store::Positions& positions, const transport::Extents& extents);
 
   transport::Stream& stream_;
   bool is_checked_ = false;  // the positions are known to belong to this stream

@@ -6,6 +6,7 @@
 
 #include "sync/event_handler.h"
 #include "sync/screening.h"
+#include "sync/source_reader.h"
 
 namespace sexton::sync {
 namespace {
@@ -33,6 +34,17 @@ void remove(sql::Transaction& tx, const store::Store& store, store::AuditLog& lo
   log.save();
 }
 
+HandledEvents handle_again(erasure::Run& run, sql::Transaction& tx, const store::DeadLetter& raw) {
+  if (raw.topic.empty()) {
+    store::AuditLog log = run.database.audit_log(tx);
+    return handle_events(run, tx, log, parse_events(run, raw));
+  }
+  HandledMessages handled = replay_message(run, tx, raw);
+  return {.deletions = handled.deletions,
+          .dead = std::move(handled.dead),
+          .is_over_cap = handled.is_over_cap};
+}
+
 }  // namespace
 
 Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& intent) {
@@ -46,15 +58,16 @@ Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& inten
           [&](sql::Transaction& tx) { found = store::find_dead_letter(tx, run.store(), id); });
       if (found.empty()) continue;
       found.front().cause.clear();
-      screen_messages(run, found);
+      if (found.front().topic.empty()) screen_messages(run, found);
       if (!found.front().cause.empty()) {
         replayed.still_dead.push_back({.id = id, .cause = found.front().cause});
         continue;
       }
       run.urgent([&](sql::Transaction& tx) {
-        store::AuditLog log = run.database.audit_log(tx);
+        run.database.audit_log(tx);
         for (const store::DeadLetter& raw : store::find_dead_letter(tx, run.store(), id)) {
-          handled = handle_events(run, tx, log, parse_events(run, raw));
+          handled = handle_again(run, tx, raw);
+          store::AuditLog log = run.database.audit_log(tx);
           if (handled.dead.empty()) remove(tx, run.store(), log, raw, "replayed", intent);
         }
         return Counts();

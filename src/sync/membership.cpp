@@ -11,6 +11,7 @@
 #include "store/resends.h"
 #include "store/reviews.h"
 #include "store/shared_holds.h"
+#include "store/sources.h"
 #include "store/stream_state.h"
 #include "store/subscribers.h"
 
@@ -124,8 +125,10 @@ void ask_to_restate(erasure::Run& run, const protocol::Intent& intent) {
 }
 
 void rewind(erasure::Run& run, const protocol::Intent& intent) {
-  audited(run, {.action = "rewound"}, intent,
-          [&](sql::Transaction& tx, Instant /*now*/) { store::rewind_stream(tx, run.store()); });
+  audited(run, {.action = "rewound"}, intent, [&](sql::Transaction& tx, Instant /*now*/) {
+    store::rewind_stream(tx, run.store());
+    store::rewind_sources(tx, run.store());
+  });
 }
 
 }  // namespace sexton::sync

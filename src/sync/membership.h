@@ -24,7 +24,7 @@ void retire(erasure::Run& run, const std::string& name, const protocol::Intent& 
 // Makes the next run publish every open deletion again.
 void ask_to_restate(erasure::Run& run, const protocol::Intent& intent);
 
-// Makes the next run read the stream from its earliest event.
+// Makes the next run read the stream and the sources from their earliest events.
 void rewind(erasure::Run& run, const protocol::Intent& intent);
 
 }  // namespace sexton::sync

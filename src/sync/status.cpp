@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "config/sources.h"
 #include "erasure/service_name.h"
 #include "sql/inspector.h"
 #include "store/dead_letters.h"
 #include "store/outbox.h"
 #include "store/reviews.h"
+#include "store/sources.h"
 #include "store/stream_state.h"
 #include "store/subscribers.h"
 
@@ -50,6 +52,23 @@ void add_outbox(sql::Transaction& tx, const store::Store& store, Instant now,
                                       error.empty() ? "no agent has tried" : error));
 }
 
+// Without a config, it lists every topic that was ever read.
+void add_sources(sql::Transaction& tx, const erasure::Database& database, StreamStatus& status) {
+  std::map<std::string, store::SourceState> states = store::read_sources(tx, database.store);
+  const store::Names topics = config::source_topics(database.config);
+  for (const std::string& topic : topics) states.try_emplace(topic);
+  for (auto& [topic, state] : states) {
+    if (database.config.stream && std::ranges::count(topics, topic) == 0) continue;
+    SourceStatus& source = status.sources[topic] = {state.unread, state.alert};
+    for (int each = 0; each <= int(sources::Outcome::dead_letter); ++each) {
+      const auto outcome = sources::Outcome(each);
+      source.messages[outcome] = state.counts[std::string(name_of(outcome))];
+    }
+    if (!state.alert.empty())
+      status.alerts.push_back(fmt::format("source {} is not being read: {}", topic, state.alert));
+  }
+}
+
 }  // namespace
 
 StreamStatus status_of(erasure::Database& database) {
@@ -72,6 +91,7 @@ StreamStatus status_of(erasure::Database& database) {
     const Instant now = tx.inspector().now();
     add_outbox(tx, store, now, status);
     add_peers(tx, store, now, status);
+    add_sources(tx, database, status);
   });
   return status;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "erasure/database.h"
+#include "sources/reading.h"
 
 namespace sexton::sync {
 
@@ -18,8 +19,16 @@ struct Peer {
   std::optional<Instant> since;
 };
 
+// What this database has read of one source's topic.
+struct SourceStatus {
+  std::int64_t unread = 0;
+  std::string alert;
+  std::map<sources::Outcome, std::int64_t> messages;  // has every outcome
+};
+
 struct StreamStatus {
   std::map<std::string, Peer> peers;
+  std::map<std::string, SourceStatus> sources;  // by topic
   std::int64_t unsent = 0;
   std::int64_t dead_letters = 0;
   bool has_name_conflict = false;  // another database has this service's name

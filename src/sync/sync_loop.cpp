@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/backoff.h"
+#include "config/sources.h"
 #include "erasure/requests.h"
 #include "erasure/restore.h"
 #include "sql/inspector.h"
@@ -77,6 +78,24 @@ std::int64_t SyncLoop::listen(erasure::Run& run) {
   return records;
 }
 
+// The sources wait for the stream, which has the same brokers, and which holds the deletions that a
+// restored backup has forgotten.
+std::int64_t SyncLoop::read_sources(erasure::Run& run) {
+  if (!run.caught_up_at) return 0;
+  if (sources_.empty()) {
+    for (const std::string& topic : config::source_topics(run.database.config))
+      sources_.emplace_back(run.database.config, topic, clock_, is_eager_);
+  }
+  std::int64_t changes = 0;
+  for (SourceReader& source : sources_) changes += source.listen(run);
+  return changes;
+}
+
+bool SyncLoop::may_have_more() {
+  return is_up() &&
+         (stream_->may_have_more() || std::ranges::any_of(sources_, &SourceReader::may_have_more));
+}
+
 bool SyncLoop::has_news(std::int64_t progress) {
   if (failure_ || !is_inspected_) return is_up();
   if (has_holds_ && clock_.elapsed() >= holds_due_) return true;
@@ -85,7 +104,7 @@ bool SyncLoop::has_news(std::int64_t progress) {
     end = 0;
     for (const auto& [partition, extent] : stream_->extents()) end += extent.end;
   });
-  return !failure_ && end != progress;
+  return !failure_ && (end != progress || std::ranges::any_of(sources_, &SourceReader::has_news));
 }
 
 void SyncLoop::share_holds(erasure::Run& run) {
@@ -106,6 +125,7 @@ void SyncLoop::round(erasure::Run& run, bool retry, const std::function<void(boo
   for (int turn = 0; turn < most_turns; ++turn) {
     send(run);
     std::int64_t news = listen(run);
+    news += read_sources(run);
     restate(run);
     share_holds(run);
     if (news > 0) erasure::finish_restores(run);

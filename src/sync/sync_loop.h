@@ -3,9 +3,11 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "sync/consumer.h"
 #include "sync/name_check.h"
+#include "sync/source_reader.h"
 
 namespace sexton::sync {
 
@@ -26,11 +28,12 @@ class SyncLoop {
   // Only consumes the stream. Returns how many records it read.
   std::int64_t listen(erasure::Run& run);
 
-  // Whether the stream has more than a database has read, given progress_of its positions.
+  // Whether the stream has more than a database has read, given progress_of its positions, or a
+  // source has more than this loop has read.
   bool has_news(std::int64_t progress);
 
-  // See Stream::stirs.
-  bool may_have_more() { return is_up() && stream_->may_have_more(); }
+  // See Log::may_have_more.
+  bool may_have_more();
 
   // Whether there is a stream that is worth trying now.
   bool is_up() const { return stream_ && (!failure_ || clock_.elapsed() >= next_try_); }
@@ -40,11 +43,13 @@ class SyncLoop {
 
  private:
   void reach(const std::function<void()>& work);
+  std::int64_t read_sources(erasure::Run& run);
   void share_holds(erasure::Run& run);
 
   std::unique_ptr<transport::Stream> stream_;
   std::optional<Consumer> consumer_;
   std::optional<NameCheck> name_check_;
+  std::vector<SourceReader> sources_;  // made by the first round
   Clock& clock_;
   bool is_eager_;
   bool is_inspected_ = false;
