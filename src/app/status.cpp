@@ -134,6 +134,8 @@ Json entity_json(const erasure::EntityStatus& entity_status) {
            {"state", entity_status.state},
            {"has_row", entity_status.has_row},
            {"held", entity_status.hold.has_value()},
+           {"hidden", entity_status.is_hidden ? Json(*entity_status.is_hidden) : Json()},
+           {"hiding", entity_status.hiding},
            {"waiting_for", tombstone ? tombstone->protocol_state.waiting_for : store::Names()},
            {"waiting", wait_json(entity_status.wait)},
            {"deletion", tombstone ? deletion_json(*tombstone) : Json()}});
