@@ -133,6 +133,28 @@ bool is_in_place(const DesiredSchema::View& view, const sql::Catalog& catalog) {
   });
 }
 
+void name_triggers(std::vector<sql::Trigger>& triggers, const store::Store& store) {
+  for (sql::Trigger& trigger : triggers) {
+    trigger.name = "sexton_";
+    trigger.name += digest_of(store.trigger_dialect().create_trigger(store.home(), trigger),
+                              store.state_dialect())
+                        .substr(0, 16);
+  }
+  std::ranges::sort(triggers, {}, &sql::Trigger::name);
+  triggers.erase(std::ranges::unique(triggers, {}, &sql::Trigger::name).begin(), triggers.end());
+}
+
+void leave_guards_off(DesiredSchema& schema, const store::Store& store) {
+  schema.generation = store::generation_without_guards(schema.generation);
+  std::erase_if(schema.triggers,
+                [](const sql::Trigger& each) { return !is_on_own_table(each.table); });
+  for (auto& [object, view] : schema.views) {
+    if (view.table == nullptr) continue;
+    view.statements = store.trigger_dialect().lift_live_view(store.home(), view.schema, view.name);
+  }
+  schema.warnings.emplace_back(guards_off_alert);
+}
+
 }  // namespace
 
 DesiredSchema::DesiredSchema(const Database& database, const Model& model)
@@ -179,28 +201,12 @@ DesiredSchema::DesiredSchema(const Database& database, const Model& model)
   warn_of_indexes(model, store.dialect(), warnings);
 
   if (guards) triggers = make_triggers(model, store, viewed);
-  for (sql::Trigger& trigger : triggers) {
-    trigger.name = "sexton_";
-    trigger.name +=
-        digest_of(store.trigger_dialect().create_trigger(store.home(), trigger), state_dialect)
-            .substr(0, 16);
-  }
-  std::ranges::sort(triggers, {}, &sql::Trigger::name);
-  triggers.erase(std::ranges::unique(triggers, {}, &sql::Trigger::name).begin(), triggers.end());
+  name_triggers(triggers, store);
   std::string all = graph;
   for (const sql::Trigger& trigger : triggers) all += trigger.name;
   for (const auto& [name, digest] : objects) all += name + digest;
   generation = sha256(all);
-  if (store::guards_are_off(database.control)) {
-    generation = store::generation_without_guards(generation);
-    std::erase_if(triggers, [](const sql::Trigger& each) { return !is_on_own_table(each.table); });
-    for (auto& [object, view] : views) {
-      if (view.table != nullptr)
-        view.statements =
-            store.trigger_dialect().lift_live_view(store.home(), view.schema, view.name);
-    }
-    warnings.emplace_back(guards_off_alert);
-  }
+  if (store::guards_are_off(database.control)) leave_guards_off(*this, store);
   if (guards) return;
   warnings.emplace_back(
       "with `guards: false`, nothing stops a late write from reviving a deleted entity or "
