@@ -50,7 +50,7 @@ struct Subject {
   bool is_reused = false;
 
   // The latest deletion that has taken its rows, or is taking them.
-  const store::Tombstone* erasure() const {
+  const store::Tombstone* latest_purge() const {
     const store::Tombstone* latest = nullptr;
     const auto consider = [&](const store::Tombstone& each) {
       if (!each.is_pending() && !each.is_undone() && (latest == nullptr || each.id > latest->id))
@@ -207,7 +207,7 @@ class MessageHandler {
     remember(subject.last, change);
     subject.is_remembered = subject.is_changed = true;
     subject.last.has_returned = false;
-    if (const store::Tombstone* erasure = subject.erasure()) subject.last.deletion = erasure->id;
+    if (const store::Tombstone* purge = subject.latest_purge()) subject.last.deletion = purge->id;
     if (outcome != Outcome::deleted) return count_as(index, outcome);
     subject.started_by = index;
     subject.tenant = change.tenant;
@@ -238,14 +238,14 @@ class MessageHandler {
       return Outcome::already_deleted;
     if (subject.row == RowState::marked)
       return named.causes.empty() ? Outcome::deleted : Outcome::already_deleted;
-    const store::Tombstone* erasure = subject.erasure();
-    if (erasure == nullptr || (subject.last.has_returned && subject.last.deletion == erasure->id))
+    const store::Tombstone* purge = subject.latest_purge();
+    if (purge == nullptr || (subject.last.has_returned && subject.last.deletion == purge->id))
       return Outcome::deleted;
     // The topic does not show that the ID was used again, but rows that came after the purge do.
     const bool is_later =
-        erasure->status == store::Status::purged &&
-        (!change.changed_at || *change.changed_at > erasure->changed_at.time_since_epoch() /
-                                                        std::chrono::milliseconds(1));
+        purge->status == store::Status::purged &&
+        (!change.changed_at ||
+         *change.changed_at > purge->changed_at.time_since_epoch() / std::chrono::milliseconds(1));
     return is_later && erasure::is_referred_to(tx_, run_.model(), named) ? Outcome::deleted
                                                                          : Outcome::already_deleted;
   }

@@ -110,9 +110,11 @@ def test_debezium(build, tmp_path, logical_postgres, kafka):
             wait_until(lambda: users.standing("user", 1) == ("purged", []), "user 1 is purged")
             receipt = users.run("receipt", "user", 1).json
             assert receipt["tables"]["posts"]["deleted"] == 1
-            assert receipt["services"]["orders"]["orders"]["deleted"] == 3
+            assert receipt["services"]["orders"]["tables"]["orders"]["deleted"] == 3
             assert "schema" in json.loads(kafka.read(topic)[0])
 
+            debezium.stop()
+            debezium.start()
             users.db.execute("UPDATE users SET deleted_at = now() WHERE id = 2")
             wait_until(lambda: users.standing("user", 2) == ("purged", []), "user 2 is purged")
             users.run("erase", "user", 3, "--purge", "--wait")

@@ -77,7 +77,7 @@ def test_a_plain_delete_in_the_owner_reaches_every_service(fleet):
     assert orders.ids("orders") == [20]
     receipt = users.run("receipt", "user", 1).json
     assert receipt["deletion"]["operator_id"] == f"source:{CDC}"
-    assert receipt["services"]["orders"]["orders"]["deleted"] == 3
+    assert receipt["services"]["orders"]["tables"]["orders"]["deleted"] == 3
     assert users.run("status").json["sources"][CDC]["ignored"] == 5
 
 
@@ -207,6 +207,20 @@ def test_a_deletion_that_is_undone_and_repeated_gets_a_new_grace_period(fleet):
     }
     assert sorted(deletions(orders)) == [("1", "pending"), ("1", "restored"), ("2", "restored")]
     assert orders.ids("orders", "gone = 0") == [20]
+
+
+@on_sqlite
+def test_a_restored_backup_repeats_the_deletions_and_spares_a_newcomer(fleet):
+    orders = linker(fleet)
+    with closing(sqlite3.connect(":memory:")) as backup:
+        orders.db.driver.backup(backup)
+        receive(fleet, orders, deleted(1), deleted(2))
+        assert orders.ids("orders") == []
+        publish(fleet, CDC, inserted(2))
+        backup.backup(orders.db.driver)
+    orders.db.execute("INSERT INTO orders VALUES (21, 2, 0)")
+    assert receive(fleet, orders) == {"deleted": 1, "alive": 1, "unmatched": 1}
+    assert orders.ids("orders") == orders.ids("orders", "gone = 0") == [21]
 
 
 @on_sqlite

@@ -42,10 +42,17 @@ class Debezium:
         self._daemon = process.Daemon([*java, quiet, *worker, *files], self.folder, signal.SIGKILL)
         self._daemon.wait_until(lambda: self._streaming() == len(self._prefixes))
 
+    def stop(self) -> None:
+        """Commits the connectors' offsets, which nothing else does."""
+        self._end(signal.SIGTERM)
+
     def crash(self) -> None:
-        """No offset has been committed, so after `start` the connectors send every change again."""
+        """After `start`, the connectors send again every change since the last `stop`."""
+        self._end(signal.SIGKILL)
+
+    def _end(self, how: signal.Signals) -> None:
         if self._daemon is not None:
-            self._daemon.end()
+            self._daemon.end(how)
             self._daemon = None
             process.wait_until(lambda: self._streaming() == 0, "the connectors have gone")
 
