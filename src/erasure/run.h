@@ -64,6 +64,7 @@ class Run {
   cascade::Limits limits;
   Report summary;                            // all of the report but the counts
   std::optional<std::int64_t> caught_up_at;  // progress_of the positions at the stream's end
+  std::function<void()> wake_relay;  // set in a running agent, whose relay has its own thread
 
  private:
   std::shared_ptr<const ErasurePlan> plan_;

@@ -24,6 +24,12 @@ class NameCheck {
   // Makes the next `verify` read ahead again.
   void forget() { is_current_ = false; }
 
+  // Whether `verify` has found that the name is this database's, and need not read ahead again.
+  bool is_current() const { return is_current_; }
+
+  // Spares the read-ahead where another NameCheck of this database is current.
+  void assume_current() { is_current_ = true; }
+
   // Takes the name from whichever database has it, and tells the other services.
   void adopt(erasure::Database& database, const protocol::Intent& intent);
 

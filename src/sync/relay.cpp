@@ -4,6 +4,7 @@
 #include "protocol/event_batch.h"
 #include "sql/inspector.h"
 #include "store/outbox.h"
+#include "store/protection.h"
 
 namespace sexton::sync {
 namespace {
@@ -43,37 +44,57 @@ Batch read_batch(sql::Transaction& tx, const store::Store& store) {
   return batch;
 }
 
-void record_attempt(erasure::Run& run, const Batch& batch, const char* error) {
-  run.urgent([&](sql::Transaction& tx) {
+// An agent that has lost its lease leaves the outbox to its successor.
+std::optional<cascade::Halt> why_agent_must_stop(sql::Transaction& tx,
+                                                 const erasure::Database& database) {
+  if (!database.env.lease) return std::nullopt;
+  const store::FenceState state = store::read_fence_state(tx, database.store, {});
+  if (state.lease != *database.env.lease) return cascade::Halt::deposed;
+  return state.is_paused ? std::optional(cascade::Halt::paused) : std::nullopt;
+}
+
+void record_attempt(erasure::Database& database, const Batch& batch, const char* error) {
+  database.write([&](sql::Transaction& tx) {
+    if (why_agent_must_stop(tx, database) == cascade::Halt::deposed) return;
     if (error == nullptr) {
-      store::record_sent(tx, run.store(), batch.ids);
+      store::record_sent(tx, database.store, batch.ids);
     } else {
-      store::record_send_failure(tx, run.store(), batch.ids, error,
+      store::record_send_failure(tx, database.store, batch.ids, error,
                                  tx.inspector().now() + relay_backoff.before_retry(batch.tries));
     }
-    return Counts();
   });
 }
 
 }  // namespace
 
-void relay(erasure::Run& run, transport::Stream& stream, NameCheck& name_check, bool is_eager) {
+void relay(erasure::Database& database, transport::Stream& stream, NameCheck& name_check,
+           bool is_eager) {
   while (true) {
     Batch batch;
-    run.database.read([&](sql::Transaction& tx) { batch = read_batch(tx, run.store()); });
+    std::optional<cascade::Halt> halt;
+    database.read([&](sql::Transaction& tx) {
+      batch = read_batch(tx, database.store);
+      if (!batch.messages.empty()) halt = why_agent_must_stop(tx, database);
+    });
+    if (halt) throw cascade::Halted(*halt);
     if (batch.messages.empty() || (!batch.is_due && !is_eager)) return;
     try {
-      const protocol::NameClaim claim = name_check.verify(run.database);
+      const protocol::NameClaim claim = name_check.verify(database);
       for (transport::Message& each : batch.messages)
         each.payload = protocol::with_claim(std::move(each.payload), claim);
       stream.send(batch.messages);
     } catch (const transport::Unavailable& failure) {
-      record_attempt(run, batch, failure.what());
+      record_attempt(database, batch, failure.what());
       throw;
     }
-    record_attempt(run, batch, nullptr);
+    record_attempt(database, batch, nullptr);
     if (batch.is_last) return;
   }
+}
+
+void relay(erasure::Run& run, transport::Stream& stream, NameCheck& name_check, bool is_eager) {
+  if (run.wake_relay && name_check.is_current()) return run.wake_relay();
+  relay(run.database, stream, name_check, is_eager);
 }
 
 }  // namespace sexton::sync

@@ -175,6 +175,7 @@ void Agent::work(bool is_once) {
     attempt("erasure", is_once, [&] { erase(found, is_once); });
   }
   if (!is_once) log_stream();
+  if (senders_ && sync_loop_.failure()) senders_->suspend_relay();
   for (const std::string& policy : due_work.policies) {
     try {
       attempt(fmt::format("policy \"{}\"", policy), is_once,
@@ -245,7 +246,10 @@ void Agent::log_stream() {
 void Agent::run_erasure_steps(erasure::Run& run, const store::DueWork& found, bool is_once) {
   const Duration started = env_.clock.elapsed();
   if (is_once) run.dispatcher().mode = targets::Dispatcher::Mode::eager;
-  if (senders_) run.dispatcher().wake = [this] { senders_->wake_targets(); };
+  if (senders_) {
+    run.dispatcher().wake = [this] { senders_->wake_targets(); };
+    run.wake_relay = [this] { senders_->wake_relay(); };
+  }
   bool retries = found.has_stuck_work;
   erasure::wait_for_targets_last(run, [&] {
     // The second time, the deletions that waited for a target are among the stuck ones.

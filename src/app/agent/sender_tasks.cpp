@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "config/targets.h"
+#include "sync/relay.h"
 #include "targets/dispatcher.h"
 #include "targets/leased_batch.h"
 
@@ -15,15 +16,38 @@ SenderTasks::SenderTasks(const config::Config& config, const cascade::Env& lease
   for (const config::Target& target : config::targets_of(config))
     targets_.emplace_back(fmt::format("target \"{}\"", target.name), config, leased,
                           sending_to(target));
+  if (config.stream) relay_.emplace("the relay", config, leased, relaying(config));
 }
 
 // All are asked to stop before any is waited for.
 SenderTasks::~SenderTasks() {
   for (BackgroundTask& task : targets_) task.stop();
+  if (relay_) relay_->stop();
 }
 
 void SenderTasks::wake_targets() {
   for (BackgroundTask& task : targets_) task.wake();
+}
+
+void SenderTasks::wake_relay() {
+  may_relay_ = true;
+  if (relay_) relay_->wake();
+}
+
+// The outbox's rows hold the back-off after a failure of the stream.
+BackgroundTask::Step SenderTasks::relaying(const config::Config& config) {
+  return [this, stream = std::shared_ptr(transport::open(config)),
+          logged = std::string()](erasure::Database& database) mutable {
+    if (!may_relay_) return;
+    sync::NameCheck name_check(*stream);
+    name_check.assume_current();
+    try {
+      sync::relay(database, *stream, name_check, false);
+    } catch (const transport::Unavailable& failure) {
+      if (std::exchange(logged, failure.what()) != failure.what())
+        database.env.observer.notice("it cannot send, and will try again: " + logged);
+    }
+  };
 }
 
 BackgroundTask::Step SenderTasks::sending_to(const config::Target& target) {

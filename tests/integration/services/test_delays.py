@@ -8,6 +8,7 @@ import pytest
 from blog import hook
 from fleet import event
 from program import ROOT, finish
+from servers import wait_until
 from servers.receiver import Receiver
 from watching import log_of
 
@@ -104,3 +105,19 @@ def test_a_report_is_no_answer_and_the_latest_one_counts(fleet):
     fleet.send(report(2, reason="the export is running"))
     fleet.settle()
     assert (wait_of(users), users.ids("users")) == ("an answer from crm", [1, 2])
+
+
+@sqlite_only
+def test_the_relay_sends_while_the_agent_is_held_up_by_a_throttle(fleet):
+    config = (
+        "entities: {user: {table: users}}\nthrottle: {max_rate: 0.001}\nbatch: {size: 1}\n"
+        "retention: [{name: old, table: users, time: seen, older_than: 1d, every: 1h}]"
+    )
+    table = "CREATE TABLE users (id INT PRIMARY KEY, seen DATE)"
+    users = fleet.add(
+        "users", config, [table, "INSERT INTO users VALUES (1, '2020-01-01'), (2, '2020-01-01')"]
+    )
+    log_of(users.start_agent()).expect("keeping to the rate limit")
+    wait_until(lambda: "EntityDeleted" in str(fleet.events()), "the first row's event is sent")
+    assert len(users.ids("users")) == 1
+    assert users.db.value("SELECT count(*) FROM sexton_run") == 0, "the policy's run has ended"
