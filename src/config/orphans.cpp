@@ -28,11 +28,11 @@ IdSource read_register(const Field& entry, const Config& config) {
     return owner;
   }
   field.allow({"database", "table", "mark", "ids"});
+  if (const auto mark = field.find("mark")) owner.mark = read_mark(*mark);
   owner.database = field.require("database").value().text();
   const Value table = field.require("table").value();
   owner.table = table.table_and_columns();
   if (owner.table.columns.size() > 1) throw table.error("must name one column at most");
-  if (const auto mark = field.find("mark")) owner.mark = read_mark(*mark);
   return owner;
 }
 
