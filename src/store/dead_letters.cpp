@@ -67,6 +67,11 @@ Ids dead_letter_ids(sql::Transaction& tx, const Store& store, const Ids& wanted)
       Sql("SELECT id FROM {} WHERE {} ORDER BY id", store.table("dead_letter"), condition)));
 }
 
+Ids dead_letters_with_cause(sql::Transaction& tx, const Store& store, const std::string& cause) {
+  return numbers_in(tx.query(Sql("SELECT id FROM {} WHERE cause = {} ORDER BY id",
+                                 store.table("dead_letter"), sql::Value::text(cause))));
+}
+
 std::int64_t count_dead_letters(sql::Transaction& tx, const Store& store) {
   return tx.query(Sql("SELECT count(*) FROM {}", store.table("dead_letter"))).at(0, 0).integer();
 }

@@ -45,6 +45,8 @@ DeadLetters find_dead_letter(sql::Transaction& tx, const Store& store, std::int6
 // Those of `wanted` that exist, or all ids if `wanted` is empty, in rising order.
 Ids dead_letter_ids(sql::Transaction& tx, const Store& store, const Ids& wanted);
 
+Ids dead_letters_with_cause(sql::Transaction& tx, const Store& store, const std::string& cause);
+
 std::int64_t count_dead_letters(sql::Transaction& tx, const Store& store);
 
 }  // namespace sexton::store

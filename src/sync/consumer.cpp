@@ -13,6 +13,7 @@
 #include "sync/position_faults.h"
 #include "sync/screening.h"
 #include "sync/stream_scan.h"
+#include "sync/tenants.h"
 
 namespace sexton::sync {
 namespace {
@@ -155,6 +156,7 @@ std::int64_t Consumer::listen(erasure::Run& run) {
       continue;
     }
     if (records > 0) stream_.mirror(from);
+    replay_with_tenants(run);
     run.caught_up_at = store::progress_of(positions);
     return records;
   }

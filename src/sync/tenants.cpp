@@ -4,6 +4,8 @@
 
 #include "base/entity_id.h"
 #include "erasure/named_entities.h"
+#include "store/dead_letters.h"
+#include "sync/dead_letters.h"
 
 namespace sexton::sync {
 namespace {
@@ -49,6 +51,17 @@ std::optional<protocol::Event> tenant_refusal(const protocol::Event& command,
                          .is_batched = command.is_batched,
                          .number = 0,
                          .refusal = why};
+}
+
+void replay_with_tenants(erasure::Run& run) {
+  for (const graph::Entity& entity : run.entities()) {
+    if (entity.tenant == nullptr || entity.is_owned()) continue;
+    store::Ids ids;
+    run.database.read([&](sql::Transaction& tx) {
+      ids = store::dead_letters_with_cause(tx, run.store(), missing_tenant_cause(entity));
+    });
+    if (!ids.empty()) replay(run, ids, {.reason = "the config now has the tenant"});
+  }
 }
 
 }  // namespace sexton::sync

@@ -23,4 +23,7 @@ std::optional<std::string> tenant_fault(const graph::Entity& entity,
 std::optional<protocol::Event> tenant_refusal(const protocol::Event& command,
                                               const std::string& why);
 
+// Replays the dead letters that were refused for want of a `tenant` that the config now has.
+void replay_with_tenants(erasure::Run& run);
+
 }  // namespace sexton::sync
