@@ -7,6 +7,7 @@
 #include "config/load.h"
 #include "erasure/install/install.h"
 #include "sql/connect.h"
+#include "sync/hold_feed.h"
 
 namespace sexton::simulation {
 namespace {
@@ -29,9 +30,10 @@ config::Config configure(const std::string& file, const std::string& name,
 Host::Host(const std::filesystem::path& folder, const std::string& name,
            const std::string& settings, const std::vector<std::string>& schema, Network& network)
     : file_(folder / name),
+      backup_file_(file_ + ".backup"),
       config_(configure(file_, name, settings)),
       network_(network),
-      env_{[this] { return with_crashes(connect(), may_crash_); }, system_clock(), stop_, *this} {
+      env_(make_env()) {
   if (!std::filesystem::exists(file_ + ".installed")) {
     begin(std::hash<std::string>()(name));
     std::ofstream(file_).close();
@@ -41,8 +43,26 @@ Host::Host(const std::filesystem::path& folder, const std::string& name,
     erasure::Installer(database).run("simulation");
     copy(file_, file_ + ".installed");
   }
-  copy(file_ + ".installed", file_ + ".backup");
+  copy(file_ + ".installed", backup_file_);
   restore_backup();
+}
+
+Host::Host(const Host& original, const std::string& suffix)
+    : file_(original.backup_file_ + suffix),
+      config_(original.config_),
+      network_(original.network_),
+      env_(make_env()) {
+  if (file_ == original.file_) file_ += suffix;
+  copy(original.file_, file_);
+  application_ = connect();
+}
+
+cascade::Env Host::make_env() {
+  return sync::with_hold_feed(
+      {[this] { return with_crashes(connect(), may_crash_); }, system_clock(), stop_, *this},
+      [this](const config::Config& /*config*/) {
+        return std::make_unique<NetworkStream>(network_);
+      });
 }
 
 std::unique_ptr<sql::Connection> Host::connect() const {
@@ -71,6 +91,16 @@ bool Host::run_agent(bool may_crash) {
   return false;
 }
 
+bool Host::run_retention(bool may_crash) {
+  try {
+    return survives(may_crash, [&] { retention::Job(config_, {}, env_).run(); });
+  } catch (const Error& error) {
+    may_crash_ = false;
+    if (std::string_view(error.what()).find("the broker is away") == std::string_view::npos) throw;
+    return false;
+  }
+}
+
 bool Host::run_command(bool may_crash,
                        const std::function<void(erasure::Run&, sync::SyncLoop&)>& work) {
   erasure::Database database(config_, env_);
@@ -97,14 +127,21 @@ bool Host::write(const Sql& statement) {
   }
 }
 
+void Host::swap_files(Host& other) {
+  agent_.reset();
+  other.agent_.reset();
+  std::swap(file_, other.file_);
+  std::swap(application_, other.application_);
+}
+
 void Host::back_up() const {
-  copy(file_, file_ + ".backup");
+  copy(file_, backup_file_);
 }
 
 void Host::restore_backup() {
   agent_.reset();
   application_.reset();
-  copy(file_ + ".backup", file_);
+  copy(backup_file_, file_);
   application_ = connect();
 }
 

@@ -4,9 +4,9 @@
 //
 // Users have orders, and orders have parcels. An unpaid loan refuses its user's deletion. Some
 // users refer to their own first order, which makes a cycle between services. In half of the
-// storms, two tenants have the same IDs for their users, orders and parcels.
+// storms, two tenants have the same IDs for their users, orders and parcels. Users are held
+// and released, and each database is copied, restored from a backup, and moved.
 
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <deque>
@@ -14,7 +14,8 @@
 
 #include "erasure/operations.h"
 #include "erasure/restore.h"
-#include "simulation/host.h"
+#include "simulation/holds.h"
+#include "sync/name_check.h"
 
 namespace sexton::simulation {
 namespace {
@@ -23,7 +24,7 @@ using namespace std::chrono_literals;
 using sql::Sql;
 
 constexpr int users = 4;
-constexpr int steps = 50;
+constexpr int steps = 60;
 constexpr Duration grace = 1h;
 
 // Each service has one table that goes with users, with these names.
@@ -41,33 +42,6 @@ struct UserModel {
   bool owes = false;
 };
 
-// The model gives each row a number. With tenants, the odd and the even numbers are in different
-// tenants, and each pair of them has one ID.
-struct Naming {
-  bool has_tenants = false;
-
-  int tenant(int number) const { return has_tenants ? number % 2 : 0; }
-  int id(int number) const { return has_tenants ? number / 2 : number; }
-  Sql number() const { return has_tenants ? Sql("id * 2 + tenant") : Sql("id"); }
-  std::string label(int number) const { return has_tenants ? std::to_string(tenant(number)) : ""; }
-
-  // The values of the columns `tenant, id`.
-  Sql key(int number) const {
-    return Sql("{}, {}", Sql::number(tenant(number)), Sql::number(id(number)));
-  }
-
-  // Replaces each `@` in a config with the setting for the tenant, if there are tenants.
-  std::string config(const std::string& text) const {
-    return absl::StrReplaceAll(text, {{"@", has_tenants ? ", tenant: tenant" : ""}});
-  }
-
-  std::string table(std::string_view name) const {
-    return fmt::format(
-        "CREATE TABLE {} (tenant INT, id INT, parent INT, gone INT NOT NULL, PRIMARY KEY ({}id))",
-        name, has_tenants ? "tenant, " : "");
-  }
-};
-
 class World {
  public:
   World(const std::filesystem::path& parent_folder, std::uint64_t seed) : naming_{seed % 2 == 1} {
@@ -76,6 +50,9 @@ class World {
     std::filesystem::create_directories(folder);
     // With a small max_tree, purges and restores run in chunks.
     const std::string batch = seed % 3 == 0 ? "\nbatch: {max_tree: 2}" : "";
+    const std::string notes = "CREATE TABLE notes (tenant INT, id INT, written DATE)";
+    const std::string policy =
+        "\nretention: [{name: old, table: notes, time: written, older_than: 1d}]";
     hosts_.emplace_back(
         folder, "accounts",
         naming_.config("entities: {user: {table: users@, grace: 1h, require: [orders, shipping]}}\n"
@@ -86,19 +63,23 @@ class World {
     hosts_.emplace_back(folder, "orders",
                         naming_.config("entities: {order: {table: orders@, require: [shipping]}}\n"
                                        "tables: {orders: {mark: gone}}\n"
-                                       "links: [{from: orders(parent), entity: user@}]" +
-                                       batch),
-                        std::vector{naming_.table("orders")}, network_);
+                                       "links: [{from: orders(parent), entity: user@},"
+                                       " {from: notes(id), entity: user@}]" +
+                                       policy + batch),
+                        std::vector{naming_.table("orders"), notes}, network_);
     hosts_.emplace_back(
         folder, "shipping",
         naming_.config(
             "tables: {parcels: {mark: gone}}\nlinks: [{from: parcels(parent), entity: order@},"
-            " {from: loans(id), entity: user@, on_delete: restrict, when: repaid = 0}]" +
-            batch),
+            " {from: loans(id), entity: user@, on_delete: restrict, when: repaid = 0},"
+            " {from: notes(id), entity: order@}]" +
+            policy + batch),
         std::vector<std::string>{
-            naming_.table("parcels"),
+            naming_.table("parcels"), notes,
             "CREATE TABLE loans (tenant INT, id INT, repaid INT, PRIMARY KEY (tenant, id))"},
         network_);
+    holds_ = std::make_unique<Holds>(hosts_[accounts], hosts_[orders], hosts_[shipping], network_,
+                                     naming_);
     begin(seed);
     has_rewinds_ = one_in(2);
     fill();
@@ -111,6 +92,11 @@ class World {
       check_rows(false);
     }
     calm_down();
+    check_rows(false);
+    holds_->check_agreement();
+    holds_->release_all();
+    calm_down();
+    holds_->check_agreement();
     check_rows(true);
     check_endings();
   }
@@ -151,7 +137,7 @@ class World {
     const auto part = Part(below(3));
     const int user = int(below(users));
     const bool may_crash = one_in(4);
-    const std::size_t kind = below(20);
+    const std::size_t kind = below(26);
     system_clock().sleep(std::chrono::seconds(below(10)));
     if (kind < 8) return run_agent(part, may_crash);
     if (kind < 11) return erase(user, one_in(3), may_crash);
@@ -159,7 +145,58 @@ class World {
     if (kind < 15) return write_late(user);
     if (kind < 17) return stir_network();
     if (kind < 18) return one_in(2) ? repay(user) : wait(grace * 2 / 3);
-    if (has_rewinds_) kind < 19 ? back_up(part) : rewind(part);
+    if (kind < 20) return toggle_hold(user, may_crash);
+    if (kind < 22) return history.push_back(holds_->retain(one_in(2), old_orders_, may_crash));
+    if (kind < 24) return use_copy(part, user);
+    if (has_rewinds_) kind < 25 ? back_up(part) : rewind(part);
+  }
+
+  void toggle_hold(int user, bool may_crash) {
+    if (!is_owner_behind_) history.push_back(holds_->toggle(user, may_crash));
+  }
+
+  // Whether it is a fresh copy or the database that one has replaced, it must send nothing, and
+  // start no purge of its own.
+  void use_copy(Part part, int user) {
+    std::unique_ptr<Host>& copy = copies_.at(part);
+    if (!copy || one_in(2)) {
+      copy.reset();
+      copy = std::make_unique<Host>(hosts_[part], ".copy");
+      if (one_in(3)) return move(part);
+    }
+    history.push_back(fmt::format("a copy of {} runs", tables.at(part).text));
+    const auto sent = [&] { return network_.size() + network_.delayed.size(); };
+    const auto started = [&] {
+      return copy
+          ->read(Sql("SELECT 1 FROM sexton_tombstone WHERE origin IS NULL AND status IN "
+                     "('confirmed', 'purged')"))
+          .size();
+    };
+    const std::pair before(sent(), started());
+    copy->run_command(false, [&](erasure::Run& run, sync::SyncLoop& sync_loop) {
+      if (part == accounts)
+        erasure::Erasure(run, {.entity = "user",
+                               .ids = {std::to_string(naming_.id(user))},
+                               .intent = {.tenant_id = naming_.label(user)},
+                               .purge = true})
+            .run();
+      sync_loop.send(run);
+    });
+    copy->run_agent(false);
+    expect(sent() == before.first, "a copy has sent an event");
+    expect(part != accounts || started() == before.second, "a copy has started a purge");
+  }
+
+  // The network is calm, since `stream adopt` returns only once the stream has the claim.
+  void move(Part part) {
+    history.push_back(fmt::format("{} moves, and adopts its name", tables.at(part).text));
+    hosts_[part].swap_files(*copies_.at(part));
+    network_.is_stormy = false;
+    hosts_[part].run_command(false, [&](erasure::Run& run, sync::SyncLoop& /*sync_loop*/) {
+      NetworkStream stream(network_);
+      sync::NameCheck(stream).adopt(run.database, {});
+    });
+    network_.is_stormy = true;
   }
 
   void run_agent(Part part, bool may_crash) {
@@ -285,7 +322,8 @@ class World {
         const UserModel& expected = model_.at(row.user);
         const std::string name =
             fmt::format("row {} of {}, of user {},", id, tables.at(part).text, row.user);
-        expect(marks.contains(id) || (expected.due && *expected.due <= now && !expected.owes),
+        expect(marks.contains(id) || (expected.due && *expected.due <= now && !expected.owes &&
+                                      !holds_->protects(row.user)),
                name + " has been deleted wrongly");
         if (!is_over) continue;
         expect(expected.due.has_value() != marks.contains(id), name + " is left behind");
@@ -312,13 +350,11 @@ class World {
     }
   }
 
-  static void expect(bool holds, const std::string& otherwise) {
-    if (!holds) throw std::runtime_error(otherwise);
-  }
-
   Naming naming_;
   Network network_;
   std::deque<Host> hosts_;
+  std::array<std::unique_ptr<Host>, 3> copies_;
+  std::unique_ptr<Holds> holds_;
   bool has_rewinds_ = false;
   bool is_owner_behind_ = false;  // the owner gets no commands until its agent has caught up
   std::array<int, 2> next_numbers_{10, 11};
