@@ -35,7 +35,7 @@ store::Audience read_audience(sql::Transaction& tx, const Database& database) {
   };
 }
 
-bool queue_unsent_holds(sql::Transaction& tx, const Database& database, store::HoldOutbox& outbox,
+bool queue_unsent_holds(sql::Transaction& tx, const Database& database, store::Outbox& outbox,
                         Instant now) {
   const store::SharedHolds holds =
       store::read_shared_holds(tx, database.store, store::SharedHoldSet::unsent);
@@ -50,7 +50,7 @@ bool queue_unsent_holds(sql::Transaction& tx, const Database& database, store::H
 }
 
 // Sequence numbers follow the clock, so that they still rise after a backup is restored.
-void report_passed_on(sql::Transaction& tx, const Database& database, store::HoldOutbox& outbox,
+void report_passed_on(sql::Transaction& tx, const Database& database, store::Outbox& outbox,
                       const store::Names& hold_ids, Instant now) {
   if (hold_ids.empty()) return;
   const std::set<std::string> own = store::holds_placed_here(tx, database.store, hold_ids);

@@ -78,8 +78,7 @@ void save_and_queue(sql::Transaction& tx, const Database& database, const config
   store::save_shared_holds(tx, database.store, holds);
   store::update_protection(tx, database.store, holds, now);
   store::release_passed_on(tx, database.store, ids);
-  store::HoldOutbox outbox(tx, database.store, {installed.service, database.control.installation},
-                           now);
+  store::Outbox outbox(tx, database.store, {installed.service, database.control.installation}, now);
   for (bool has_more = installed.stream.has_value(); has_more; outbox.save())
     has_more = queue_unsent_holds(tx, database, outbox, now);
 }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "store/shared_holds.h"
 #include "store/table_name.h"
 #include "store/tombstones.h"
 
@@ -50,6 +51,7 @@ DueWork read_due_work(sql::Transaction& tx, const Store& store, const DueCriteri
     probe(due.has_sync_work, "batch", stream->awaits_review);
     probe(due.has_sync_work, "resend", sql::all_of({}));
     probe(due.has_sync_work, "outbox", Sql("status = 'pending'"));
+    probe(due.has_sync_work, "control", any_hold_work(store));
     probe(due.has_sync_work, "stream",
           Sql("changes > 0 OR alert IS NOT NULL OR announced_at IS NULL OR announced_at <= {}",
               value_of(criteria.now - stream->announce_every)));

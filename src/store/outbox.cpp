@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/entity_id.h"
 #include "base/ids.h"
 #include "protocol/event_batch.h"
 #include "store/subscribers.h"
@@ -28,6 +29,14 @@ void Outbox::add(protocol::Event event) {
   unsaved_.push_back(std::move(event));
 }
 
+void Outbox::add_hold_event(protocol::HoldEvent event) {
+  if (event.id.empty()) event.id = random_uuid();
+  event.occurred_at = now_;
+  event.service = sender_.service;
+  event.installation = sender_.installation;
+  unsaved_hold_events_.push_back(std::move(event));
+}
+
 // A row is keyed by the digest of its payload, so one that is still unsent is not queued twice.
 void Outbox::save() {
   std::optional<Subscribers> subscribers;
@@ -44,6 +53,12 @@ void Outbox::save() {
     values << sha256(payload) << (is_own ? std::string("service") : event.entity_type)
            << (is_own ? event.service : subject) << event.type_name() << payload
            << std::string("pending") << now_ << now_;
+  }
+  for (const protocol::HoldEvent& event : std::exchange(unsaved_hold_events_, {})) {
+    const bool names_entity = !event.entity_id.empty();
+    values << event.id << (names_entity ? event.entity_type : std::string("hold"))
+           << (names_entity ? split_id(event.entity_id).id : event.id) << event.type_name()
+           << protocol::encode(event) << std::string("pending") << now_ << now_;
   }
   store_.insert(tx_, "outbox", outbox_columns, values,
                 store_.state_dialect().on_conflict({"event_id"}, {"next_retry_time"}));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "protocol/events.h"
+#include "protocol/hold_events.h"
 #include "store/tombstones.h"
 
 namespace sexton::store {
@@ -21,6 +22,7 @@ class Outbox {
 
   // Adds an event, and gives it an id, a time and recipients unless it has them.
   void add(protocol::Event event);
+  void add_hold_event(protocol::HoldEvent event);
 
   // Writes what was added, with a row for each batch of events.
   void save();
@@ -31,6 +33,7 @@ class Outbox {
   EventSender sender_;
   Instant now_;
   std::vector<protocol::Event> unsaved_;
+  std::vector<protocol::HoldEvent> unsaved_hold_events_;
 };
 
 // The event that publishes an owner's command on a deletion. Only EntityDeleted has its id already.

@@ -20,12 +20,6 @@ void save_announcement(sql::Transaction& tx, const Store& store, const std::stri
                  Sql::number(is_changed ? 1 : 0)));
 }
 
-bool was_announced_before(sql::Transaction& tx, const Store& store, Instant time) {
-  return !tx.query(Sql("SELECT 1 FROM {} WHERE announced_at < {}", store.table("stream"),
-                       value_of(time)))
-              .empty();
-}
-
 void expire_announcement(sql::Transaction& tx, const Store& store) {
   tx.execute(Sql("UPDATE {} SET announced_at = NULL", store.table("stream")));
 }

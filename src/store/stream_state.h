@@ -21,8 +21,6 @@ Announcement read_announcement(sql::Transaction& tx, const Store& store);
 void save_announcement(sql::Transaction& tx, const Store& store, const std::string& interests,
                        Instant at, bool is_changed);
 
-bool was_announced_before(sql::Transaction& tx, const Store& store, Instant time);
-
 // Makes this service announce itself again.
 void expire_announcement(sql::Transaction& tx, const Store& store);
 

@@ -27,14 +27,16 @@ using protocol::Event;
 using protocol::ExistenceQuery;
 using protocol::OwnerCommand;
 
+// A copy that has adopted a name of its own keeps its original's installation.
 bool is_ours(const erasure::Database& database, const Event& event) {
-  return event.installation == database.control.installation;
+  return event.installation == database.control.installation &&
+         event.service == database.config.service;
 }
 
 // The owner consumes replies, existence queries and its own commands. Subscribers consume commands
 // and the answers to existence queries.
 bool concerns(const erasure::Run& run, const Event& event) {
-  if (event.is_announcement()) return !is_ours(run.database, event);
+  if (event.is_announcement()) return event.service != run.database.config.service;
   const bool is_owned = run.model().point_of(event.entity_type)->entity->is_owned();
   if (event.query != ExistenceQuery::none)
     return is_owned == (event.query == ExistenceQuery::question);
@@ -131,18 +133,8 @@ class EventHandler {
     handled_.dead.push_back(std::move(rejected.raw));
   }
 
-  // Another database uses this service's name. An announcement older than this database's own is
-  // taken to come from an earlier installation. After a newer one, this database announces itself
-  // again, so that the other also detects the clash.
-  void take_name_clash(const InboundEvent& inbound) {
-    if (!store::was_announced_before(tx_, store_, inbound.event->occurred_at)) return;
-    set_aside(inbound, std::string(store::name_clash_cause));
-    if (!store::has_name_clash(tx_, store_)) store::expire_announcement(tx_, store_);
-  }
-
   void take_announcement(const InboundEvent& inbound) {
     const Event& event = *inbound.event;
-    if (event.service == run_.database.config.service) return take_name_clash(inbound);
     const store::Subscriber before = store::read_subscribers(tx_, store_)[event.service];
     if (event.occurred_at < before.announced_at) return;
     const store::Subscriber now{event.entity_types, event.occurred_at, event.installation};

@@ -203,8 +203,7 @@ bool publish_holds(erasure::Run& run) {
   for (bool has_more = true; has_more;) {
     database.write([&](sql::Transaction& tx) {
       const Instant now = database.audit_log(tx).now();
-      store::HoldOutbox outbox(tx, database.store,
-                               {database.config.service, database.control.installation}, now);
+      store::Outbox outbox = database.outbox(tx, now);
       has_more = erasure::queue_unsent_holds(tx, database, outbox, now);
       for (const store::HoldRequest& request : has_more ? store::HoldRequests() : requests) {
         outbox.add_hold_event({.kind = protocol::HoldEvent::Kind::resent,

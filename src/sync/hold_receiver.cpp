@@ -182,8 +182,7 @@ void HoldReceiver::apply_all() {
   if (replies_.empty() && requests_.empty()) return;
   database_.write([&](sql::Transaction& tx) {
     const Instant now = database_.audit_log(tx).now();
-    store::HoldOutbox outbox(tx, database_.store,
-                             {database_.config.service, database_.control.installation}, now);
+    store::Outbox outbox = database_.outbox(tx, now);
     erasure::report_passed_on(tx, database_, outbox,
                               store::save_hold_replies(tx, database_.store, replies_), now);
     outbox.save();

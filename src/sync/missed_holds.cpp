@@ -7,7 +7,6 @@
 #include "base/ids.h"
 #include "sql/inspector.h"
 #include "store/existence_queries.h"
-#include "store/hold_outbox.h"
 #include "store/hold_requests.h"
 #include "sync/hold_receiver.h"
 #include "sync/name_check.h"
@@ -58,8 +57,7 @@ void ask(sql::Transaction& tx, const erasure::Database& database, HoldRequest re
   request.event_id = random_uuid();
   request.open_since = now;
   store::save_hold_request(tx, database.store, request);
-  store::HoldOutbox outbox(tx, database.store,
-                           {database.config.service, database.control.installation}, now);
+  store::Outbox outbox = database.outbox(tx, now);
   outbox.add_hold_event({.kind = protocol::HoldEvent::Kind::requested,
                          .id = request.event_id,
                          .entity_type = request.entity_type});
