@@ -45,11 +45,6 @@ void delete_dead_letter(sql::Transaction& tx, const Store& store, std::int64_t i
   tx.execute(Sql("DELETE FROM {} WHERE id = {}", store.table("dead_letter"), Sql::number(id)));
 }
 
-bool has_name_clash(sql::Transaction& tx, const Store& store) {
-  const sql::Sql has_cause("cause = {}", sql::Value::text(std::string(name_clash_cause)));
-  return !find_dead_letters(tx, store, has_cause, 1).empty();
-}
-
 DeadLetters find_dead_letter(sql::Transaction& tx, const Store& store, std::int64_t id) {
   const Sql has_id("id = {}", Sql::number(id));
   DeadLetters found = find_dead_letters(tx, store, has_id, 1);

@@ -33,12 +33,6 @@ DeadLetters find_dead_letters(sql::Transaction& tx, const Store& store, const sq
 
 void delete_dead_letter(sql::Transaction& tx, const Store& store, std::int64_t id);
 
-inline constexpr std::string_view name_clash_cause =
-    "another database has this service's name: give each shard its own";
-
-// Whether a dead letter with that cause exists.
-bool has_name_clash(sql::Transaction& tx, const Store& store);
-
 // The dead letter with this id and its whole message, if there is one.
 DeadLetters find_dead_letter(sql::Transaction& tx, const Store& store, std::int64_t id);
 
