@@ -55,7 +55,7 @@ def test_a_broker_that_is_down_loses_nothing(fleet, kafka):
     log.expect("active")
     kafka.crash()
     try:
-        assert "is in the outbox" in users.run("erase", "user", 1).json["warnings"][0]
+        assert "in the outbox" in users.run("erase", "user", 1).json["warnings"][0]
         assert kafka.address in users.run("agent", "--once", code=1).stderr
         unsent = (
             "SELECT send_count FROM sexton_outbox WHERE status = 'pending'"
