@@ -9,6 +9,7 @@
 #include "erasure/requests.h"
 #include "erasure/restore.h"
 #include "sql/inspector.h"
+#include "store/delays.h"
 #include "store/reviews.h"
 #include "sync/hold_publisher.h"
 #include "sync/membership.h"
@@ -138,6 +139,17 @@ void SyncLoop::round(erasure::Run& run, bool retry, const std::function<void(boo
 }
 
 void note_outstanding(erasure::Run& run, const store::Tombstones& tombstones, bool unanswered_too) {
+  store::Names awaiting;
+  for (const store::Tombstone& each : tombstones) {
+    if (unanswered_too && !each.protocol_state.waiting_for.empty())
+      awaiting.push_back(each.event_id);
+  }
+  std::map<std::string, store::DelayCauses> delays;
+  if (!awaiting.empty() && !run.database.env.stop) {  // an interrupted command still reports
+    run.database.read([&](sql::Transaction& tx) {
+      delays = store::find_delay_causes(tx, run.store(), awaiting);
+    });
+  }
   for (const store::Tombstone& tombstone : tombstones) {
     const store::ProtocolState& protocol_state = tombstone.protocol_state;
     if (protocol_state.phase == store::Phase::agreeing &&
@@ -146,7 +158,8 @@ void note_outstanding(erasure::Run& run, const store::Tombstones& tombstones, bo
     } else if (unanswered_too && protocol_state.is_open() && !protocol_state.waiting_for.empty()) {
       run.summary.waiting.push_back(
           {tombstone.name(),
-           fmt::format("an answer from {}", fmt::join(protocol_state.waiting_for, ", "))});
+           "an answer from " +
+               store::describe_awaited(protocol_state.waiting_for, delays[tombstone.event_id])});
     } else if (unanswered_too && protocol_state.is_open() && !run.caught_up_at &&
                !tombstone.is_managed()) {
       run.summary.waiting.push_back({tombstone.name(), "the stream"});

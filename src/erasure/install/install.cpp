@@ -461,7 +461,7 @@ void Uninstaller::check_idle(sql::Transaction& tx) const {
                 "run `sexton agent --once` first");
   }
   if (store::has_queued_deliveries(tx, store)) {
-    throw Error(ErrorKind::refused, "some targets have yet to hear of deleted rows",
+    throw Error(ErrorKind::refused, "some deliveries to targets are still queued",
                 "send or discard what `sexton deliveries list` shows");
   }
   if (store::has_swept_keys(tx, store)) {

@@ -36,6 +36,7 @@ def test_the_owner_shows_a_subscribers_failing_target_at_each_step(fleet, receiv
     fleet.settle()
     down = 'an answer from orders (target "crm": it answers HTTP 503)'
     assert [wait_of(users, 1), wait_of(users, 2)] == [down, down]
+    assert [each["cause"] for each in users.run("purge").json["waiting"]] == [down, down]
     assert users.ids("users") == [1, 2]
 
     def refuse_one_purge(call):
