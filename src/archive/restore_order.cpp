@@ -71,8 +71,8 @@ void RestoreOrder::add(std::size_t section, const sql::Rows& row) {
   ++rows_;
 }
 
-graph::Adjacency RestoreOrder::parents() const {
-  graph::Adjacency edges(rows_);
+Adjacency RestoreOrder::parents() const {
+  Adjacency edges(rows_);
   for (const auto& [row, name] : references_) {
     for (auto [each, end] = named_.equal_range(name); each != end; ++each) {
       edges[row].push_back(each->second);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "archive/presence.h"
-#include "graph/components.h"
+#include "base/components.h"
 
 namespace sexton::archive {
 
@@ -23,7 +23,7 @@ class RestoreOrder {
   void add(std::size_t section, const sql::Rows& row);
 
   // Visits each row, or each set of rows that refer to each other, after all that it refers to.
-  void visit_parents_first(const graph::VisitComponent& visit) const;
+  void visit_parents_first(const VisitComponent& visit) const;
 
  private:
   struct Key {
@@ -34,7 +34,7 @@ class RestoreOrder {
     bool collated = false;
   };
 
-  graph::Adjacency parents() const;
+  Adjacency parents() const;
 
   std::vector<Key> keys_;
   std::uint32_t rows_ = 0;

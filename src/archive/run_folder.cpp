@@ -16,7 +16,7 @@ constexpr std::string_view batch_suffix = ".jsonl.gz";
 // `20250101T120000Z-1a2b3c4d`
 std::string run_name(Instant start) {
   std::string time = format_instant(std::chrono::floor<std::chrono::seconds>(start));
-  std::erase_if(time, [](char inbound) { return inbound == '-' || inbound == ':'; });
+  std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
   return fmt::format("{}-{:08x}", time, std::random_device()());
 }
 

@@ -110,6 +110,11 @@ void compute_row_keys(sql::Transaction& tx, const graph::Entity& entity,
   for (NamedEntity& named : named_entities) {
     if (!named.exists && !named.has_wrong_tenant) missing.push_back(&named);
   }
+  if (entity.key.columns.size() == 1 &&
+      tx.dialect().state_dialect().is_key_text_plain(entity.column())) {
+    for (NamedEntity* named : missing) named->row_key = split_id(named->id).id;
+    return;
+  }
   store::in_parts(missing, values_per_select, [&](auto part) {
     std::vector<Sql> texts;
     for (const NamedEntity* named : part) {

@@ -290,7 +290,7 @@ std::int64_t TombstoneWriter::save() {
       pause_if_over_limit(run_.database, tx_, log_, std::ranges::count_if(new_, is_unattended));
   transitions_.save();
   store::delete_claims(tx_, store, retired_);
-  store::save_claims(tx_, store, claims_, {});
+  store::insert_claims(tx_, store, claims_);
   store::save_claims(tx_, store, known_deleted_, {"mark"});
   return std::ssize(new_);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/components.h"
 #include "mysql/literals.h"
 
 namespace sexton::sql::mysql {
@@ -45,20 +46,19 @@ bool still_refers(const CycleMember& from, const Table& to, const Members& membe
 // Orders the tables with referrers first, assuming that every nullable reference is NULL. Returns
 // nothing if a cycle remains even then.
 std::optional<Order> order_after_clearing(const Members& members) {
-  Order left(members.size());
-  for (std::size_t i = 0; i < left.size(); ++i) left[i] = i;
-  Order order;
-  while (!left.empty()) {
-    const auto next = std::ranges::find_if(left, [&](std::size_t to) {
-      return std::ranges::none_of(left, [&](std::size_t from) {
-        return still_refers(members[from], *members[to].relation.table, members);
-      });
-    });
-    if (next == left.end()) return std::nullopt;
-    order.push_back(*next);
-    left.erase(next);
+  Adjacency referrers(members.size());
+  std::vector<std::uint32_t> all;
+  for (std::uint32_t to = 0; to < members.size(); ++to) {
+    all.push_back(to);
+    for (std::uint32_t from = 0; from < members.size(); ++from) {
+      if (!still_refers(members[from], *members[to].relation.table, members)) continue;
+      if (from == to) return std::nullopt;
+      referrers[to].push_back(from);
+    }
   }
-  return order;
+  Order order;
+  for_each_component(referrers, all, [&](auto tables) { order.push_back(tables.front()); });
+  return order.size() == members.size() ? std::optional(order) : std::nullopt;
 }
 
 void clear_links(Transaction& tx, const CycleMember& member, const Members& members) {

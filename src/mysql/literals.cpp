@@ -59,7 +59,7 @@ Sql qualified(const Table& table) {
 
 void append_text(std::string_view text, std::string& out) {
   out += '\'';
-  for (const char inbound : text) out.append(inbound == '\'' || inbound == '\\' ? 2 : 1, inbound);
+  for (const char letter : text) out.append(letter == '\'' || letter == '\\' ? 2 : 1, letter);
   out += '\'';
 }
 

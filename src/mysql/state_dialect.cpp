@@ -94,14 +94,18 @@ class MySqlStateDialect final : public StateDialect {
     for (const KeyPart& part : parts) {
       const Column& referred = *part.referred;
       const Sql text = text_of(*part.column, part.value);
-      const TypeClass type = referred.type_class;
-      if (type == TypeClass::integer || type == TypeClass::decimal || type == TypeClass::uuid) {
+      if (is_key_text_plain(referred)) {
         texts.push_back(Sql("LEFT(CAST({} AS BINARY), 96)", text));
       } else {
         texts.push_back(sha256(referred.collation.empty() ? text : weight(referred, text)));
       }
     }
     return texts.size() == 1 ? texts[0] : sha256(Sql("CONCAT({})", join(texts, ", ',', ")));
+  }
+
+  bool is_key_text_plain(const Column& referred) const override {
+    const TypeClass type = referred.type_class;
+    return type == TypeClass::integer || type == TypeClass::decimal || type == TypeClass::uuid;
   }
 
   Sql differs(const Column& /*column*/, const Sql& a, const Sql& b) const override {

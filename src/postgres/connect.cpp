@@ -1,5 +1,7 @@
 #include "postgres/connect.h"
 
+#include <absl/strings/escaping.h>
+
 #include <algorithm>
 
 #include "postgres/dialect.h"
@@ -75,6 +77,23 @@ std::string path_with_operators(Session& session) {
          std::string(row.at(0, 0).bytes) + ", true);";
 }
 
+// COPY takes an empty field for NULL, and a quoted one for text.
+std::string csv_of(const Rows& rows) {
+  std::string csv;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (std::size_t i = 0; i < rows.width(); ++i) {
+      const Cell cell = rows.at(row, i);
+      if (cell.storage == Storage::blob) {
+        csv.append("\\x").append(absl::BytesToHexString({cell.bytes.data(), cell.bytes.size()}));
+      } else if (!cell.is_null()) {
+        append_quoted(cell.bytes, '"', csv);
+      }
+      csv += i + 1 < rows.width() ? ',' : '\n';
+    }
+  }
+  return csv;
+}
+
 class PostgresConnection final : public Connection {
  public:
   explicit PostgresConnection(const Url& url)
@@ -121,6 +140,12 @@ class PostgresConnection final : public Connection {
   Piped pipeline(const Sql& change, const Sql& check) override {
     expect_transaction();
     return session_.pipeline(change, check);
+  }
+
+  bool load(const Sql& table, const Sql& columns, const Rows& rows) override {
+    expect_transaction();
+    session_.copy_in(Sql("COPY {} ({}) FROM STDIN (FORMAT csv)", table, columns), csv_of(rows));
+    return true;
   }
 
   const Dialect& dialect() const override { return *dialect_; }

@@ -153,9 +153,9 @@ void append_element(Cell key, Speller spell, std::string& out) {
     return;
   }
   out += '"';
-  for (const char inbound : *text) {
-    if (inbound == '"' || inbound == '\\') out += '\\';
-    out += inbound;
+  for (const char letter : *text) {
+    if (letter == '"' || letter == '\\') out += '\\';
+    out += letter;
   }
   out += '"';
 }

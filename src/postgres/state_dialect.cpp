@@ -93,15 +93,16 @@ class PostgresStateDialect final : public StateDialect {
   Sql key_text(const std::vector<KeyPart>& parts) const override {
     std::vector<Sql> texts;
     for (const KeyPart& part : parts) {
-      const Column& referred = *part.referred;
       Sql text = text_of(*part.column, part.value);
-      if (referred.type.ends_with("citext") || !referred.collation.empty()) {
-        text = Sql("lower({} COLLATE \"default\")", text);
-      }
+      if (!is_key_text_plain(*part.referred)) text = Sql("lower({} COLLATE \"default\")", text);
       text = Sql("({} COLLATE \"C\")", text);
       texts.push_back(parts.size() == 1 ? text : Sql("length({}) || ':' || {}", text, text));
     }
     return Sql("({})", join(texts, " || "));
+  }
+
+  bool is_key_text_plain(const Column& referred) const override {
+    return !referred.type.ends_with("citext") && referred.collation.empty();
   }
 
   // Not every type has an equality. The CASE gives a literal the column's type.

@@ -5,8 +5,8 @@
 namespace sexton::sql {
 namespace {
 
-bool is_digit(char inbound) {
-  return inbound >= '0' && inbound <= '9';
+bool is_digit(char letter) {
+  return letter >= '0' && letter <= '9';
 }
 
 bool is_exact_number(const Column& column) {
@@ -31,8 +31,8 @@ bool is_canonical_integer(std::string_view text) {
 
 bool is_canonical_uuid(std::string_view text) {
   constexpr std::string_view shape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-  return std::ranges::equal(text, shape, [](char inbound, char wanted) {
-    return wanted == '-' ? inbound == '-' : is_digit(inbound) || (inbound >= 'a' && inbound <= 'f');
+  return std::ranges::equal(text, shape, [](char letter, char wanted) {
+    return wanted == '-' ? letter == '-' : is_digit(letter) || (letter >= 'a' && letter <= 'f');
   });
 }
 

@@ -89,6 +89,12 @@ class Connection {
     return {execute(change), query(check)};
   }
 
+  // Inserts rows by the engine's bulk protocol. If it has none, this does nothing and returns
+  // false.
+  virtual bool load(const Sql& /*table*/, const Sql& /*columns*/, const Rows& /*rows*/) {
+    return false;
+  }
+
   // These live as long as the connection. A dialect is immutable and thread-safe.
   virtual const Dialect& dialect() const = 0;
   virtual Inspector& inspector() = 0;
@@ -127,6 +133,9 @@ class Transaction {
   Rows query(const Sql& statement) { return db_.query(statement); }
   std::int64_t execute(const Sql& statement) { return db_.execute(statement); }
   Piped pipeline(const Sql& change, const Sql& check) { return db_.pipeline(change, check); }
+  bool load(const Sql& table, const Sql& columns, const Rows& rows) {
+    return db_.load(table, columns, rows);
+  }
   const Dialect& dialect() const { return db_.dialect(); }
   Inspector& inspector() { return db_.inspector(); }
 

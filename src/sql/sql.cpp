@@ -120,7 +120,7 @@ Sql any_of(const std::vector<Sql>& conditions) {
 
 void append_quoted(std::string_view text, char quote, std::string& out) {
   out += quote;
-  for (const char inbound : text) out.append(inbound == quote ? 2 : 1, inbound);
+  for (const char letter : text) out.append(letter == quote ? 2 : 1, letter);
   out += quote;
 }
 

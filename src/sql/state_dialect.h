@@ -77,6 +77,9 @@ class StateDialect {
   // whatever the session's settings. It is NULL if any part is NULL.
   virtual Sql key_text(const std::vector<KeyPart>& parts) const = 0;
 
+  // Whether `key_text` of a lone column is just the value's canonical text.
+  virtual bool is_key_text_plain(const Column& referred) const = 0;
+
   // A condition that holds if two values of a column differ. It is never NULL.
   virtual Sql differs(const Column& column, const Sql& a, const Sql& b) const = 0;
 

@@ -33,8 +33,8 @@ class KeyHash {
   void operator()(Text text) {
     // NOCASE stops at a zero byte, and RTRIM at the trailing spaces.
     const std::string_view start = text.bytes.substr(0, text.bytes.find('\0'));
-    for (const unsigned char inbound : start.substr(0, start.find_last_not_of(' ') + 1)) {
-      mix(inbound >= 'A' && inbound <= 'Z' ? inbound + ('a' - 'A') : inbound);
+    for (const unsigned char letter : start.substr(0, start.find_last_not_of(' ') + 1)) {
+      mix(letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter);
     }
   }
 

@@ -69,6 +69,10 @@ class SqliteStateDialect final : public StateDialect {
     return Sql("(({}) COLLATE BINARY)", join(texts, " || "));
   }
 
+  bool is_key_text_plain(const Column& referred) const override {
+    return referred.collation.empty();
+  }
+
   Sql differs(const Column& /*column*/, const Sql& a, const Sql& b) const override {
     return Sql("({} IS NOT {})", a, b);
   }

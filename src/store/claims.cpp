@@ -44,11 +44,8 @@ Sql past(const Store& store, const Claim& last) {
   return store.dialect().after({&deletion, &target, &row_key}, place.rows(), false);
 }
 
-}  // namespace
-
 // Claims are written in key order, which suits the index, and each once, which an upsert needs.
-void save_claims(sql::Transaction& tx, const Store& store, const Claims& claims,
-                 const Names& updated) {
+Values values_of(const Claims& claims) {
   std::vector<const Claim*> order;
   for (const Claim& claim : claims) order.push_back(&claim);
   std::ranges::stable_sort(order, {}, identity_of);
@@ -60,8 +57,19 @@ void save_claims(sql::Transaction& tx, const Store& store, const Claims& claims,
     write_entity_id(values, claim->entity_id);
     values << claim->revision << claim->mark;
   }
-  store.insert(tx, "claim", claim_columns, values,
+  return values;
+}
+
+}  // namespace
+
+void save_claims(sql::Transaction& tx, const Store& store, const Claims& claims,
+                 const Names& updated) {
+  store.insert(tx, "claim", claim_columns, values_of(claims),
                store.state_dialect().on_conflict(primary_key, updated));
+}
+
+void insert_claims(sql::Transaction& tx, const Store& store, const Claims& claims) {
+  store.insert(tx, "claim", claim_columns, values_of(claims));
 }
 
 // Each term names whole keys, so that no engine reads or locks another deletion's claims.
@@ -125,8 +133,8 @@ Claims claim_rows_of(sql::Transaction& tx, const Store& store, const Ids& deleti
                      const std::optional<Claim>& after, std::int64_t limit, const Sql& condition) {
   Ids rest = deletions;
   if (after) std::erase_if(rest, [&](std::int64_t id) { return id < after->deletion; });
-  const Sql wanted = sql::all_of(
-      {Sql("deletion IN {}", store.list(rest)), after ? past(store, *after) : Sql(), condition});
+  const Sql wanted =
+      sql::all_of({store.among("deletion", rest), after ? past(store, *after) : Sql(), condition});
   Claims claims;
   select(tx, store,
          Sql("{} ORDER BY {} LIMIT {}", wanted, sql::name_list(primary_key), Sql::number(limit)),
@@ -150,8 +158,8 @@ Claims restorable_marks_at(sql::Transaction& tx, const Store& store, std::int64_
 
 std::int64_t count_claims(sql::Transaction& tx, const Store& store,
                           std::span<const std::int64_t> deletions, std::int64_t limit) {
-  const Sql query("SELECT count(*) FROM (SELECT 1 AS one FROM {} WHERE deletion IN {} LIMIT {}) c",
-                  store.table("claim"), store.list(deletions), Sql::number(limit));
+  const Sql query("SELECT count(*) FROM (SELECT 1 AS one FROM {} WHERE {} LIMIT {}) c",
+                  store.table("claim"), store.among("deletion", deletions), Sql::number(limit));
   return tx.query(query).at(0, 0).integer();
 }
 

@@ -38,6 +38,9 @@ using Claims = std::vector<Claim>;
 void save_claims(sql::Transaction& tx, const Store& store, const Claims& claims,
                  const Names& updated);
 
+// Inserts the claims of new deletions, which is quicker.
+void insert_claims(sql::Transaction& tx, const Store& store, const Claims& claims);
+
 void delete_claims(sql::Transaction& tx, const Store& store, const Claims& claims);
 
 // Deletes up to `limit` claims of these deletions, and returns whether more may be left.

@@ -15,6 +15,12 @@ using sql::Sql;
 // Well below the smallest max_allowed_packet in common use.
 constexpr std::size_t statement_bytes = 500'000;
 
+// With more ranges than this, or fewer numbers, a list is as quick.
+constexpr std::size_t most_ranges = 20;
+
+// Fewer rows than this are not worth the bulk protocol's second round trip.
+constexpr std::size_t fewest_loaded = 20;
+
 }  // namespace
 
 Values& Values::operator<<(sql::Cell cell) {
@@ -104,6 +110,18 @@ Sql Store::list(std::span<const std::string> texts) const {
   return Sql("({})", Sql::abridged("...", Sql::trusted(text.empty() ? "NULL" : text)));
 }
 
+Sql Store::among(sql::Pattern column, std::span<const std::int64_t> numbers) const {
+  std::vector<Sql> ranges;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    if (ranges.size() == most_ranges || numbers.size() < most_ranges)
+      return Sql("{} IN {}", Sql(column), list(numbers));
+    ranges.push_back(Sql("{} BETWEEN {} AND {}", Sql(column), Sql::number(numbers[first]),
+                         Sql::number(numbers[last])));
+  }
+  return sql::any_of(ranges);
+}
+
 std::vector<Sql> Store::insertions(const std::string& name, const Names& columns,
                                    const Values& values, const Sql& ending) const {
   const sql::Rows& rows = values.rows();
@@ -127,6 +145,9 @@ std::vector<Sql> Store::insertions(const std::string& name, const Names& columns
 
 void Store::insert(sql::Transaction& tx, const std::string& name, const Names& columns,
                    const Values& values, const Sql& ending) const {
+  if (ending.empty() && values.rows().size() >= fewest_loaded &&
+      tx.load(table(name), sql::name_list(columns), values.rows()))
+    return;
   for (const Sql& statement : insertions(name, columns, values, ending)) tx.execute(statement);
 }
 

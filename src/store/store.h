@@ -100,6 +100,10 @@ class Store {
   sql::Sql list(std::span<const std::int64_t> numbers) const;
   sql::Sql list(std::span<const std::string> texts) const;
 
+  // The condition that a column has one of these numbers. It names runs of them as ranges, which
+  // are quicker than a list. InnoDB locks the row after a range, so it suits only reads.
+  sql::Sql among(sql::Pattern column, std::span<const std::int64_t> numbers) const;
+
   // In statements of a bounded size. `ending` may say what to do on a conflict.
   std::vector<sql::Sql> insertions(const std::string& name, const Names& columns,
                                    const Values& values, const sql::Sql& ending = {}) const;

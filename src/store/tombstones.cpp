@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "protocol/counts_json.h"
+#include "protocol/events.h"
 #include "store/batches.h"
 #include "store/table_name.h"
 
@@ -12,22 +13,27 @@ namespace {
 
 using sql::Sql;
 
-// Up to this many ranges are quicker to send and to look up than a list of their ids.
-constexpr std::size_t most_ranges = 20;
-
 Sql is_in(Era era) {
   return era == Era::both ? Sql() : Sql("expired = {}", Sql::number(era == Era::history ? 1 : 0));
 }
 
-Sql has_id_in(const Store& store, std::span<const std::int64_t> sorted) {
-  std::vector<Sql> ranges;
+// The ids of a batch's events are consecutive, so they are neighbours in the index.
+Sql has_event_in(const Store& store, std::span<const std::string> sorted) {
+  constexpr std::size_t shortest_range = 50;
+  std::vector<Sql> terms;
+  Names others;
   for (std::size_t first = 0, last = 0; first < sorted.size(); first = ++last) {
-    while (last + 1 < sorted.size() && sorted[last + 1] == sorted[last] + 1) ++last;
-    if (ranges.size() == most_ranges) return Sql("id IN {}", store.list(sorted));
-    ranges.push_back(
-        Sql("id BETWEEN {} AND {}", Sql::number(sorted[first]), Sql::number(sorted[last])));
+    while (last + 1 < sorted.size() && sorted[last + 1] == protocol::next_event_id(sorted[last]))
+      ++last;
+    if (last - first < shortest_range) {
+      std::ranges::copy(sorted.subspan(first, last + 1 - first), std::back_inserter(others));
+      continue;
+    }
+    terms.push_back(Sql("delete_event_id BETWEEN {} AND {}", sql::Value::text(sorted[first]),
+                        sql::Value::text(sorted[last])));
   }
-  return sql::any_of(ranges);
+  if (!others.empty()) terms.push_back(Sql("delete_event_id IN {}", store.list(others)));
+  return sql::any_of(terms);
 }
 
 // Leaves out the tombstones whose batch is not among `batches`.
@@ -48,7 +54,7 @@ Tombstones with_states(sql::Transaction& tx, const Store& store, Tombstones tomb
 Tombstones read_identities_by_id(sql::Transaction& tx, const Store& store, const Ids& sorted) {
   Tombstones found;
   in_parts(sorted, list_size,
-           [&](auto part) { read_identities(tx, store, has_id_in(store, part), found); });
+           [&](auto part) { read_identities(tx, store, store.among("id", part), found); });
   return found;
 }
 
@@ -128,9 +134,8 @@ Tombstones lock_by_events(sql::Transaction& tx, const Store& store, const Names&
   std::ranges::sort(sorted);
   sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
   Tombstones found;
-  in_parts(sorted, list_size, [&](auto part) {
-    read_identities(tx, store, Sql("delete_event_id IN {}", store.list(part)), found);
-  });
+  in_parts(sorted, list_size,
+           [&](auto part) { read_identities(tx, store, has_event_in(store, part), found); });
   if (!std::ranges::is_sorted(found, {}, &Tombstone::id))
     std::ranges::sort(found, {}, &Tombstone::id);
   return with_states(tx, store, std::move(found), Era::both, sql::Lock::wait);

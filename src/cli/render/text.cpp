@@ -1,24 +1,25 @@
 #include "cli/render/text.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "base/encoding.h"
 #include "config/source.h"
 
 namespace sexton::cli {
 namespace {
 
-bool continues_a_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
-}
-
+// A byte that starts no valid character stands alone.
 std::string_view first_character(std::string_view text) {
-  std::size_t size = 1;
-  const bool ascii = static_cast<unsigned char>(text.front()) < 0x80;
-  while (!ascii && size < text.size() && continues_a_character(text[size])) ++size;
-  return text.substr(0, size);
+  constexpr std::size_t longest = 4;
+  for (std::size_t size = 2;
+       !absl::ascii_isascii(text.front()) && size <= std::min(longest, text.size()); ++size) {
+    if (decode(std::string(text.substr(0, size)), "UTF-8").whole) return text.substr(0, size);
+  }
+  return text.substr(0, 1);
 }
 
 // Comparing the bytes works because UTF-8 sorts in the order of its code points.
@@ -89,8 +90,7 @@ std::string printable(std::string_view text) {
 // No character is wider than its UTF-8 is long.
 std::string fit(const std::string& text, std::size_t columns) {
   if (text.size() <= columns) return text;
-  while (columns > 0 && continues_a_character(text[columns])) --columns;
-  return text.substr(0, columns);
+  return decode(text.substr(0, columns), "UTF-8").text;
 }
 
 }  // namespace sexton::cli

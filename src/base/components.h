@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace sexton::graph {
+namespace sexton {
 
 // For each vertex of a directed graph, the vertices that its edges lead to.
 using Adjacency = std::vector<std::vector<std::uint32_t>>;
@@ -19,4 +19,4 @@ using VisitComponent = std::function<void(std::span<const std::uint32_t>)>;
 void for_each_component(const Adjacency& edges, std::span<const std::uint32_t> starts,
                         const VisitComponent& visit);
 
-}  // namespace sexton::graph
+}  // namespace sexton

@@ -1,8 +1,8 @@
-#include "graph/components.h"
+#include "base/components.h"
 
 #include <algorithm>
 
-namespace sexton::graph {
+namespace sexton {
 namespace {
 
 // Tarjan's strongly connected components, with a stack of its own since chains can be long.
@@ -69,4 +69,4 @@ void for_each_component(const Adjacency& edges, std::span<const std::uint32_t> s
   for (const std::uint32_t start : starts) components.search(start);
 }
 
-}  // namespace sexton::graph
+}  // namespace sexton
