@@ -81,10 +81,10 @@ Adjacency RestoreOrder::parents() const {
   return edges;
 }
 
-void RestoreOrder::visit_parents_first(const graph::VisitComponent& visit) const {
+void RestoreOrder::visit_parents_first(const VisitComponent& visit) const {
   std::vector<std::uint32_t> rows(rows_);
   std::iota(rows.begin(), rows.end(), 0);
-  graph::for_each_component(parents(), rows, visit);
+  for_each_component(parents(), rows, visit);
 }
 
 }  // namespace sexton::archive

@@ -88,16 +88,16 @@ const Tombstone* leading(const NamedEntity& named) {
   return best != nullptr && best->status == Status::purged && named.exists ? nullptr : best;
 }
 
-// Until the review that orders other services to purge, every service that agreed is still awaited.
+// Until the next review, every service that has agreed and not purged is still awaited.
 void add_unordered(sql::Transaction& tx, const store::Store& store, Tombstone& tombstone) {
   const bool has_started =
       tombstone.status == Status::confirmed || tombstone.status == Status::purged;
-  if (!has_started || !tombstone.protocol_state.is_open() ||
-      tombstone.protocol_state.published == store::OwnerCommand::ordered)
+  if (!has_started || !tombstone.protocol_state.is_open() || !tombstone.protocol_state.review_at)
     return;
   std::set<std::string> agreed;
-  for (const store::Answer& answer : store::summarize_answers(tx, store, tombstone))
-    agreed.insert(answer.service);
+  for (const store::Answer& answer : store::summarize_answers(tx, store, tombstone)) {
+    if (answer.reply != store::Reply::purged) agreed.insert(answer.service);
+  }
   if (!agreed.empty()) tombstone.protocol_state.waiting_for = {agreed.begin(), agreed.end()};
 }
 

@@ -107,6 +107,12 @@ void Stepper::operator()(const input::PurgeFinished& in) {
   state_.expire_at = state_.is_id_reused ? now_ : now_ + in.ttl;
   state_.awaited.reset();
   effects_.audit = "purged";
+  // The order does not wait for the review, so subscribers purge one batch while this does the
+  // next.
+  if (!protocol_.is_open() || state_.is_received() || protocol_.published == OwnerCommand::none ||
+      std::exchange(protocol_.published, OwnerCommand::ordered) == OwnerCommand::ordered)
+    return;
+  effects_.commands = {OwnerCommand::ordered};
 }
 
 // A deletion that has given up its ID would take the new entity's rows.

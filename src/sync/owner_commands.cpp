@@ -72,6 +72,7 @@ std::optional<std::string> CommandApplier::add(const Event& event) {
   if (event.command <= tombstone.protocol_state.received && !is_addressed_here(event))
     return std::nullopt;
   const protocol::Effects effects = advance(tombstone, event);
+  has_revived_ |= effects.is_revived;
   if (effects.is_revived) claim(tombstone, event);
   if (!effects.is_too_late) return std::nullopt;
   return fmt::format("{} cannot be restored: its purge has started here", tombstone.name());
@@ -138,7 +139,12 @@ protocol::Effects CommandApplier::advance(Tombstone& tombstone, const Event& eve
 }
 
 std::int64_t CommandApplier::save() {
-  store::save_claims(tx_, run_.store(), claims_, {});
+  // A deletion whose restore had not finished still has its claim.
+  if (has_revived_) {
+    store::save_claims(tx_, run_.store(), claims_, {});
+  } else {
+    store::insert_claims(tx_, run_.store(), claims_);
+  }
   return created_;
 }
 

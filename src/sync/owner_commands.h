@@ -42,6 +42,7 @@ class CommandApplier {
   EventTombstones& tombstones_;
   std::map<std::pair<std::string, std::string>, erasure::NamedEntity> entities_;  // by type and ID
   store::Claims claims_;
+  bool has_revived_ = false;
   std::int64_t created_ = 0;
 };
 

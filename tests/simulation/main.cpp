@@ -217,22 +217,31 @@ class World {
                 .empty();
   }
 
+  // Others of the same tenant may join the batch, and leave it by a refusal or a restore.
   void erase(int user, bool purge, bool may_crash) {
     if (is_owner_behind_) return;
+    std::vector<int> batch;
+    std::vector<std::string> ids;
+    for (int each = 0; each < users; ++each) {
+      if (each != user && (naming_.label(each) != naming_.label(user) || !one_in(3))) continue;
+      ids.push_back(std::to_string(naming_.id(batch.emplace_back(each))));
+    }
     const Instant due = system_clock().now() + (purge ? 0s : grace);
     hosts_[accounts].run_command(may_crash, [&](erasure::Run& run, sync::SyncLoop& sync_loop) {
       erasure::Erasure erasure(run, {.entity = "user",
-                                     .ids = {std::to_string(naming_.id(user))},
+                                     .ids = ids,
                                      .intent = {.tenant_id = naming_.label(user)},
                                      .purge = purge});
       erasure.run();
       if (purge) sync_loop.round(run, false, [&](bool /*retry*/) { erasure.continue_purge(); });
       sync_loop.send(run);
     });
-    std::optional<Instant>& expected = model_.at(user).due;
-    if (is_erased(user)) expected = std::min(expected.value_or(due), due);
-    history.push_back(fmt::format("erase {}{}: {}", user, purge ? " --purge" : "",
-                                  expected ? "erased" : "not erased"));
+    for (const int each : batch) {
+      std::optional<Instant>& expected = model_.at(each).due;
+      if (is_erased(each)) expected = std::min(expected.value_or(due), due);
+      history.push_back(fmt::format("erase {} of {}{}: {}", each, fmt::join(batch, ", "),
+                                    purge ? " --purge" : "", expected ? "erased" : "not erased"));
+    }
   }
 
   void restore(int user, bool may_crash) {
