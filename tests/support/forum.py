@@ -65,7 +65,7 @@ class Forum:
 
     def reset(self) -> None:
         """Forgets every deletion, and puts the rows back."""
-        for table in ("sexton_claim", "sexton_tombstone", "sexton_request", *TABLES):
+        for table in ("sexton_claim", "sexton_batch", "sexton_deletion", "sexton_request", *TABLES):
             self.db.execute(f"DELETE FROM {table}")
         for statement in _ROWS:
             self.db.execute(statement)

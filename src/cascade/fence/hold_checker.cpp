@@ -252,7 +252,7 @@ class HoldChecker::TableRule final : public KeepRule {
 
   std::string cause() const override {
     const std::scoped_lock lock(mutex_);
-    return fmt::format("{} shields a row of {}", fmt::join(last_met_, " or "), table_.label);
+    return fmt::format("{} protects a row of {}", fmt::join(last_met_, " or "), table_.label);
   }
 
   std::vector<bool> keeps(sql::Transaction& tx, const sql::Columns& identity,

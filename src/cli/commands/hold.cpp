@@ -72,7 +72,7 @@ Command hold_command() {
   std::vector<Option> options = intent_options();
   options.insert(options.begin(), tenant_option());
   return {.name = "hold",
-          .summary = "Shield an entity, and all that would go with it, from every deletion",
+          .summary = "Protect an entity, and all that would go with it, from every deletion",
           .footer = hold_footer,
           .subcommands = {{"add", "Place a legal hold", entity, options, hold_footer,
                            change_hold<erasure::add_hold>},

@@ -155,7 +155,7 @@ class RemovalPass {
     }
     for (const auto& [deletion, source] : search_.ownership.held(
              search_.sources, held_keys, {keep_rules.begin(), keep_rules.end()})) {
-      causes[deletion] = fmt::format("a legal hold shields a row of {} in {}",
+      causes[deletion] = fmt::format("a legal hold protects a row of {} in {}",
                                      source->family->label, source->destination.describe());
     }
   }

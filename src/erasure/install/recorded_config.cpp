@@ -83,7 +83,7 @@ void check_held_links(Database& database, const ResolvedConfig& resolved_config,
         continue;
       }
       throw Error(ErrorKind::refused,
-                  fmt::format("{} shields rows by the link from {}, which this config drops or "
+                  fmt::format("{} protects rows by the link from {}, which this config drops or "
                               "narrows",
                               hold->describe(), graph::describe(link.from)),
                   "keep the link; or release the hold, install, and add it again");

@@ -42,7 +42,7 @@ std::optional<std::string> why_not_at_once(const Plan& plan, const Task& task, b
   const cascade::Node& node = plan.nodes[task.roots->node];
   const auto is_held = [&](std::size_t each) { return may_be_held(plan.nodes[each]); };
   if (std::ranges::any_of(cascade::reach(plan, task.roots->node), is_held)) {
-    return "a legal hold or a pending deletion may shield some of them";
+    return "a legal hold or a pending deletion may protect some of them";
   }
   if (task.family->archived) return "they are archived, or sent to a target";
   if (!task.roots->keep_rules.empty())
@@ -101,7 +101,7 @@ SweepEligibility sweep_eligibility(const Plan& plan, const Task& task,
             "parent had gone";
         is_held = true;
       } else if (!why && !plan.families[step.family].leaf) {
-        why = "a legal hold or a pending deletion may shield some of its rows";
+        why = "a legal hold or a pending deletion may protect some of its rows";
         is_held = true;
       }
       if (why) {

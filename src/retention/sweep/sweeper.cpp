@@ -84,7 +84,7 @@ void Sweeper::resume() {
     // Their parents have gone, so nothing tells whose rows they are.
     if (protection_.has_holds() &&
         protection_.is_in_entity_tree(track->swept_link.step().near().relation)) {
-      track->left = {"a legal hold may shield them"};
+      track->left = {"a legal hold may protect them"};
       continue;
     }
     track->is_open = true;

@@ -48,7 +48,7 @@ def test_an_agent_that_wakes_after_its_lease_writes_nothing(db, sexton, faulty):
     forum = Forum(db, sexton, "agent: {lease: 1h}", grace="0s")
     forum.ask()
     sleeper = SteppedRun(faulty, "--once", command="agent")
-    assert sleeper.reach(lambda step: "sexton_tombstone" in step.sql and "INSERT" in step.sql)
+    assert sleeper.reach(lambda step: "sexton_deletion" in step.sql and "INSERT" in step.sql)
     assert sleeper.reach(lambda step: step.kind == "begin" and step.writing)
     db.execute("UPDATE sexton_lease SET expire_at = '2020-01-01 00:00:00'")
     successor = SteppedRun(faulty, "--once", command="agent")

@@ -61,7 +61,9 @@ def test_deletions_and_events_that_are_held_up(fleet):
     users.db.execute(change, [ago(days=31), ago(minutes=6)])
     assert alerts(users.sexton) == {"tombstones_overdue", "stream_delay_seconds"}
     users.db.execute(change, [ago(), ago()])
-    change = "UPDATE sexton_outbox SET status = 'pending', send_count = %s, created_at = %s"
+    users.edit("stream.db", "missing/stream.db")
+    users.run("restore", "user", 1)
+    change = "UPDATE sexton_outbox SET send_count = %s, created_at = %s"
     users.db.execute(change, [5, ago(minutes=4)])
     assert alerts(users.sexton) == set()
     users.db.execute(change, [6, ago(minutes=6)])
