@@ -238,7 +238,8 @@ bool is_same_id(const graph::Entity& entity, const std::string& canonical_id,
 }
 
 std::vector<NamedEntity> look_up(sql::Transaction& tx, const store::Store* store,
-                                 const graph::Entity& entity, const std::vector<std::string>& ids) {
+                                 const graph::Entity& entity, const std::vector<std::string>& ids,
+                                 Traces traces) {
   std::vector<NamedEntity> named_entities;
   named_entities.reserve(ids.size());
   for (const std::string& given : ids) named_entities.push_back(name_entity(entity, given));
@@ -250,7 +251,8 @@ std::vector<NamedEntity> look_up(sql::Transaction& tx, const store::Store* store
     compute_row_keys(tx, entity, part);
     if (store == nullptr) continue;
     find_deletions(tx, *store, entity, part);
-    find_traces(tx, *store, entity, part);
+    if (traces == Traces::of_all || !std::ranges::all_of(part, &NamedEntity::exists))
+      find_traces(tx, *store, entity, part);
   }
   return named_entities;
 }

@@ -55,11 +55,15 @@ bool is_foreign_id(const graph::Entity& entity, const std::string& id);
 bool is_same_id(const graph::Entity& entity, const std::string& canonical_id,
                 const std::string& id);
 
+// For which entities the caller needs `is_requested` and `past`.
+enum class Traces : bool { of_all, of_missing_rows };
+
 // Returns one result for each ID, in the same order. Throws a usage error for an invalid ID.
 // `store` is null where Sexton is not installed. The tenant of a qualified ID is dropped if the
 // entity has none, since it is then only a label.
 std::vector<NamedEntity> look_up(sql::Transaction& tx, const store::Store* store,
-                                 const graph::Entity& entity, const std::vector<std::string>& ids);
+                                 const graph::Entity& entity, const std::vector<std::string>& ids,
+                                 Traces traces = Traces::of_all);
 
 // Removes all but the first mention of each entity.
 void drop_repeats(std::vector<NamedEntity>& named_entities);

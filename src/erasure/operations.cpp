@@ -23,7 +23,7 @@ namespace sexton::erasure {
 namespace {
 
 constexpr std::size_t ids_named = 5;
-constexpr std::int64_t due_at_once = 10'000;
+constexpr std::int64_t due_at_once = 4000;
 
 void check_size(const Run& run, const Counts& counts) {
   const std::optional<std::int64_t> most = run.limits.max_rows;

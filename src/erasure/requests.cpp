@@ -68,7 +68,8 @@ class RequestBatch {
   void record(const graph::Entity& entity, const std::vector<const Request*>& some) {
     std::vector<std::string> ids;
     for (const Request* request : some) ids.push_back(qualified_id(*request));
-    std::vector<NamedEntity> named_entities = look_up(tx_, &run_.store(), entity, ids);
+    std::vector<NamedEntity> named_entities =
+        look_up(tx_, &run_.store(), entity, ids, Traces::of_missing_rows);
     const std::vector<MarkState> marks = read_marks(entity, named_entities);
     for (std::size_t i = 0; i < some.size(); ++i) {
       NamedEntity& named = named_entities[i];
@@ -307,7 +308,7 @@ void read_requests(Run& run) {
     run.urgent([&](sql::Transaction& tx) {
       RequestBatch batch(run, tx);
       batch.run();
-      more = std::ssize(batch.requests) == requests_per_batch;
+      more = !batch.requests.empty() && store::has_unread_requests(tx, run.store());
       recorded = batch.recorded;
       is_over_cap |= batch.is_over_cap;
       warnings = batch.warnings;

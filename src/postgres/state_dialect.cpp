@@ -101,6 +101,14 @@ class PostgresStateDialect final : public StateDialect {
     return Sql("({})", join(texts, " || "));
   }
 
+  // OFFSET keeps the planner from turning the probes into a scan.
+  Sql probe_each(const Sql& query, const Sql& list) const override {
+    return Sql(
+        "SELECT sexton_f.* FROM (SELECT DISTINCT sexton_v FROM unnest(ARRAY[{}]::text[]) sexton_v)"
+        " sexton_k, LATERAL ({} = sexton_v OFFSET 0) sexton_f",
+        list, query);
+  }
+
   bool is_key_text_plain(const Column& referred) const override {
     return !referred.type.ends_with("citext") && referred.collation.empty();
   }

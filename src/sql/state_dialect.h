@@ -70,6 +70,13 @@ class StateDialect {
   virtual Sql on_conflict(const std::vector<std::string>& key,
                           const std::vector<std::string>& updated) const = 0;
 
+  // Completes a query that ends with a text column, so that it finds the rows which have one of the
+  // values, which are separated by commas. It probes an index for each, whatever the statistics
+  // say.
+  virtual Sql probe_each(const Sql& query, const Sql& list) const {
+    return Sql("{} IN ({})", query, list);
+  }
+
   // An expression for a value's canonical text.
   virtual Sql text_of(const Column& column, const Sql& value) const = 0;
 

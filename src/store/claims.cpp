@@ -16,9 +16,12 @@ const Names primary_key{"deletion", "target", "row_key"};
 const Names claim_columns{"deletion",    "target",    "row_key",   "key_value", "is_root",
                           "entity_type", "entity_id", "tenant_id", "revision",  "mark"};
 
-void select(sql::Transaction& tx, const Store& store, const Sql& rest, Claims& claims) {
-  const sql::Rows rows = tx.query(
-      Sql("SELECT {} FROM {} WHERE {}", sql::name_list(claim_columns), store.table("claim"), rest));
+Sql claim_query(const Store& store, const Sql& rest) {
+  return Sql("SELECT {} FROM {} WHERE {}", sql::name_list(claim_columns), store.table("claim"),
+             rest);
+}
+
+void append_claims(const sql::Rows& rows, Claims& claims) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
     Claim& claim = claims.emplace_back();
     std::int64_t is_root = 0;
@@ -29,6 +32,10 @@ void select(sql::Transaction& tx, const Store& store, const Sql& rest, Claims& c
     fields >> claim.revision >> claim.mark;
     claim.is_root = is_root != 0;
   }
+}
+
+void select(sql::Transaction& tx, const Store& store, const Sql& rest, Claims& claims) {
+  append_claims(tx.query(claim_query(store, rest)), claims);
 }
 
 auto identity_of(const Claim* claim) {
@@ -95,8 +102,8 @@ void delete_claims(sql::Transaction& tx, const Store& store, const Claims& claim
 bool delete_some_claims(sql::Transaction& tx, const Store& store, const Ids& deletions,
                         std::int64_t limit) {
   if (count_claims(tx, store, deletions, limit) < limit) {
-    tx.execute(Sql("DELETE FROM {} WHERE deletion IN {} AND target >= 0", store.table("claim"),
-                   store.list(deletions)));
+    tx.execute(Sql("DELETE FROM {} WHERE {} AND target >= 0", store.table("claim"),
+                   store.within("deletion", deletions)));
     return false;
   }
   const Claims claims = claims_of(tx, store, deletions, {}, limit);
@@ -114,11 +121,13 @@ void forget_root_marks(sql::Transaction& tx, const Store& store, const Ids& dele
 Claims claims_on(sql::Transaction& tx, const Store& store, std::int64_t target,
                  const std::vector<std::string>& row_keys, sql::Lock lock) {
   Claims claims;
+  const Sql query = claim_query(store, Sql("target = {} AND row_key", Sql::number(target)));
   in_parts(row_keys, list_size, [&](auto part) {
-    select(tx, store,
-           Sql("target = {} AND row_key IN {}{}", Sql::number(target), store.list(part),
-               lock == sql::Lock::none ? Sql() : store.for_update("claim")),
-           claims);
+    const Sql keys = store.literals(part);
+    append_claims(tx.query(lock == sql::Lock::none
+                               ? store.state_dialect().probe_each(query, keys)
+                               : Sql("{} IN ({}){}", query, keys, store.for_update("claim"))),
+                  claims);
   });
   return claims;
 }

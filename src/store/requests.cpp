@@ -17,10 +17,13 @@ std::int64_t count_rejected_requests(sql::Transaction& tx, const Store& store) {
 
 std::vector<Request> lock_unread_requests(sql::Transaction& tx, const Store& store,
                                           std::int64_t limit) {
+  // With only a LIMIT, a planner that has no statistics yet would sort the whole backlog each time.
+  const Ids first = numbers_in(tx.query(
+      Sql("SELECT coalesce(min(id), 0) FROM {} WHERE status = 'new'", store.table("request"))));
   const sql::Rows rows = tx.query(
       Sql("SELECT id, entity_type, entity_id, operator_id, causation_id, tenant_id, reason, source,"
-          " created_at FROM {} WHERE status = 'new' ORDER BY id LIMIT {} {}",
-          store.table("request"), Sql::number(limit),
+          " created_at FROM {} WHERE status = 'new' AND id BETWEEN {} AND {} ORDER BY id {}",
+          store.table("request"), Sql::number(first[0]), Sql::number(first[0] + limit - 1),
           store.dialect().lock(sql::Table{.name = "sexton_request"}, sql::Lock::skip)));
   std::vector<Request> requests(rows.size());
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -88,11 +91,11 @@ void reject_request(sql::Transaction& tx, const Store& store, std::int64_t id,
 void delete_request_claims(sql::Transaction& tx, const Store& store, Ids requests) {
   for (std::int64_t& id : requests) id = -id;
   tx.execute(
-      Sql("DELETE FROM {} WHERE deletion IN {}", store.table("claim"), store.list(requests)));
+      Sql("DELETE FROM {} WHERE {}", store.table("claim"), store.within("deletion", requests)));
 }
 
 void delete_requests(sql::Transaction& tx, const Store& store, const Ids& requests) {
-  tx.execute(Sql("DELETE FROM {} WHERE id IN {}", store.table("request"), store.list(requests)));
+  tx.execute(Sql("DELETE FROM {} WHERE {}", store.table("request"), store.within("id", requests)));
 }
 
 bool delete_rejected_requests(sql::Transaction& tx, const Store& store, Instant before) {

@@ -31,7 +31,8 @@ struct RejectedRequest {
 std::int64_t count_unread_requests(sql::Transaction& tx, const Store& store);
 std::int64_t count_rejected_requests(sql::Transaction& tx, const Store& store);
 
-// Locks the oldest new requests, and skips those that another transaction has locked.
+// Locks the new requests among the `limit` ids from the oldest on, and skips those that another
+// transaction has locked.
 std::vector<Request> lock_unread_requests(sql::Transaction& tx, const Store& store,
                                           std::int64_t limit);
 

@@ -102,12 +102,23 @@ Sql Store::list(std::span<const std::int64_t> numbers) const {
 }
 
 Sql Store::list(std::span<const std::string> texts) const {
+  return Sql("({})", literals(texts));
+}
+
+Sql Store::literals(std::span<const std::string> texts) const {
   std::string text;
   for (const std::string& each : texts) {
     if (!text.empty()) text += ',';
     state_dialect().literal({sql::Storage::text, each}, text);
   }
-  return Sql("({})", Sql::abridged("...", Sql::trusted(text.empty() ? "NULL" : text)));
+  return Sql::abridged("...", Sql::trusted(text.empty() ? "NULL" : text));
+}
+
+Sql Store::within(sql::Pattern column, std::span<const std::int64_t> numbers) const {
+  if (numbers.empty()) return sql::any_of({});
+  const auto [lowest, highest] = std::ranges::minmax(numbers);
+  return Sql("{} IN {} AND {} BETWEEN {} AND {}", Sql(column), list(numbers), Sql(column),
+             Sql::number(lowest), Sql::number(highest));
 }
 
 Sql Store::among(sql::Pattern column, std::span<const std::int64_t> numbers) const {

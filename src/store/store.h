@@ -100,6 +100,13 @@ class Store {
   sql::Sql list(std::span<const std::int64_t> numbers) const;
   sql::Sql list(std::span<const std::string> texts) const;
 
+  // The same without the parentheses.
+  sql::Sql literals(std::span<const std::string> texts) const;
+
+  // The condition that a column has one of these numbers, with bounds that keep the planner on an
+  // index. It locks no other row.
+  sql::Sql within(sql::Pattern column, std::span<const std::int64_t> numbers) const;
+
   // The condition that a column has one of these numbers. It names runs of them as ranges, which
   // are quicker than a list. InnoDB locks the row after a range, so it suits only reads.
   sql::Sql among(sql::Pattern column, std::span<const std::int64_t> numbers) const;

@@ -20,7 +20,7 @@ namespace {
 
 using store::Positions;
 
-constexpr std::size_t records_at_once = 20'000;
+constexpr std::size_t records_at_once = 6000;
 constexpr std::size_t events_at_once = 4000;
 constexpr int most_tries = 5;
 constexpr Duration between_tries = std::chrono::milliseconds(50);

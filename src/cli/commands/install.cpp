@@ -9,7 +9,7 @@ namespace sexton::cli {
 namespace {
 
 constexpr const char* install_footer =
-    R"(Run it again after any change to the entities, links, marks or foreign keys.
+    R"(Run it again after any change to the entities, links or marks.
 
 Examples:
   sexton install
