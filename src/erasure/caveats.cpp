@@ -87,7 +87,7 @@ class CaveatFinder {
 
   protocol::Caveats caveats_of_type(const std::string& entity_type) const {
     protocol::Caveats caveats;
-    if (!run_.database.config.guards) {
+    if (!run_.database.config.guards || store::guards_are_off(run_.database.control)) {
       caveats.insert({service_, CaveatKind::unchecked,
                       "writes that came after its purge, since its guards are off"});
     }

@@ -130,6 +130,9 @@ store::SharedHold add_hold(Database& database, const std::string& entity, const 
     store::SharedHolds shared = own_holds_on(tx, database.store, named);
     if (shared.empty() && installed.config().stream) {
       shared.push_back(placed);
+      // A subscriber may need the tenant, even if it is only a label here.
+      if (named.entity->tenant == nullptr)
+        shared.front().entity_id = qualify(split_id(id).tenant.value_or(""), named.id);
       shared.front().hold_id = random_uuid();
       shared.front().is_local = !named.entity->is_owned();
     }

@@ -13,8 +13,10 @@
 #include "erasure/remaining_rows.h"
 #include "erasure/repeats.h"
 #include "sql/inspector.h"
+#include "store/answers.h"
 #include "store/existence_queries.h"
 #include "store/guard_state.h"
+#include "store/notices.h"
 #include "store/subscribers.h"
 
 namespace sexton::erasure {
@@ -125,6 +127,36 @@ void add_deletion(sql::Transaction& tx, const Run& run, const store::Tombstone& 
   }
 }
 
+// A service that joined after the deletion had finished answers for the entities that went with it
+// in rows that no review has added up.
+void note_late_subscribers(sql::Transaction& tx, const Run& run, const store::Tombstone& tombstone,
+                           Receipt& receipt) {
+  store::Subscribers late = store::read_subscribers(tx, run.store());
+  std::erase_if(late, [&](const auto& each) { return receipt.services.contains(each.first); });
+  if (late.empty()) return;
+  std::map<std::string, std::int64_t> unanswered;
+  store::for_each_page(tx, run.store(), {tombstone.event_id}, [&](const store::Notices& page) {
+    store::Names ids;
+    for (const store::Notice& notice : page) {
+      if (notice.command != store::OwnerCommand::ordered) continue;
+      ids.push_back(notice.event_id);
+      for (const auto& [name, each] : late)
+        unanswered[name] += each.refers_to(notice.entity_type) ? 1 : 0;
+    }
+    for (const store::Answer& answer : store::read_answers(tx, run.store(), ids)) {
+      if (answer.reply != store::Reply::purged || !late.contains(answer.service)) continue;
+      --unanswered[answer.service];
+      for (const auto& [name, counts] : answer.purged) add(receipt.services[name], counts);
+      receipt.caveats.insert(answer.caveats.begin(), answer.caveats.end());
+    }
+  });
+  for (const auto& [name, count] : unanswered) {
+    if (count <= 0) continue;
+    receipt.unchecked.push_back(
+        fmt::format("service {}, which has not reported a purge of all that went with it", name));
+  }
+}
+
 // A subscriber that misspells an entity waits for events that nobody sends.
 void note_subscribers(sql::Transaction& tx, const Run& run, Receipt& receipt) {
   const std::string& type = receipt.entity_status.entity_type;
@@ -154,9 +186,10 @@ void note_services(Run& run, Receipt& receipt) {
     for (const auto& [id, earlier] : repeated_deletions(tx, run.store(), {tombstone})) {
       for (const store::Tombstone& each : earlier) add_deletion(tx, run, each, receipt);
     }
+    if (!run.database.config.stream) return;
+    note_late_subscribers(tx, run, tombstone, receipt);
     const ClaimPoint* point = run.model().point_of(receipt.entity_status.entity_type);
-    if (run.database.config.stream && point != nullptr && point->entity->is_owned())
-      note_subscribers(tx, run, receipt);
+    if (point != nullptr && point->entity->is_owned()) note_subscribers(tx, run, receipt);
   });
   for (const protocol::Caveat& each : receipt.caveats) {
     if (each.kind != protocol::Caveat::Kind::kept)

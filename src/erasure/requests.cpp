@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cascade/plan/statements.h"
 #include "cascade/walk/batch_rows.h"
@@ -43,10 +44,13 @@ class RequestBatch {
   void run() {
     std::map<const graph::Entity*, std::vector<const Request*>> by_entity;
     store::Ids ids;
+    const std::set<std::string> replayed = name_events();
     for (const Request& request : requests) {
       ids.push_back(request.id);
       const ClaimPoint* point = run_.model().point_of(request.entity_type);
-      if (point == nullptr) {
+      if (replayed.contains(event_ids_[request.id])) {
+        done_.push_back(request.id);
+      } else if (point == nullptr) {
         set_aside(request, "the config has no such entity");
       } else if (!point->entity->is_owned()) {
         set_aside(request, "another service owns that entity");
@@ -65,6 +69,38 @@ class RequestBatch {
   }
 
  private:
+  // A backup may have a request whose deletion is on the stream already, perhaps with its restore.
+  // Both must be the same deletion, so the request decides the event's id. Returns the ids that
+  // have a tombstone.
+  std::set<std::string> name_events() {
+    if (!run_.database.config.stream) return {};
+    store::Names ids;
+    std::map<std::string, std::string> prefixes;
+    for (const Request& request : requests) {
+      const std::string second =
+          std::to_string(request.created_at.time_since_epoch() / std::chrono::seconds(1));
+      std::string& prefix = prefixes[second];
+      if (prefix.empty())
+        prefix = protocol::derived_id(run_.database.control.installation, "request", second);
+      event_ids_[request.id] = ids.emplace_back(
+          fmt::format("{}{:012x}", prefix.substr(0, prefix.rfind('-') + 1), request.id));
+    }
+    std::map<std::string, std::string> known;
+    for (const store::Tombstone& each : store::lock_by_events(tx_, run_.store(), ids))
+      known[each.event_id] = each.entity_type + ' ' + split_id(each.entity_id).id;
+    std::set<std::string> replayed;
+    for (const Request& request : requests) {
+      std::string& id = event_ids_[request.id];
+      if (!known.contains(id)) continue;
+      if (known[id] == request.entity_type + ' ' + request.entity_id) {
+        replayed.insert(id);
+      } else {
+        id.clear();
+      }
+    }
+    return replayed;
+  }
+
   void record(const graph::Entity& entity, const std::vector<const Request*>& some) {
     std::vector<std::string> ids;
     for (const Request* request : some) ids.push_back(qualified_id(*request));
@@ -121,7 +157,10 @@ class RequestBatch {
       return set_aside(request, "its mark is not a time that has passed");
     done_.push_back(request.id);
     if (is_soft_delete && mark == MarkState::not_set) return;
-    const auto id = writer_.add(named, {request.source, {}, request.intent, request.created_at});
+    const auto id = writer_.add(named, {.source = request.source,
+                                        .intent = request.intent,
+                                        .at = request.created_at,
+                                        .event_id = event_ids_[request.id]});
     const bool is_own = !named.own || named.own->id != id || named.own->source == Source::mark;
     if (!id || !request.was_live || mark != MarkState::set || !is_own) return;
     adopted_marks_.push_back(adopted_mark(named, *id));
@@ -136,7 +175,8 @@ class RequestBatch {
   sql::Transaction& tx_;
   TombstoneWriter writer_;
   store::Ids done_;
-  store::Claims adopted_marks_;  // which `sexton restore` will clear
+  std::map<std::int64_t, std::string> event_ids_;  // by request
+  store::Claims adopted_marks_;                    // which `sexton restore` will clear
 
  public:
   std::vector<Request> requests;
@@ -241,6 +281,7 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const
        .entity_id = named.id,
        .key = named.key,
        .intent = options.intent,
+       .event_id = options.event_id,
        .request_id = options.request_id,
        .at = options.at},
       {.source = is_repeat ? Source::repeat : options.source,

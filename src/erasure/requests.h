@@ -26,6 +26,7 @@ class TombstoneWriter {
     std::optional<Instant> at;  // the default is now
     bool waives_grace = false;
     bool missing_ok = false;  // an ID with no row is known not to be alive under another key
+    std::string event_id;     // a new one by default
   };
 
   // Returns the entity's unfinished deletion, new or old, or nothing if it is erased already. With

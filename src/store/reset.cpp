@@ -20,8 +20,9 @@ std::optional<Instant> first_deletion_at(sql::Transaction& tx, const Store& stor
 
 // Without its positions, the agent would read the stream again and repeat old deletions.
 void empty_state(sql::Transaction& tx, const Store& store) {
-  Names kept{"sexton_control", "sexton_object",   "sexton_counter", "sexton_lease",
-             "sexton_stream",  "sexton_position", "sexton_service", "sexton_source"};
+  Names kept{"sexton_control", "sexton_object", "sexton_counter",
+             "sexton_lease",   "sexton_stream", "sexton_position",
+             "sexton_service", "sexton_source", "sexton_name_claim"};
   for (const sql::StateTable& table : store.state_dialect().own_tables())
     kept.push_back(table.name);
   for (const sql::StateTable& table : all_tables(store)) {

@@ -32,8 +32,9 @@ struct Overtaken : std::exception {};
 // refuses a part.
 class PageCommit {
  public:
-  PageCommit(erasure::Run& run, Positions& positions, transport::Page page)
-      : run_(run), positions_(positions), page_(std::move(page)) {}
+  PageCommit(erasure::Run& run, Positions& positions, OlderCommands& older_commands,
+             transport::Page page)
+      : run_(run), positions_(positions), older_commands_(older_commands), page_(std::move(page)) {}
 
   void run() {
     for (const transport::Record& record : page_.records) messages_.push_back(message_from(record));
@@ -55,7 +56,11 @@ class PageCommit {
     if (!message.cause.empty()) {
       events_.push_back({std::move(message)});
     } else if (!protocol::is_single_copy(message.payload)) {
-      std::ranges::move(parse_events(run_, std::move(message)), std::back_inserter(events_));
+      for (InboundEvent& each : parse_events(run_, std::move(message))) {
+        if (each.event && older_commands_.is_superseded(run_.database, positions_, *each.event))
+          each.event->recipients.emplace();
+        events_.push_back(std::move(each));
+      }
     }
   }
 
@@ -111,6 +116,7 @@ class PageCommit {
 
   erasure::Run& run_;
   Positions& positions_;
+  OlderCommands& older_commands_;
   transport::Page page_;
   store::DeadLetters messages_;  // one for each record
 
@@ -137,6 +143,7 @@ std::int64_t Consumer::listen(erasure::Run& run) {
     });
     const transport::Extents extents = stream_.extents();
     check(run, positions, extents);
+    older_commands_.forget();
     if (has_missed_holds) recover_missed_holds(run, stream_, positions, extents);
     transport::Offsets from;
     transport::Offsets until;
@@ -150,7 +157,7 @@ std::int64_t Consumer::listen(erasure::Run& run) {
         transport::Page page = stream_.read(from, until, records_at_once);
         from = page.next;
         records += std::ssize(page.records);
-        PageCommit(run, positions, std::move(page)).run();
+        PageCommit(run, positions, older_commands_, std::move(page)).run();
       }
     } catch (const Overtaken&) {
       continue;

@@ -2,6 +2,7 @@
 
 #include "erasure/run.h"
 #include "store/positions.h"
+#include "sync/older_commands.h"
 #include "transport/stream.h"
 
 namespace sexton::sync {
@@ -10,7 +11,7 @@ namespace sexton::sync {
 // several consumers may run at once, and a restored backup reads again what it has lost.
 class Consumer {
  public:
-  explicit Consumer(transport::Stream& stream) : stream_(stream) {}
+  explicit Consumer(transport::Stream& stream) : stream_(stream), older_commands_(stream) {}
 
   // Reads up to the stream's current end, after which the service is caught up. Returns the number
   // of records. Throws Unavailable, also if the stream no longer has the position, and Halted at
@@ -25,6 +26,7 @@ class Consumer {
              const transport::Extents& extents);
 
   transport::Stream& stream_;
+  OlderCommands older_commands_;
   bool is_checked_ = false;  // the positions are known to belong to this stream
 };
 

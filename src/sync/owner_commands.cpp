@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "store/deletion_queries.h"
 #include "sync/tenants.h"
 
 namespace sexton::sync {
@@ -72,10 +73,26 @@ std::optional<std::string> CommandApplier::add(const Event& event) {
   if (event.command <= tombstone.protocol_state.received && !is_addressed_here(event))
     return std::nullopt;
   const protocol::Effects effects = advance(tombstone, event);
+  if (event.command == OwnerCommand::reused && tombstone.is_received())
+    release_id(tombstone, event);
   has_revived_ |= effects.is_revived;
   if (effects.is_revived) claim(tombstone, event);
   if (!effects.is_too_late) return std::nullopt;
   return fmt::format("{} cannot be restored: its purge has started here", tombstone.name());
+}
+
+// The entity may have been erased more than once, by its owner before and by this service since.
+void CommandApplier::release_id(const Tombstone& reused, const Event& event) {
+  store::Names others;
+  for (const Tombstone& each :
+       store::find_by_entities(tx_, run_.store(), reused.entity_type, {reused.entity_id})) {
+    const bool is_same_entity = each.id < reused.id ? each.status == store::Status::purged
+                                                    : each.protocol_state.origin.empty();
+    if (each.id != reused.id && each.is_received() && is_same_entity)
+      others.push_back(each.event_id);
+  }
+  for (const Tombstone& each : store::lock_by_events(tx_, run_.store(), others))
+    advance(tombstones_.try_emplace(each.event_id, each).first->second, event);
 }
 
 std::optional<std::string> CommandApplier::start(const Event& event) {

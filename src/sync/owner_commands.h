@@ -33,6 +33,7 @@ class CommandApplier {
   const graph::Entity& entity_of(const protocol::Event& event) const;
   std::optional<std::string> start(const protocol::Event& event);
   void create(const protocol::Event& event, const erasure::NamedEntity& named);
+  void release_id(const store::Tombstone& reused, const protocol::Event& event);
   void claim(const store::Tombstone& tombstone, const protocol::Event& event);
   protocol::Effects advance(store::Tombstone& tombstone, const protocol::Event& event);
 

@@ -2,8 +2,11 @@
 
 #include <map>
 
+#include "base/entity_id.h"
 #include "erasure/named_entities.h"
+#include "graph/entity_key.h"
 #include "store/resends.h"
+#include "store/reviews.h"
 #include "store/subscribers.h"
 
 namespace sexton::sync {
@@ -15,7 +18,8 @@ using protocol::OwnerCommand;
 constexpr std::int64_t resent_pages_at_once = 10;
 
 // A notice with what an event needs of a deletion. Its id is its place in the page.
-store::Tombstone as_deletion(const store::Notice& notice, std::int64_t id) {
+store::Tombstone as_deletion(const store::Notice& notice, const store::Intent& intent,
+                             std::int64_t id) {
   store::Tombstone tombstone;
   tombstone.id = id;
   tombstone.source = store::Source::expiry;
@@ -25,6 +29,7 @@ store::Tombstone as_deletion(const store::Notice& notice, std::int64_t id) {
   tombstone.entity_id = notice.entity_id;
   tombstone.event_id = notice.event_id;
   tombstone.root_event_id = notice.root_event_id;
+  tombstone.intent = intent;
   tombstone.intent.causation_id = notice.cause;
   tombstone.deleted_at = tombstone.purge_at = notice.changed_at;
   return tombstone;
@@ -38,8 +43,15 @@ store::Tombstones next_page(sql::Transaction& tx, const store::Store& store,
     resend.last_deletion = page.back().id;
     return page;
   }
-  for (const store::Notice& notice : store::final_notices(tx, store, resend.last_notice)) {
-    page.push_back(as_deletion(notice, std::ssize(page)));
+  const store::Notices notices = store::final_notices(tx, store, resend.last_notice);
+  store::Names causes;
+  for (const store::Notice& notice : notices) causes.push_back(notice.cause);
+  std::map<std::string, store::Intent> intents;
+  for (const store::Tombstone& each :
+       store::tombstones_of_events(tx, store, causes, store::Era::both))
+    intents[each.event_id] = each.intent;
+  for (const store::Notice& notice : notices) {
+    page.push_back(as_deletion(notice, intents[notice.cause], std::ssize(page)));
     resend.last_notice = notice.event_id;
   }
   return page;
@@ -80,18 +92,21 @@ void resend_page(erasure::Run& run, sql::Transaction& tx) {
 
 std::set<std::int64_t> with_ids_in_use(const erasure::Run& run, sql::Transaction& tx,
                                        const store::Tombstones& tombstones) {
-  std::map<const graph::Entity*, std::vector<const store::Tombstone*>> by_entity;
+  // An ID from before its entity had a tenant is in use if any tenant has it.
+  std::map<std::pair<const graph::Entity*, bool>, std::vector<const store::Tombstone*>> by_entity;
   for (const store::Tombstone& each : tombstones) {
     const erasure::ClaimPoint* point = run.model().point_of(each.entity_type);
     if (point != nullptr && point->entity->is_owned() &&
         !erasure::fault_in(*point->entity, each.entity_id))
-      by_entity[point->entity].push_back(&each);
+      by_entity[{point->entity, split_id(each.entity_id).tenant.has_value()}].push_back(&each);
   }
   std::set<std::int64_t> in_use;
-  for (const auto& [entity, some] : by_entity) {
+  for (const auto& [kind, some] : by_entity) {
+    graph::Entity entity = kind.second ? *kind.first : graph::without_tenant(*kind.first);
+    if (!kind.second) entity.tenant = nullptr;
     store::Names ids;
     for (const store::Tombstone* each : some) ids.push_back(each->entity_id);
-    const std::vector<erasure::NamedEntity> found = erasure::look_up(tx, nullptr, *entity, ids);
+    const std::vector<erasure::NamedEntity> found = erasure::look_up(tx, nullptr, entity, ids);
     for (std::size_t i = 0; i < some.size(); ++i) {
       if (found[i].exists) in_use.insert(some[i]->id);
     }

@@ -9,6 +9,7 @@
 #include "erasure/requests.h"
 #include "erasure/soft_deletes.h"
 #include "erasure/source_deletions.h"
+#include "store/reviews.h"
 #include "sync/source_history.h"
 
 namespace sexton::sync {
@@ -291,6 +292,14 @@ class MessageHandler {
     store::save_claims(tx_, run_.store(), claims, {});
   }
 
+  // A restored backup that reads the message again must find the notices that it has published.
+  std::string event_id_for(const Subject& subject) const {
+    const std::string id = protocol::derived_id(
+        run_.database.control.installation + messages_[subject.started_by.value_or(0)].place,
+        subject.entity->name(), subject.id);
+    return store::tombstones_of_events(tx_, run_.store(), {id}, store::Era::both).empty() ? id : "";
+  }
+
   // It takes the same course as an EntityDeleted from a service that has no agent.
   store::Claim create_received(store::Transitions& transitions, Subject& subject) const {
     const erasure::NamedEntity& named = subject.named;
@@ -299,7 +308,8 @@ class MessageHandler {
         transitions.create({.entity_type = subject.entity->name(),
                             .entity_id = named.id,
                             .key = named.key,
-                            .intent = intent_for(subject)},
+                            .intent = intent_for(subject),
+                            .event_id = point.takes_entities ? event_id_for(subject) : ""},
                            {.source = store::Source::stream,
                             .purge_at = transitions.now() + subject.entity->config->grace,
                             .needs_marking = point.needs_marking,

@@ -145,7 +145,10 @@ void take_answer(store::Transitions& transitions, store::Tombstone& tombstone,
       answer.service,
       {answer.reply, answer.number, answer.changed_at, answer.refusal},
       answer.caveats};
-  if (protocol::is_first_report(tombstone, input)) {
+  // A deletion that was upgraded after it had finished has its counts, but no votes.
+  const bool is_counted = tombstone.protocol_state.phase == store::Phase::finished &&
+                          tombstone.services.contains(answer.service);
+  if (protocol::is_first_report(tombstone, input) && !is_counted) {
     for (const auto& [name, counts] : answer.purged) {
       add(tombstone.reported[name], counts);
       if (tombstone.protocol_state.phase == store::Phase::finished)

@@ -121,3 +121,12 @@ def test_after_a_restore_no_subscriber_is_shown_as_marked(fleet):
     assert of_orders() == ["waiting"]
     fleet.settle(orders)
     eventually(lambda: of_orders() == ["restored"])
+
+
+def test_it_is_not_verified_if_a_subscriber_had_its_guards_off(fleet):
+    users, orders = fleet.users(), fleet.orders()
+    fleet.settle()
+    orders.run("guards", "off")
+    users.run("erase", "user", 1)
+    fleet.settle()
+    assert "its guards are off" in str(users.run("receipt", "user", 1).json["not_checked"])

@@ -90,3 +90,16 @@ def test_a_role_keeps_its_grants_on_the_tombstones(fleet):
     with users.db.connect(role) as session:
         assert session.value("SELECT count(*) FROM sexton_tombstone") == 5
         assert session.value("SELECT count(*) FROM sexton_batch") == 6
+
+
+@pytest.mark.engines("sqlite")
+def test_a_new_subscriber_does_not_act_on_the_releases_events_for_an_id_in_use(fleet):
+    users, orders = released.load(fleet, 2)
+    for each in (users, orders):
+        each.run("install")
+    users.db.execute("INSERT INTO users VALUES (1)")
+    fleet.settle()
+    statements = ["CREATE TABLE points (id INT PRIMARY KEY)", "INSERT INTO points VALUES (1), (2)"]
+    points = fleet.add("points", "links: [{from: points(id), entity: user}]", statements)
+    fleet.settle()
+    assert points.ids("points") == [1]
