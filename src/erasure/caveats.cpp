@@ -9,6 +9,7 @@
 #include "erasure/remaining_rows.h"
 #include "erasure/repeats.h"
 #include "store/deliveries.h"
+#include "store/guard_state.h"
 
 namespace sexton::erasure {
 namespace {

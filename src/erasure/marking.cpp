@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "cascade/delete/batch_sizer.h"
@@ -11,6 +12,7 @@
 #include "erasure/at_request.h"
 #include "erasure/enqueue_deliveries.h"
 #include "erasure/locked_deletions.h"
+#include "erasure/missing_rows.h"
 #include "erasure/release.h"
 #include "erasure/shared_values.h"
 #include "erasure/soft_deletes.h"
@@ -112,11 +114,20 @@ class Marker {
     return locked;
   }
 
+  // A row that has taken a missing row's key may be someone else's, so its tree is left as it is.
+  store::Ids lock_unless_taken(sql::Transaction& tx, const store::Ids& ids) const {
+    const Tombstones locked = lock(tx, ids);
+    const std::set<std::int64_t> taken = find_taken_keys(tx, run_, locked, sql::Lock::none);
+    store::Ids rest = store::ids_of(locked);
+    std::erase_if(rest, [&](std::int64_t id) { return taken.contains(id); });
+    return rest;
+  }
+
   Counts claim(sql::Transaction& tx, const cascade::TreeWalk& tree_walk, const SharedValues& shared,
                SpilledRowSet::RowList page) {
     store::Ids ids;
     for (const SpilledRowSet::Row& row : page) ids.push_back(tombstones_[row.owner].id);
-    ids = store::ids_of(lock(tx, ids));
+    ids = lock_unless_taken(tx, ids);
     std::erase_if(page, [&](const auto& row) {
       return !std::ranges::binary_search(ids, tombstones_[row.owner].id);
     });
@@ -194,19 +205,41 @@ class Marker {
         by_revision[tombstone.revision].push_back(tombstone.id);
     }
     for (const auto& entry : by_revision) {
-      const Sql is_unseen = store::is_stale_claim(entry.first);
+      const Sql is_unseen =
+          sql::any_of({store::is_stale_claim(entry.first), store::is_early_claim()});
       for (std::optional<store::Claim> last;;) {
         Claims page;
+        Claims unseen;
         run_.batch([&](sql::Transaction& tx) {
-          page = store::claims_of(tx, store_, store::ids_of(lock(tx, entry.second)), last,
+          page = store::claims_of(tx, store_, lock_unless_taken(tx, entry.second), last,
                                   most_rows_at_once, is_unseen);
-          return release(tx, store_, model_, page);
+          unseen = without_gone_early(tx, page);
+          return release(tx, store_, model_, unseen);
         });
-        if (!page.empty()) warn_of_lost_documents(run_, entry.second);
+        if (!unseen.empty()) warn_of_lost_documents(run_, entry.second);
         if (std::ssize(page) < most_rows_at_once) break;
         last = page.back();
       }
     }
+  }
+
+  // The claim on a row that went at the request stays, unless a new row has taken its key while no
+  // guard worked.
+  Claims without_gone_early(sql::Transaction& tx, const Claims& claims) const {
+    Claims rest;
+    Claims early;
+    for (const store::Claim& claim : claims)
+      (claim.revision == store::Claim::last_revision ? early : rest).push_back(claim);
+    for (const auto& [point, some] : by_point(model_, early)) {
+      if (point->end().table().is_remote) continue;
+      const std::vector<std::int64_t> present =
+          store::numbers_in(tx.query(cascade::statements::follow(
+              tx.dialect(), *model_.root_keys_at(*point).step, keys_of(*point, some),
+              point->end().columns, std::numeric_limits<std::int32_t>::max(), sql::Lock::none)));
+      for (const std::int64_t index : std::set(present.begin(), present.end()))
+        rest.push_back(some.at(index));
+    }
+    return rest;
   }
 
   void end() {

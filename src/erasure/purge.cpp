@@ -13,6 +13,7 @@
 #include "erasure/shared_values.h"
 #include "erasure/soft_deletes.h"
 #include "sql/inspector.h"
+#include "store/moves.h"
 
 namespace sexton::erasure {
 namespace {
@@ -26,6 +27,8 @@ using store::Tombstones;
 // Beyond these limits, deleting in chunks is cheaper than finding out that a tree is too large.
 constexpr std::int64_t most_rows_whole = 200'000;
 constexpr int most_levels_whole = 1000;
+
+constexpr int most_checks_of_large_tree = 3;
 
 bool may_start(const Run& run, const Tombstone& tombstone, Instant now, bool is_caught_up) {
   return protocol::may_start_purge(tombstone, now, run.database.config.stream.has_value(),
@@ -174,33 +177,61 @@ class Purger {
     if (const auto why = run_.run_control().halted()) throw cascade::Halted(*why);
   }
 
-  // Its rows are claimed first, so that confirming it freezes them all at once.
   void take_large(std::int64_t id) {
+    for (int check = 0; check < most_checks_of_large_tree; ++check) {
+      if (try_large(id)) return;
+    }
+    batch_task_.left[id] = {
+        .text = "its tree changed each time that it was checked, so a later purge tries again"};
+  }
+
+  // Its rows are claimed first, so that confirming it freezes them all at once. Until then, the
+  // guards let a new row refer to them. Returns false if that may have outdated the check.
+  bool try_large(std::int64_t id) {
     Tombstones tombstones;
-    run_.database.read([&](sql::Transaction& tx) {
+    bool has_changed = false;
+    const auto read = [&](sql::Transaction& tx) {
       tombstones = store::read_tombstones(tx, run_.store(), {id}, sql::Lock::none);
-    });
-    if (tombstones.empty()) return;
-    if (tombstones[0].stage == Stage::recorded) mark(run_, {id}, true);
+      has_changed = has_moves(tx, id);
+    };
+    run_.database.read(read);
+    if (!tombstones.empty() && (tombstones[0].stage == Stage::recorded || has_changed)) {
+      mark(run_, {id}, true);
+      run_.database.read(read);
+    }
+    if (tombstones.empty()) return true;
+    const std::int64_t revision = tombstones[0].revision;
     if (const auto obstacle = cascade::check_large_tree(run_.work(), *run_.database.db,
                                                         run_.model().root_keys_of(tombstones))) {
       batch_task_.left[id] = {.text = obstacle->text,
                               .may_lift = run_.model().plan.blocks_can_lift};
-      return;
+      return true;
     }
     run_.batch([&](sql::Transaction& tx) {
       store::Transitions transitions(tx, run_.store());
       tombstones = transitions.lock({id});
+      has_changed = false;
       for (Tombstone& each : tombstones) {
-        if (may_start(run_, each, transitions.now(), run_.is_caught_up(tx)) &&
-            find_lost_rows(tx, run_, {each}, sql::Lock::wait).empty())
-          transitions.apply(each, store::input::PurgeStarted());
+        if (!may_start(run_, each, transitions.now(), run_.is_caught_up(tx)) ||
+            !find_lost_rows(tx, run_, {each}, sql::Lock::wait).empty())
+          continue;
+        // Another run's marking forgets the moves, but changes the revision.
+        has_changed = has_moves(tx, id) ||
+                      (each.revision != revision && cascade::can_be_blocked(run_.model().plan));
+        if (!has_changed) transitions.apply(each, store::input::PurgeStarted());
       }
       transitions.save();
       return Counts();
     });
     if (!tombstones.empty() && tombstones[0].status == Status::confirmed)
       purge_confirmed(tombstones[0]);
+    return !has_changed;
+  }
+
+  // A move matters only to a tree that can be blocked.
+  bool has_moves(sql::Transaction& tx, std::int64_t id) const {
+    return cascade::can_be_blocked(run_.model().plan) &&
+           !store::with_moves(tx, run_.store(), {id}).empty();
   }
 
   void purge_confirmed(const Tombstone& tombstone) {

@@ -10,7 +10,9 @@
 #include "cascade/walk/tree_walk.h"
 #include "erasure/hourly_limit.h"
 #include "erasure/soft_deletes.h"
+#include "erasure/source_deletions.h"
 #include "erasure/tombstone_expiry.h"
+#include "store/moves.h"
 #include "store/protection.h"
 #include "store/requests.h"
 
@@ -77,8 +79,8 @@ class RequestBatch {
     store::Names ids;
     std::map<std::string, std::string> prefixes;
     for (const Request& request : requests) {
-      const std::string second =
-          std::to_string(request.created_at.time_since_epoch() / std::chrono::seconds(1));
+      const std::string second = std::to_string(
+          request.created_at.value_or(Instant()).time_since_epoch() / std::chrono::seconds(1));
       std::string& prefix = prefixes[second];
       if (prefix.empty())
         prefix = protocol::derived_id(run_.database.control.installation, "request", second);
@@ -185,6 +187,31 @@ class RequestBatch {
   bool is_over_cap = false;
 };
 
+// A repeated deletion may tell that a missing row was deleted, or that the row which has taken the
+// entity's key is to go.
+store::Claims corrected_root_claims(sql::Transaction& tx, const store::Store& store,
+                                    const NamedEntity& named, Source source, bool missing_ok) {
+  const bool is_deleted = !named.exists && (missing_ok || source != Source::command);
+  const bool is_meant = named.exists && source == Source::command;
+  store::Claims corrected;
+  if (!named.own || (!is_deleted && !is_meant)) return corrected;
+  for (store::Claim& claim :
+       store::claims_on(tx, store, graph::point_id(named.entity->key), {named.row_key})) {
+    if (claim.deletion != named.own->id) continue;
+    const bool is_missing = claim.mark.value_or(0) < 0;
+    if (is_meant && is_missing) {
+      claim.mark.reset();
+      store::ask_to_mark_again(tx, store);
+    } else if (is_deleted && (!is_missing || claim.mark == store::Claim::row_was_lost)) {
+      claim.mark = store::Claim::row_was_deleted;
+    } else {
+      continue;
+    }
+    corrected.push_back(std::move(claim));
+  }
+  return corrected;
+}
+
 }  // namespace
 
 bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity& named) {
@@ -244,13 +271,9 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const
     throw sql::Failure(sql::Cause::contended, named.name() + " is being restored");
   }
   if (named.own && named.own->status != Status::purged) {
-    if ((options.missing_ok || options.source != Source::command) && !named.exists) {
-      for (store::Claim& claim : store::claims_on(tx_, run_.store(), target, {named.row_key})) {
-        if (claim.deletion != named.own->id || claim.mark.value_or(0) < 0) continue;
-        claim.mark = store::Claim::row_was_deleted;
-        known_deleted_.push_back(std::move(claim));
-      }
-    }
+    std::ranges::move(
+        corrected_root_claims(tx_, run_.store(), named, options.source, options.missing_ok),
+        std::back_inserter(corrected_));
     if (options.waives_grace || options.source == Source::capture ||
         named.own->source == Source::mark)
       repeated_[named.own->id] = options;
@@ -289,7 +312,8 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const
        .needs_marking = !has_stream || run_.model().point_of(entity.name())->needs_marking},
       "by " + store::name_of(options.source)));
   claims_.push_back(store::root_claim(tombstone, target, named.row_key));
-  if (!named.exists) {
+  // A row that has the key of a captured DELETE was written afterwards, while no guard worked.
+  if (!named.exists || (options.source == Source::capture && !is_from_source(tombstone))) {
     const bool is_unknown = options.source == Source::command && !named.is_known();
     claims_.back().mark = is_unknown ? store::Claim::never_had_row : store::Claim::row_was_deleted;
   }
@@ -333,7 +357,7 @@ std::int64_t TombstoneWriter::save() {
   transitions_.save();
   store::delete_claims(tx_, store, retired_);
   store::insert_claims(tx_, store, claims_);
-  store::save_claims(tx_, store, known_deleted_, {"mark"});
+  store::save_claims(tx_, store, corrected_, {"mark"});
   return std::ssize(new_);
 }
 

@@ -52,7 +52,7 @@ class TombstoneWriter {
   store::Tombstones new_;
   store::Claims claims_;
   store::Claims retired_;
-  store::Claims known_deleted_;
+  store::Claims corrected_;
   std::map<std::int64_t, Options> repeated_;
   std::map<std::pair<std::string, std::string>, std::int64_t> recorded_;
   bool is_over_cap_ = false;

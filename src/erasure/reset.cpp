@@ -4,8 +4,6 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "store/reset.h"
 
 namespace sexton::erasure {
@@ -13,18 +11,19 @@ namespace {
 
 constexpr Duration longest_test_run = std::chrono::hours(1);
 
+// A file's extension and the number of a parallel test's database do not count as words.
 bool is_named_for_tests(const std::string& name) {
   const std::vector<std::string> words =
-      absl::StrSplit(absl::AsciiStrToLower(name), absl::ByAnyChar("_-.0123456789"));
-  return std::ranges::any_of(words, [](const std::string& word) {
-    return word == "test" || word == "tests" || word == "testing" || word == "testdb";
-  });
+      absl::StrSplit(absl::AsciiStrToLower(name.substr(0, name.rfind('.'))),
+                     absl::ByAnyChar("_-.0123456789"), absl::SkipEmpty());
+  return !words.empty() && (words.front() == "test" || words.back() == "test");
 }
 
 std::optional<std::string> sign_of_real_use(sql::Transaction& tx, const store::Store& store,
-                                            Instant now) {
-  if (store::read_lease(tx, store).is_held(now)) return "an agent is running on it";
+                                            const std::string& name, Instant now) {
   if (store::has_holds(tx, store)) return "it has a legal hold";
+  if (is_named_for_tests(name)) return std::nullopt;
+  if (store::read_lease(tx, store).is_held(now)) return "an agent is running on it";
   const std::optional<Instant> first = store::first_deletion_at(tx, store);
   if (first && *first < now - longest_test_run) return "it has a deletion that is over an hour old";
   return std::nullopt;
@@ -38,8 +37,7 @@ void reset_state(Database& database, const std::string& name, bool is_forced,
   const store::Store& store = database.store;
   database.write_alone([&](sql::Transaction& tx) {
     const Instant now = database.audit_log(tx).now();
-    const auto sign =
-        is_forced || is_named_for_tests(name) ? std::nullopt : sign_of_real_use(tx, store, now);
+    const auto sign = is_forced ? std::nullopt : sign_of_real_use(tx, store, name, now);
     if (sign) {
       throw Error(ErrorKind::refused,
                   fmt::format("{} does not look like a test database: {}", name, *sign),

@@ -35,8 +35,10 @@ void check(const Tombstone& tombstone) {
   if (tombstone.status == Status::purged) throw refusal(tombstone.name(), "it is purged");
   if (tombstone.status == Status::confirmed)
     throw refusal(tombstone.name(), "its purge has started");
-  // The row that a source reported as deleted may be back, which `check_rows_remain` finds out.
-  if (tombstone.source == store::Source::capture && is_from_source(tombstone)) return;
+  // A row with the deleted row's key may exist again, which `check_rows_remain` finds out.
+  if (tombstone.source == store::Source::capture &&
+      (is_from_source(tombstone) || tombstone.protocol_state.received == store::OwnerCommand::none))
+    return;
   if (tombstone.source == store::Source::capture)
     throw refusal(tombstone.name(), "the application has deleted its row");
   if (tombstone.is_irrevocable()) throw refusal(tombstone.name(), "its purge has been decided");
@@ -54,7 +56,10 @@ Error row_has_gone(const std::string& name) {
 void check_rows_remain(sql::Transaction& tx, const Run& run, Tombstones tombstones) {
   std::erase_if(tombstones, [](const Tombstone& tombstone) { return !tombstone.is_pending(); });
   const Tombstones gone = without_rows(tx, run, tombstones);
-  if (!gone.empty()) throw row_has_gone(gone[0].name());
+  if (gone.empty()) return;
+  if (gone[0].source == store::Source::capture && !is_from_source(gone[0]))
+    throw refusal(gone[0].name(), "the application has deleted its row");
+  throw row_has_gone(gone[0].name());
 }
 
 void check_causes(const NamedEntity& named) {

@@ -165,6 +165,18 @@ Claims restorable_marks_at(sql::Transaction& tx, const Store& store, std::int64_
   return claims;
 }
 
+Claims claims_of_missing_rows(sql::Transaction& tx, const Store& store, std::int64_t target,
+                              const Ids& deletions) {
+  Claims claims;
+  in_parts(deletions, list_size, [&](auto part) {
+    select(tx, store,
+           Sql("{} AND target = {} AND is_root = 1 AND mark < 0", store.among("deletion", part),
+               Sql::number(target)),
+           claims);
+  });
+  return claims;
+}
+
 std::int64_t count_claims(sql::Transaction& tx, const Store& store,
                           std::span<const std::int64_t> deletions, std::int64_t limit) {
   const Sql query("SELECT count(*) FROM (SELECT 1 AS one FROM {} WHERE {} LIMIT {}) c",
@@ -182,6 +194,10 @@ Sql is_dependent_claim() {
 
 Sql is_unmarked_root_claim() {
   return Sql("is_root = 1 AND revision = 0");
+}
+
+Sql is_early_claim() {
+  return Sql("is_root = 0 AND revision = {}", Sql::number(Claim::last_revision));
 }
 
 Sql is_stale_claim(std::int64_t revision) {

@@ -27,6 +27,7 @@ struct Claim {
   // Values of `mark` on the claim of an entity that has no row. They say why it has none.
   static constexpr std::int64_t never_had_row = -1;
   static constexpr std::int64_t row_was_deleted = -2;
+  static constexpr std::int64_t row_was_lost = -3;  // no guard would have seen its key change
 
   // The `revision` of a claim on a row that went at the request, which no marking will see again.
   static constexpr std::int64_t last_revision = std::numeric_limits<std::int64_t>::max();
@@ -69,6 +70,10 @@ Claims claim_rows_of(sql::Transaction& tx, const Store& store, const Ids& deleti
 Claims restorable_marks_at(sql::Transaction& tx, const Store& store, std::int64_t target,
                            const std::optional<Claim>& after, std::int64_t limit);
 
+// Returns the root claims at a point, of these deletions, which say that their entity has no row.
+Claims claims_of_missing_rows(sql::Transaction& tx, const Store& store, std::int64_t target,
+                              const Ids& deletions);
+
 // Counts the claims of these deletions, but no further than `limit`.
 std::int64_t count_claims(sql::Transaction& tx, const Store& store,
                           std::span<const std::int64_t> deletions, std::int64_t limit);
@@ -78,5 +83,6 @@ sql::Sql is_root_claim();
 sql::Sql is_dependent_claim();
 sql::Sql is_unmarked_root_claim();               // no marking has seen the entity's row
 sql::Sql is_stale_claim(std::int64_t revision);  // on a dependent that this marking did not reach
+sql::Sql is_early_claim();                       // on a dependent that went at the request
 
 }  // namespace sexton::store

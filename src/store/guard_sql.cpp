@@ -153,15 +153,18 @@ Sql is_soft_delete(const Store& store) {
 
 Sql may_be_undone(const Store& store) {
   return Sql(
-      "({} AND EXISTS (SELECT 1 FROM {} AS sexton_m WHERE sexton_m.deletion = sexton_c.deletion))",
+      "({} AND EXISTS (SELECT 1 FROM {} AS sexton_m WHERE sexton_m.deletion = sexton_c.deletion"
+      " AND sexton_m.is_undo = 1))",
       is_pending_soft_delete(), store.table("move"));
 }
 
 std::vector<Sql> undo_soft_delete(const Store& store, std::int64_t target, const Sql& row_key) {
   std::vector<Sql> statements = withdraw_requests(store, has_row_key(target, row_key),
                                                   Sql("source IN ('mark', 'mark_over')"));
-  statements.push_back(record_move(
-      store, sql::all_of({claims_on_row(target, row_key), is_root(), has_tombstone()})));
+  statements.push_back(Sql(
+      "INSERT INTO {} (deletion, is_undo) SELECT sexton_c.deletion, 1 FROM {} AS sexton_c WHERE {}",
+      store.table("move"), store.table("claim"),
+      sql::all_of({claims_on_row(target, row_key), is_root(), has_tombstone()})));
   return statements;
 }
 

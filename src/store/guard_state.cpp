@@ -33,6 +33,17 @@ void write_guards_off(sql::Transaction& tx, const Store& store, const Control& c
                  sql::Value::text(generation_without_guards(control.generation))));
 }
 
+std::string reason_for_guards_off(sql::Transaction& tx, const Store& store) {
+  const Names reasons = texts_in(tx.query(Sql(
+      "SELECT coalesce(reason, '') FROM {} WHERE action = 'guards off' ORDER BY id DESC LIMIT 1",
+      store.table("audit"))));
+  return reasons.empty() ? std::string() : reasons[0];
+}
+
+Tombstones find_restorable(sql::Transaction& tx, const Store& store, std::int64_t after) {
+  return find_by_state(tx, store, Sql("status IN ('pending', 'blocked')"), list_size, after);
+}
+
 Sql ask_for_late_search(const Store& store) {
   return Sql("INSERT INTO {} (last_deletion) VALUES (0)", store.table("late_search"));
 }

@@ -16,6 +16,12 @@ bool guards_are_off(const Control& control);
 std::string generation_without_guards(const std::string& generation);
 void write_guards_off(sql::Transaction& tx, const Store& store, const Control& control);
 
+// Returns the reason that was given when the guards were last turned off.
+std::string reason_for_guards_off(sql::Transaction& tx, const Store& store);
+
+// Finds the next page of deletions that are pending or blocked.
+Tombstones find_restorable(sql::Transaction& tx, const Store& store, std::int64_t after);
+
 // A row of sexton_late_search. A newer one replaces all that are older.
 struct LateSearch {
   std::int64_t id = 0;

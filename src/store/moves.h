@@ -4,7 +4,7 @@
 
 // The rows of sexton_move, by which guards tell the agent that a claimed row has changed. A guard
 // writes a deletion's id when one of its rows moves, and minus that id when its entity's ID is
-// reused.
+// reused. It sets `is_undo` when the application clears the mark of the entity itself.
 namespace sexton::store {
 
 // Starts a marking, which takes account of every row of these deletions that has moved so far.

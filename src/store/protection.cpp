@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "store/claims.h"
 #include "store/control.h"
 #include "store/entity_columns.h"
 #include "store/table_name.h"
@@ -26,8 +27,9 @@ FenceState read_fence_state(sql::Transaction& tx, const Store& store, Protection
 
 bool is_claimed_as_missing(sql::Transaction& tx, const Store& store, const std::string& entity_type,
                            const std::string& entity_id) {
-  const Sql query("SELECT 1 FROM {} WHERE {} AND mark < 0", store.table("claim"),
-                  may_have_ids(store, entity_type, {entity_id}));
+  const Sql query("SELECT 1 FROM {} WHERE {} AND mark IN ({}, {})", store.table("claim"),
+                  may_have_ids(store, entity_type, {entity_id}), Sql::number(Claim::never_had_row),
+                  Sql::number(Claim::row_was_deleted));
   return !tx.query(query).empty();
 }
 

@@ -47,7 +47,9 @@ std::vector<StateTable> deletion_tables() {
            {"deletion", "target", "row_key"},
            {{{"target", "row_key"}}, {.columns = {"entity_type", "entity_id"}, .sparse = true}}},
           {"sexton_move",
-           {{"id", Type::serial, required}, {"deletion", Type::integer, required}},
+           {{"id", Type::serial, required},
+            {"deletion", Type::integer, required},
+            {"is_undo", Type::integer}},
            {"id"}}};
 }
 

@@ -42,6 +42,12 @@ class Sexton:
     def is_installed(self) -> bool:
         return "sexton_control" in self._connection.introspection.table_names()
 
+    def reset(self, *, force: bool) -> None:
+        name = self._connection.settings_dict["NAME"]
+        if self._connection.vendor == "sqlite":
+            name = Path(name).resolve().name
+        self.run("reset", *(["--force", name] if force else []))
+
     def run(self, *arguments: str) -> None:
         """Raises CommandError with the program's own message if it fails."""
         database = self._connection.settings_dict

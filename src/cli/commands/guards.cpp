@@ -6,6 +6,7 @@
 #include "erasure/install/install.h"
 #include "erasure/late_search.h"
 #include "erasure/marking.h"
+#include "store/guard_state.h"
 
 namespace sexton::cli {
 namespace {
@@ -30,19 +31,36 @@ void guards_off(Context& context) {
             Style::warning}});
 }
 
-void install_guards(Context& context) {
+bool are_off_for_another_reason(Context& context, erasure::Database& database) {
+  const auto given = context.arguments()["--if-reason"];
+  if (!given || !store::guards_are_off(database.control)) return false;
+  std::string reason;
+  database.read(
+      [&](sql::Transaction& tx) { reason = store::reason_for_guards_off(tx, database.store); });
+  return reason != given->text();
+}
+
+// Installs the config in any case, and returns whether the guards are on.
+bool install_guards(Context& context) {
   Session session(context, Session::Needs::config, false);
   session.database.expect_installed();
-  erasure::Installer installer(session.database, {.turns_guards_on = true});
+  const bool turns_on = !are_off_for_another_reason(context, session.database);
+  erasure::Installer installer(session.database, {.turns_guards_on = turns_on});
   if (!session.database.has_installed_config()) {
     context.confirm(plan_page(session.url, "Install the changed config", installer.changes()),
                     "Install?");
   }
   installer.run(read_intent(context.arguments()).operator_id);
+  return turns_on;
 }
 
 void guards_on(Context& context) {
-  install_guards(context);
+  if (!install_guards(context)) {
+    context.report(Json{{"complete", true}, {"guards", "off"}});
+    context.report(Page{
+        {"The guards stay off, since they were turned off for another reason.", Style::warning}});
+    return;
+  }
   context.report(Json{{"guards", "on"}});
   context.report(Page{{"The guards are on.", Style::good}});
   Session session(context, Session::Needs::config, false);
@@ -57,7 +75,9 @@ void guards_on(Context& context) {
 }  // namespace
 
 Command guards_command() {
-  const std::vector<Option> who{intent_options().front()};
+  const std::vector<Option> on_options{
+      {"--if-reason", "TEXT", "leave the guards off unless that was the --reason of `guards off`"},
+      intent_options().front()};
   return {.name = "guards",
           .summary = "Lift the guards and live views for a migration, and put them back",
           .footer = guards_footer,
@@ -70,7 +90,7 @@ Command guards_command() {
                           {"on",
                            "Install the guards again, and delete the late rows",
                            {},
-                           who,
+                           on_options,
                            guards_footer,
                            guards_on}}};
 }

@@ -10,8 +10,8 @@ namespace sexton::cli {
 namespace {
 
 constexpr const char* reset_footer =
-    R"(Unless the database's name has the word "test" in it, the command is refused while an agent runs,
-a hold stands, or any deletion is over an hour old.
+    R"(The command is refused while a hold stands. Unless the database's name starts or ends with the word
+"test", it is also refused while an agent runs or any deletion is over an hour old.
 
 Examples:
   sexton reset --db postgres://app@localhost/shop_test --yes

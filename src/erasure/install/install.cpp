@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "cascade/fence/lost_holds.h"
 #include "cascade/plan/rehearsal.h"
 #include "config/snapshot.h"
 #include "erasure/install/recorded_config.h"
 #include "erasure/install/schema_change.h"
 #include "erasure/mark_ambiguity.h"
+#include "erasure/missing_rows.h"
 #include "erasure/service_name.h"
 #include "graph/names.h"
 #include "store/claim_renaming.h"
@@ -374,6 +376,7 @@ void Installer::run(const std::string& operator_id) {
     }
     return;
   }
+  const std::vector<graph::Entity> unguarded = unguarded_entities();
   change_schema(database_, own_views(), definer_);
   if (has_broken_views()) check_unfinished_deletions();
   try {
@@ -398,7 +401,22 @@ void Installer::run(const std::string& operator_id) {
         "it goes on from there when run again; where this role may not create triggers, have "
         "one that may run the output of `sexton install --print`, or set `guards: false`");
   }
-  finish(operator_id);
+  finish(operator_id, unguarded);
+}
+
+// Returns the entities whose keys no guard watches until this install, and one does afterwards.
+std::vector<graph::Entity> Installer::unguarded_entities() const {
+  if (!database_.is_installed() || database_.control.graph.empty()) return {};
+  std::vector<graph::Entity> entities = resolved_config_.entities;
+  std::erase_if(entities, [](const graph::Entity& each) { return each.key_changes_unseen; });
+  database_.read([&](sql::Transaction& tx) {
+    cascade::note_unguarded_keys(tx, database_.store, database_.control, entities);
+    // An earlier `guards on` may have stopped after it had made the triggers.
+    if (!store::guards_are_off(store::read_control(tx, database_.store))) return;
+    for (graph::Entity& entity : entities) entity.key_changes_unseen = true;
+  });
+  std::erase_if(entities, [](const graph::Entity& each) { return !each.key_changes_unseen; });
+  return entities;
 }
 
 // A mend gives way to whoever installs, uninstalls or turns the guards off meanwhile.
@@ -408,7 +426,8 @@ void Installer::expect_no_other_install(sql::Transaction& tx) const {
     throw Error(ErrorKind::refused, "the installation has changed meanwhile");
 }
 
-void Installer::finish(const std::string& operator_id) {
+void Installer::finish(const std::string& operator_id,
+                       const std::vector<graph::Entity>& unguarded) {
   database_.write_alone([&](sql::Transaction& tx) {
     store::AuditLog log = database_.audit_log(tx);
     const store::Control control = store::read_control(tx, database_.store);
@@ -424,6 +443,7 @@ void Installer::finish(const std::string& operator_id) {
       for (const ChangedMark& each : changed_marks_) convert_marks(tx, database_.store, each);
     }
     for (const Sql& statement : last_step(false)) tx.execute(statement);
+    if (turns_guards_on_ || !is_off) note_missing_rows(tx, database_.store, unguarded);
     record_location(tx, database_);
     const char* action = turns_guards_on_ && is_off ? "guards on" : "installed";
     log.add({.action = is_mend_ ? "mended" : action,

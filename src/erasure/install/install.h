@@ -53,8 +53,9 @@ class Installer {
   std::vector<Step> steps(bool whole) const;
   Step new_objects() const;  // of an upgrade
   Step last_step(bool whole) const;
+  std::vector<graph::Entity> unguarded_entities() const;
   void expect_no_other_install(sql::Transaction& tx) const;
-  void finish(const std::string& operator_id);
+  void finish(const std::string& operator_id, const std::vector<graph::Entity>& unguarded);
 
   Database& database_;
   ResolvedConfig resolved_config_;

@@ -194,12 +194,15 @@ def test_an_id_that_is_handed_out_while_the_guards_are_off_is_the_newcomers(db, 
 
 
 @pytest.mark.engines("postgres")
-def test_a_database_that_is_named_for_tests_is_always_reset(server, sexton):
+def test_a_database_that_is_named_for_tests_is_reset_unless_it_has_a_hold(server, sexton):
     with server.create_database("shop_test") as db:
         create_tables(db)
         install_and_erase(sexton, db.url)
-        sexton.run("hold", "add", "user", 2).expect(0)
+        db.execute("UPDATE sexton_deletion SET deleted_at = '2020-01-01'")
         sexton.run("reset", "--yes", "--db", db.url).expect(0)
+        sexton.run("hold", "add", "user", 2).expect(0)
+        sexton.run("reset", "--yes", "--db", db.url).expect(3)
+        sexton.run("reset", "--yes", "--db", db.url, "--force", "shop_test").expect(0)
         assert db.value("SELECT count(*) FROM sexton_hold") == 0
 
 

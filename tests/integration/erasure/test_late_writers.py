@@ -186,3 +186,38 @@ def test_a_prepared_xa_transaction_is_waited_for(engine, sexton, faulty):
         db.execute("DELETE FROM comments WHERE id = 201")
         assert_gone(forum)
         db.close()
+
+
+@pytest.mark.engines("sqlite")
+def test_a_restricting_row_that_comes_during_the_check_of_a_large_tree(db, sexton, faulty):
+    for table in ("users (id", "posts (user_id INT, id", "invoices (post_id INT, id"):
+        db.execute(f"CREATE TABLE {table} INT PRIMARY KEY)")
+    db.execute("PRAGMA journal_mode = WAL")
+    db.execute("INSERT INTO users VALUES (1)")
+    db.execute("INSERT INTO posts VALUES (1, 10), (1, 11), (1, 12)")
+    sexton.configure(
+        db.url,
+        "entities: {user: {table: users, grace: 0s}}\n"
+        "batch: {max_tree: 2}\n"
+        "links: [{from: posts(user_id), to: users},"
+        " {from: invoices(post_id), to: posts, on_delete: restrict}]",
+    )
+    sexton.run("install", "--yes").expect(0)
+
+    def start():
+        db.execute("DELETE FROM invoices")
+        sexton.run("reset", "--yes").expect(0)
+        db.execute("INSERT OR IGNORE INTO users VALUES (1)")
+        db.execute("INSERT OR IGNORE INTO posts VALUES (1, 10), (1, 11), (1, 12)")
+        db.execute("INSERT INTO sexton_request (entity_type, entity_id) VALUES ('user', '1')")
+        return purge(faulty)
+
+    accepted = 0
+    for run in stopped_at_each(lambda step: step.kind == "begin" and step.writing, start):
+        if db.query("SELECT status FROM sexton_tombstone") != [("pending",)]:
+            run.finish().expect(0)
+            continue
+        accepted += db.execute("INSERT INTO invoices VALUES (10, 1)")
+        run.finish()
+        assert db.value("SELECT status FROM sexton_tombstone") == "blocked"
+    assert accepted > 0

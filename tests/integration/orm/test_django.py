@@ -162,6 +162,9 @@ def test_notes_a_failed_migration_and_the_sites_own_tests(db, site):
     failing.write_text(DATA_MIGRATION.replace("0002_release", "0001_initial"))
     assert "Badge" in site.manage("migrate", "--skip-checks", code=1).stderr
     assert site.steps("status_of_new_post 1") == 410
+    failing.unlink()
+    site.sexton("guards", "off", "--reason", "gh-ost").expect(0)
+    assert site.steps("migrate", "status_of_new_post 1") == 200
 
     site.edit_models([("\nclass Draft(", BADGE + "\n\nclass Draft(")])
     stale = site.manage("sexton_config", "auth.User", "--check", "sexton.yaml", code=1)

@@ -91,3 +91,16 @@ def test_a_database_loaded_from_the_schema_has_guards(db, sexton, rails):
     db.execute("INSERT INTO sexton_request (entity_type, entity_id) VALUES ('user', '1')")
     with pytest.raises(DatabaseError, match="user is deleted"):
         db.execute("INSERT INTO posts (user_id) VALUES (1)")
+
+
+@pytest.mark.engines("sqlite")
+def test_fixtures_forget_holds_and_a_migration_leaves_an_operators_guards_off(db, sexton, rails):
+    def run(*arguments):
+        return sexton.run(*arguments, "-c", "config/sexton.yaml", env={"DATABASE_URL": db.url})
+
+    rails("db:migrate", "configure", "db:migrate", "load_fixtures")
+    run("hold", "add", "user", 1).expect(0)
+    run("guards", "off").expect(0)
+    rails("db:migrate", "load_fixtures")
+    assert db.value("SELECT count(*) FROM sexton_hold") == 0
+    assert "guards are off" in run("status").stdout

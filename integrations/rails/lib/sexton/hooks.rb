@@ -5,6 +5,9 @@ require "English"
 module Sexton
   # Keeps Sexton in step with ActiveRecord's migrations, schema file, fixtures and truncation.
   module Hooks
+    # By this reason, guards that an earlier, failed migration lifted are told from an operator's.
+    REASON = "Rails migration"
+
     def self.install
       require "active_record/fixtures"
       require "active_record/migration"
@@ -20,7 +23,7 @@ module Sexton
       sexton = Program.for(connection)
       return yield unless sexton
 
-      sexton.run("guards", "off") if lift && sexton.installed?
+      sexton.run("guards", "off", "--reason", REASON) if lift && sexton.installed?
       begin
         yield
       ensure
@@ -30,7 +33,7 @@ module Sexton
 
     # `guards on` also installs a config that has changed.
     def self.guard(sexton, must_fit:)
-      sexton.installed? ? sexton.run("guards", "on") : sexton.run("install")
+      sexton.installed? ? sexton.run("guards", "on", "--if-reason", REASON) : sexton.run("install")
     rescue Error => e
       raise if must_fit
 
@@ -65,7 +68,7 @@ module Sexton
         super.tap do
           sexton = Program.for(ActiveRecord::Base.connection)
           sexton&.run("install")
-          sexton&.run("reset") if database.env_name == "test"
+          sexton&.reset if database.env_name == "test"
         end
       end
     end
@@ -78,13 +81,13 @@ module Sexton
         sexton = Program.for(self) if own.any?
         return super unless sexton
 
-        super(*others).tap { sexton.run("reset") }
+        super(*others).tap { sexton.reset }
       end
 
       # In an open transaction, the program would wait for this connection's locks.
       def insert_fixtures_set(*)
         sexton = Program.for(self) if pool.db_config.env_name == "test" && !transaction_open?
-        sexton.run("reset") if sexton&.installed?
+        sexton.reset if sexton&.installed?
         super
       end
 

@@ -26,6 +26,14 @@ module Sexton
 
     def installed? = @connection.table_exists?("sexton_control")
 
+    # Only a forced reset forgets holds, which are not real in the test environment.
+    def reset
+      return run("reset") unless @connection.pool.db_config.env_name == "test"
+
+      name = url.start_with?("sqlite:") ? File.basename(url) : @settings[:database]
+      run("reset", "--force", name)
+    end
+
     # Raises Sexton::Error with the program's own message if it fails.
     def run(*arguments)
       command = [Sexton.program || "sexton", *arguments, "-c", Sexton.config_file, "--db", url]

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core import mail
 from django.core.management.commands import flush
 from django.db import connections
 
@@ -19,7 +20,8 @@ class Command(flush.Command):
         # Django calls this only if the user has confirmed, and before it creates rows again.
         def empty_tables_and_reset(statements: list[str]) -> None:
             empty_tables(statements)
-            sexton.run("reset")
+            # Django has an outbox only during a test run, whose holds are not real.
+            sexton.reset(force=hasattr(mail, "outbox"))
 
         operations.execute_sql_flush = empty_tables_and_reset
         try:

@@ -8,6 +8,9 @@ from django.db.models.signals import pre_migrate
 
 from sexton_django.program import Sexton
 
+# By this reason, guards that an earlier, failed `migrate` lifted are told from an operator's.
+_REASON = "Django migration"
+
 
 class Command(migrate.Command):
     help = f"{migrate.Command.help} Lifts Sexton's guards meanwhile, and then installs its config."
@@ -22,7 +25,7 @@ class Command(migrate.Command):
         def lift_guards(plan: list[Any], **_: Any) -> None:
             nonlocal is_lifted
             if plan and not is_lifted and sexton.is_installed():
-                sexton.run("guards", "off")
+                sexton.run("guards", "off", "--reason", _REASON)
                 is_lifted = True
 
         pre_migrate.connect(lift_guards)
@@ -50,7 +53,7 @@ class Command(migrate.Command):
 def _guard(sexton: Sexton) -> None:
     """`guards on` also installs a config that has changed."""
     if sexton.is_installed():
-        sexton.run("guards", "on")
+        sexton.run("guards", "on", "--if-reason", _REASON)
     else:
         sexton.run("install")
 

@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 from django.db import DatabaseError, connection
 from django.test import TransactionTestCase
+from sexton_django.program import Sexton
 
 
 class Erasure(TransactionTestCase):
@@ -12,6 +13,8 @@ class Erasure(TransactionTestCase):
             cursor.execute("INSERT INTO sexton_request (entity_type, entity_id) VALUES ('user', 1)")
         with self.assertRaisesRegex(DatabaseError, "is deleted"):
             user.post_set.create()
+        User.objects.create(pk=2, username="bob")
+        Sexton("default").run("hold", "add", "user", "2")
 
     def test_once(self):
         self.erase_a_user()
