@@ -32,8 +32,8 @@ constexpr Duration longest_bound = std::chrono::hours(1);
 // Each table that is swept takes a connection, and a wave of keys in memory.
 constexpr int most_swept_at_once = 4;
 
-// A bound suits only a task where a row that the scan has passed seldom becomes a root later.
-bool suits_a_bound(const Task& task, const std::deque<Policy>& all) {
+// A scan may start where the last run ended only if a row that it has passed seldom expires later.
+bool can_resume_scan(const Task& task, const std::deque<Policy>& all) {
   const auto shares_table = [&](const Policy& other) {
     return graph::overlaps(other.relation(), task.policy->relation());
   };
@@ -177,7 +177,7 @@ void Job::State::choose_plans() {
                    .forecasts = request.dry_run});
   for (Task& task : tasks) {
     planner.decide(task);
-    if (request.bounds == nullptr || !suits_a_bound(task, policies)) continue;
+    if (request.bounds == nullptr || !can_resume_scan(task, policies)) continue;
     const auto bound = request.bounds->find(task.policy->config().name);
     if (bound != request.bounds->end() && now < bound->second.start_over_at) {
       task.from = bound->second.cutoff;
@@ -206,7 +206,7 @@ void Job::State::make_sweep_table() {
 
 void Job::State::move_bounds(const Run& run) {
   for (std::size_t i = 0; i < tasks.size(); ++i) {
-    if (!suits_a_bound(tasks[i], policies)) continue;
+    if (!can_resume_scan(tasks[i], policies)) continue;
     Bound& bound = (*request.bounds)[tasks[i].policy->config().name];
     bound.cutoff = *tasks[i].policy->cutoff();
     if (tasks[i].from) continue;

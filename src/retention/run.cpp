@@ -58,7 +58,8 @@ void Run::go(const std::function<void(const Counts&)>& vacuum) {
 }
 
 bool Run::take_tasks() {
-  // A chain of roots that each restrict the one before goes only from its far end.
+  // Where each root restricts the one before it, the last must go first, so the passes alternate
+  // their direction.
   for (bool backwards = false, any = true; any; backwards = !backwards) {
     any = false;
     for (std::size_t task = 0; task < tasks_.size(); ++task) {

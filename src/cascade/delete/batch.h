@@ -18,7 +18,7 @@ namespace sexton::cascade {
 struct Cause {
   std::string text;
   bool locked = false;    // by another transaction, so a later try may succeed
-  bool may_lift = false;  // once other roots have gone
+  bool may_lift = false;  // the obstacle may go when other roots are deleted
   bool too_large = false;
 };
 

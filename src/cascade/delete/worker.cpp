@@ -19,7 +19,7 @@ Duration statement_limit(Duration batch_time) {
 constexpr Duration time_to_end_a_batch = 2s;
 
 // After this many timeouts, statements are taken to be slow here, and batches count leaves first.
-constexpr int timeouts_borne = 2;
+constexpr int most_timeouts = 2;
 
 Cause too_large(const BatchContext& work) {
   return {.text = fmt::format("its tree has more than {} rows: raise batch.max_tree, or run "
@@ -35,7 +35,7 @@ std::optional<Worker::Sample> Worker::run(BatchTask& batch_task, sql::Rows candi
   batch_task_ = &batch_task;
   todo_.clear();
   todo_.push_back(
-      {std::move(candidates), timeouts_ < timeouts_borne ? BatchMode::quick : BatchMode::measured});
+      {std::move(candidates), timeouts_ < most_timeouts ? BatchMode::quick : BatchMode::measured});
   std::optional<Sample> sample;
   for (bool first = true; !todo_.empty() && work_.run_control.admit(); first = false) {
     Attempt attempt = std::move(todo_.back());

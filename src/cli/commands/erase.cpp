@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cascade/plan/rehearsal.h"
+#include "cli/commands/erase_across_services.h"
 #include "cli/render/counts_view.h"
 #include "cli/render/erasure_view.h"
 #include "cli/render/stream_view.h"
@@ -50,7 +51,7 @@ void check_sources(const Arguments& arguments) {
   }
 }
 
-erasure::EraseCommand read_order(const Arguments& arguments, const graph::Entity& entity) {
+erasure::EraseCommand read_erase_command(const Arguments& arguments, const graph::Entity& entity) {
   erasure::EraseCommand order{.entity = entity.name(),
                               .ids = {arguments.operands.begin() + 1, arguments.operands.end()},
                               .intent = read_intent(arguments),
@@ -110,7 +111,7 @@ void erase(Context& context) {
   Session session(context, Session::Needs::config, dry_run);
   erasure::Run run(session.database, limits, dry_run);
   const erasure::EraseCommand order =
-      read_order(arguments, erasure::entity_named(run.entities(), arguments.operands[0]));
+      read_erase_command(arguments, erasure::entity_named(run.entities(), arguments.operands[0]));
   const std::unique_ptr<erasure::Erasure> erasure = app::plan_erasure(run, order);
   context.report(app::plan_json(run, *erasure));
   const Page plan = plan_of(session, run, *erasure, order.purge);
