@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/ids.h"
 #include "config/targets.h"
@@ -288,6 +289,25 @@ std::vector<TableName> targeted_in(const std::string& snapshot) {
   for (const json& each : stored["settings"].at("targeted"))
     add_schema(stored["settings"], tables.emplace_back(read_table(each)));
   return tables;
+}
+
+std::string with_foreign_keys(const std::string& snapshot, const std::vector<Link>& keys) {
+  if (keys.empty()) return snapshot;
+  std::set<json> all;
+  for (const Link& each : foreign_keys_in(snapshot)) all.insert(write(each));
+  for (const Link& each : keys) all.insert(write(each));
+  json stored = json::parse(snapshot);
+  stored.at("settings")["foreign_keys"] = all;
+  return stored.dump();
+}
+
+std::vector<Link> foreign_keys_in(const std::string& snapshot) {
+  std::vector<Link> keys;
+  if (snapshot.empty()) return keys;
+  const json stored =
+      json::parse(snapshot).value(json::json_pointer("/settings/foreign_keys"), json::array());
+  for (const json& each : stored) keys.push_back(read_link(each, {}));
+  return keys;
 }
 
 std::string snapshot_of(const Config& config) {

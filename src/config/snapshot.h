@@ -31,6 +31,10 @@ Config from_snapshot(const std::string& snapshot);
 // Returns the tables that had a target when the snapshot was stored.
 std::vector<TableName> targeted_in(const std::string& snapshot);
 
+// Adds foreign keys, written as links, to those in a snapshot that has settings.
+std::string with_foreign_keys(const std::string& snapshot, const std::vector<Link>& keys);
+std::vector<Link> foreign_keys_in(const std::string& snapshot);
+
 // Visits the names in the config's entities, tables, links and policies.
 void for_each_table_name(Config& config, const std::function<void(TableName&)>& visit);
 

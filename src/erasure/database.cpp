@@ -5,6 +5,7 @@
 #include "cascade/installation.h"
 #include "config/snapshot.h"
 #include "graph/reach.h"
+#include "graph/recorded_keys.h"
 #include "sql/inspector.h"
 
 namespace sexton::erasure {
@@ -64,16 +65,18 @@ bool Database::adopt_installed_config() {
 }
 
 void Database::set_aside_stale_parts() {
-  if (!has_installed_config_) return;
+  if (!has_installed_config_ || !stale.empty()) return;
   config::Config rest;
   graph::StaleParts parts;
   insist([&] {
     rest = config_;
     parts = graph::remove_stale_parts(rest, catalog, *db, true);
   });
-  if (parts.empty() || std::ranges::any_of(parts, &graph::StalePart::stops_all_erasure)) return;
-  config_ = std::move(rest);
+  if (std::ranges::any_of(parts, &graph::StalePart::stops_all_erasure)) return;
+  if (!parts.empty()) config_ = std::move(rest);
   stale = std::move(parts);
+  std::ranges::copy(graph::dropped_key_parts(control.graph, store.home(), catalog),
+                    std::back_inserter(stale));
 }
 
 void Database::expect_installed() {

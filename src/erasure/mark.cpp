@@ -108,7 +108,9 @@ void Mark::check_time(const Place& place) const {
   const bool is_text =
       type == TypeClass::text &&
       (is_loose || graph::fits(written(undo(config::default_earliest, false)), *column_));
-  if (is_narrow || !(is_number || is_text || has_time_type(*column_) || type == TypeClass::dynamic))
+  const bool holds_times =
+      is_number || is_text || has_time_type(*column_) || type == TypeClass::dynamic;
+  if (is_narrow || !holds_times)
     throw place.error(fmt::format("`now` does not fit {}, which is {}", name, column_->type));
 }
 
@@ -202,8 +204,16 @@ Sql Mark::clear(std::int64_t undo) const {
   return assign(value_before(undo));
 }
 
+// An ORM that saves the row may spell a time in text in its own way.
 Sql Mark::is_ours(std::int64_t undo) const {
-  return undo == set_by_application ? is_set() : equals({}, written(undo));
+  if (undo == set_by_application) return is_set();
+  const sql::Value value = written(undo);
+  const bool is_text = dialect_->traits().loose_types || column_->type_class == TypeClass::text;
+  if (deleted_ || unit_ || !is_text) return equals({}, value);
+  const auto time = parse_iso_time(value.cell().bytes);
+  if (!time) return equals({}, value);
+  return Sql("({} OR {} = {})", equals({}, value), dialect_->text_time(*column_, {}),
+             Sql::number(time->civil.time_since_epoch().count()));
 }
 
 }  // namespace sexton::erasure

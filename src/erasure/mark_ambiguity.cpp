@@ -45,7 +45,7 @@ std::optional<std::string> constant_default(const sql::Column& column) {
       column.default_value->text.substr(0, column.default_value->text.find("::"));
   const std::size_t first = whole.find_first_not_of("('");
   if (first == std::string::npos) return "";
-  const std::string text = whole.substr(first, whole.find_last_not_of(")'") + 1 - first);
+  std::string text = whole.substr(first, whole.find_last_not_of(")'") + 1 - first);
   if (absl::StrContains(text, '(') || absl::EqualsIgnoreCase(text, "null")) return std::nullopt;
   return text;
 }

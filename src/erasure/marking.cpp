@@ -77,8 +77,9 @@ class Marker {
  private:
   void claim_all(cascade::TreeWalk& tree_walk, const SharedValues& shared) {
     for (std::int64_t last = 0;;) {
-      const SpilledRowSet::RowList page = tree_walk.spilled_rows().read(
-          Sql("kind = 0"), last, std::min(sizer_.size(), most_rows_at_once));
+      const SpilledRowSet::RowList page =
+          tree_walk.spilled_rows().read(SpilledRowSet::is_of(SpilledRowSet::Kind::to_delete), last,
+                                        std::min(sizer_.size(), most_rows_at_once));
       if (page.empty()) break;
       last = page.back().number;
       Duration started{};
@@ -329,10 +330,9 @@ Counts count_marks(Run& run, const std::vector<cascade::RootKeys>& root_keys) {
   for (const ClaimPointAtNode& each : model.points_at_nodes) {
     const ClaimPoint& point = *each.point;
     if (!point.mark) continue;
-    const Sql first_visits(
-        "kind = 0 AND node = {} AND NOT EXISTS (SELECT 1 FROM sexton_note o"
-        " WHERE o.name = sexton_note.name AND o.way = -2 AND o.number < sexton_note.number)",
-        Sql::number(each.node));
+    const Sql first_visits("{} AND node = {} AND {}",
+                           SpilledRowSet::is_of(SpilledRowSet::Kind::to_delete),
+                           Sql::number(each.node), SpilledRowSet::is_first_visit());
     for (std::int64_t last = 0;;) {
       const SpilledRowSet::RowList spilled =
           tree_walk.spilled_rows().read(first_visits, last, most_rows_at_once);

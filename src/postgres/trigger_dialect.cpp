@@ -15,9 +15,12 @@ Sql guards_apply() {
   return Sql("current_setting('sexton.at_work', true) IS DISTINCT FROM 'on'");
 }
 
-// The errors that a migration can cause in a check.
+// The errors that a migration can cause in a check. The last two come from a constant, such as a
+// mark's value, that its column's type no longer has.
 Sql schema_has_changed() {
-  return Sql("undefined_column OR undefined_table OR undefined_function");
+  return Sql(
+      "undefined_column OR undefined_table OR undefined_function OR invalid_text_representation OR "
+      "invalid_datetime_format");
 }
 
 // The condition that a check's probe finds a claim. The planner might hash all the claims for an

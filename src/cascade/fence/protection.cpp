@@ -8,6 +8,7 @@
 #include "cascade/fence/lost_holds.h"
 #include "cascade/installation.h"
 #include "graph/names.h"
+#include "graph/recorded_keys.h"
 #include "graph/remote.h"
 #include "store/claims.h"
 
@@ -56,14 +57,28 @@ const graph::StalePart* hiding_part(const graph::StaleParts& stale, const graph:
   return found == stale.end() ? nullptr : &*found;
 }
 
+// Removes the stale parts from the installed config, and returns them with the dropped foreign
+// keys.
+graph::StaleParts take_stale_parts(config::Config& installed, const store::Store& store,
+                                   const store::Control& control, const sql::Catalog& catalog,
+                                   sql::Connection& db) {
+  graph::StaleParts parts = graph::remove_stale_parts(installed, catalog, db, true);
+  std::ranges::copy(graph::dropped_key_parts(control.graph, store.home(), catalog),
+                    std::back_inserter(parts));
+  return parts;
+}
+
 // Whose holds can protect a row that a run changes.
 enum class Holders : std::uint8_t { nobody, this_service, other_services };
 
 // If the installed config no longer fits the schema, any table may be in any entity's tree.
-Holders holders_of(config::Config installed, sql::Catalog& catalog, sql::Connection& db,
-                   const graph::Graph& graph, const graph::Relations& touched) {
+Holders holders_of(const Installed& installation, const store::Store& store, sql::Catalog& catalog,
+                   sql::Connection& db, const graph::Graph& graph,
+                   const graph::Relations& touched) {
+  config::Config installed = installation.config;
   const bool subscribes = !std::ranges::all_of(installed.entities, &config::Entity::is_owned);
-  const graph::StaleParts stale = graph::remove_stale_parts(installed, catalog, db, true);
+  const graph::StaleParts stale =
+      take_stale_parts(installed, store, installation.control, catalog, db);
   try {
     graph::add_remote_tables(installed, catalog);
     const graph::Graph both = merged(graph::build(installed, catalog, db.dialect()), graph);
@@ -146,9 +161,11 @@ Protection::~Protection() = default;
 // been restored. So for those it is read once, and the run goes on without it.
 HoldFeed* Protection::follow_holds(const Run& run, const store::Store& store) {
   if (!run.request.open_hold_feed) return nullptr;
-  const config::Config installed = read_installed(run.db, run.catalog, store).config;
+  const Installed installation = read_installed(run.db, run.catalog, store);
+  const config::Config& installed = installation.config;
   if (!installed.stream) return nullptr;
-  const Holders holders = holders_of(installed, run.catalog, run.db, run.graph, run.touched);
+  const Holders holders =
+      holders_of(installation, store, run.catalog, run.db, run.graph, run.touched);
   if (holders == Holders::nobody) return nullptr;
   try {
     auto feed = run.request.open_hold_feed({run.config, installed, store, run.request.dry_run});
@@ -184,7 +201,7 @@ Fence::Terms Protection::add_installation(const Run& run, const store::Store& st
   };
   config::Config& installed =
       installed_.emplace_back(installed_config(store, control, run.catalog));
-  const graph::StaleParts stale = graph::remove_stale_parts(installed, run.catalog, run.db, true);
+  const graph::StaleParts stale = take_stale_parts(installed, store, control, run.catalog, run.db);
   graph::Graph both;
   std::vector<graph::Entity> entities;
   try {

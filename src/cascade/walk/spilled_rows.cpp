@@ -12,6 +12,9 @@ using sql::Sql;
 const store::Names columns{"kind", "name", "owner",  "family", "node",
                            "via",  "data", "parent", "way"};
 
+// The column `way` holds the step that led to a row, or this for every row to delete.
+constexpr std::int64_t any_way = -2;
+
 }  // namespace
 
 SpilledRowSet::SpilledRowSet()
@@ -24,7 +27,7 @@ SpilledRowSet::SpilledRowSet()
 void SpilledRowSet::add(const RowList& spilled) {
   store::Values values(columns.size());
   for (const Row& found_row : spilled) {
-    const std::int64_t way = found_row.kind <= Kind::shared ? -2 : found_row.via;
+    const std::int64_t way = found_row.kind <= Kind::shared ? any_way : found_row.via;
     values << std::int64_t(found_row.kind) << store::bytes(found_row.name) << found_row.owner
            << found_row.family << found_row.node << found_row.via << store::bytes(found_row.values)
            << store::bytes(found_row.parent) << way;
@@ -54,8 +57,9 @@ std::vector<bool> SpilledRowSet::are_to_delete(const std::vector<std::string>& n
   store::in_parts(names, store::list_size, [&](auto part) {
     std::vector<Sql> list;
     for (const std::string& name : part) list.emplace_back(sql::Value::blob(name));
-    const sql::Rows rows = tx_.query(
-        Sql("SELECT name FROM sexton_note WHERE name IN ({}) AND way = -2", sql::join(list)));
+    const sql::Rows rows =
+        tx_.query(Sql("SELECT name FROM sexton_note WHERE name IN ({}) AND way = {}",
+                      sql::join(list), Sql::number(any_way)));
     for (std::size_t row = 0; row < rows.size(); ++row) to_delete.emplace(rows.at(row, 0).bytes);
   });
   std::vector<bool> answers;
@@ -65,7 +69,19 @@ std::vector<bool> SpilledRowSet::are_to_delete(const std::vector<std::string>& n
 
 Sql SpilledRowSet::survives() {
   return Sql(
-      "NOT EXISTS (SELECT 1 FROM sexton_note o WHERE o.name = sexton_note.name AND o.way = -2)");
+      "NOT EXISTS (SELECT 1 FROM sexton_note o WHERE o.name = sexton_note.name AND o.way = {})",
+      Sql::number(any_way));
+}
+
+Sql SpilledRowSet::is_of(Kind kind) {
+  return Sql("kind = {}", Sql::number(int(kind)));
+}
+
+Sql SpilledRowSet::is_first_visit() {
+  return Sql(
+      "NOT EXISTS (SELECT 1 FROM sexton_note o"
+      " WHERE o.name = sexton_note.name AND o.way = {} AND o.number < sexton_note.number)",
+      Sql::number(any_way));
 }
 
 }  // namespace sexton::cascade

@@ -57,6 +57,12 @@ class SpilledRowSet {
   // Returns the condition that a row is not to be deleted.
   static sql::Sql survives();
 
+  // Returns the condition that a row is of this kind.
+  static sql::Sql is_of(Kind kind);
+
+  // Returns the condition that the same row was not found earlier as one to delete.
+  static sql::Sql is_first_visit();
+
  private:
   std::unique_ptr<sql::Connection> db_;
   sql::Transaction tx_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "erasure/erasure_plan.h"
+#include "erasure/install/changed_marks.h"
 #include "erasure/install/desired_schema.h"
 #include "erasure/install/recorded_config.h"
 
@@ -58,6 +59,25 @@ void stop_unguarded(const Model& model, const Drift& drift, DriftReport& report)
   }
 }
 
+// A guard passes over such a mark, so no soft delete is captured or seen to be undone.
+void stop_unfit_marks(Database& database, const Model& model, DriftReport& report) {
+  for (const ClaimPoint& marked : model.points) {
+    const auto error =
+        marked.mark ? find_unfit_value(database, marked, *marked.mark) : std::nullopt;
+    if (!error) continue;
+    const std::string line = fmt::format("the mark of {} does not fit its column: {}",
+                                         marked.end().table().label, *error);
+    report.kind = Kind::stale;
+    report.lines.push_back(line);
+    for (const ClaimPoint& point : model.points) {
+      if (point.entity != nullptr &&
+          graph::is_among(graph::deleted_with(*model.plan.graph, {point.end().relation}),
+                          marked.end().relation))
+        report.stopped.try_emplace(point.entity->name(), fmt::format("{}: {}", line, config_fix));
+    }
+  }
+}
+
 }  // namespace
 
 Error DriftReport::error() const {
@@ -100,6 +120,7 @@ DriftReport find_stale_drift(const Database& database, const Model& model) {
 
 DriftReport find_drift(Database& database, const Model& model) {
   DriftReport report = find_stale_drift(database, model);
+  if (database.has_installed_config()) stop_unfit_marks(database, model, report);
   const std::vector<std::string> archives = missed_archives(database);
   std::optional<DesiredSchema> desired_schema;
   try {

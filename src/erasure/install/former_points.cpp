@@ -75,15 +75,23 @@ bool may_have_same_key(const ClaimPoint& point, const InstalledObjects& installe
   });
 }
 
-// The points that are new in this install, and have the same role.
-std::vector<const ClaimPoint*> possible_successors(const Model& model,
-                                                   const InstalledObjects& installed,
-                                                   std::int64_t id, const PointDescription& was) {
+// The role may differ in the name of the mark's column, if that has been renamed too.
+bool has_same_role(const ClaimPoint& point, const InstalledObjects& installed, std::int64_t id,
+                   const PointDescription& was) {
+  std::string role = PointDescription(describe_point(point)).role;
+  if (role == was.role) return true;
+  const store::Names mark = recorded(installed, "mark", id);
+  if (!point.mark || mark.size() != 2 || !may_have_same_mark(point, installed, id)) return false;
+  const std::size_t name = role.size() - point.mark->description().size();
+  return role.replace(name, point.mark->column().name.size(), mark[1]) == was.role;
+}
+
+// The points that are new in this install, and may have the same key.
+std::vector<const ClaimPoint*> new_points(const Model& model, const InstalledObjects& installed,
+                                          std::int64_t id, const PointDescription& was) {
   std::vector<const ClaimPoint*> found;
   for (const ClaimPoint& point : model.points) {
-    if (!installed.contains(object_of(point.id)) &&
-        PointDescription(describe_point(point)).role == was.role &&
-        may_have_same_key(point, installed, id, was))
+    if (!installed.contains(object_of(point.id)) && may_have_same_key(point, installed, id, was))
       found.push_back(&point);
   }
   return found;
@@ -131,14 +139,30 @@ MarkedRows find_marks(Database& database, const Model& model, std::int64_t id,
   }
 }
 
+// Whether a table with another mark may be the one that had the point `id`.
+bool may_have_moved(Database& database, const Model& model, const InstalledObjects& installed,
+                    std::int64_t id, const PointDescription& was) {
+  std::vector<const ClaimPoint*> others = new_points(model, installed, id, was);
+  std::erase_if(others, [&](const ClaimPoint* point) {
+    return !point->mark || has_same_role(*point, installed, id, was) ||
+           kinds_of(point->end()) != recorded(installed, "kinds", id);
+  });
+  return most_alike(others, installed, id, was) != nullptr ||
+         std::ranges::any_of(others, [&](const ClaimPoint* point) {
+           return find_marks(database, model, id, *point).marked > 0;
+         });
+}
+
 // The config says where an entity is now. A table with a mark is known by the marks in it, and any
 // other by its columns: if no new table has them, it was dropped. Returns false if that does not
 // settle what became of the point.
 bool identify(RenamedPoint& former, Database& database, const Model& model,
               const InstalledObjects& installed, const PointDescription& was) {
   if (was.is_in(database.catalog)) return was.role.empty();
-  const std::vector<const ClaimPoint*> candidates =
-      possible_successors(model, installed, former.id, was);
+  std::vector<const ClaimPoint*> candidates = new_points(model, installed, former.id, was);
+  std::erase_if(candidates, [&](const ClaimPoint* point) {
+    return !has_same_role(*point, installed, former.id, was);
+  });
   if (was.role.starts_with(" as entity ")) {
     if (!candidates.empty()) former.successor = candidates.front();
     return !candidates.empty();
@@ -154,7 +178,7 @@ bool identify(RenamedPoint& former, Database& database, const Model& model,
   }
   if (former.successor == nullptr)
     former.successor = most_alike(unproven, installed, former.id, was);
-  return true;
+  return former.successor != nullptr || !may_have_moved(database, model, installed, former.id, was);
 }
 
 }  // namespace
@@ -171,6 +195,8 @@ InstalledObjects describe_columns(const sql::Catalog& catalog, const Model& mode
     if (point.mark) {
       objects[fmt::format("mark of {}", point.id)] =
           store::lines_of({point.end().table().label, point.mark->column().name});
+      objects[fmt::format("mark type of {}", point.id)] =
+          store::lines_of({point.mark->column().type});
     }
   }
   return objects;
@@ -187,6 +213,19 @@ std::set<std::string> rekeyed_entities(const Model& model, const InstalledObject
   return names;
 }
 
+bool may_have_same_mark(const ClaimPoint& point, const InstalledObjects& installed,
+                        std::int64_t id) {
+  if (!point.mark) return false;
+  const store::Names mark = recorded(installed, "mark", id);
+  if (mark.size() != 2) return true;
+  const sql::Column& column = point.mark->column();
+  if (column.name == mark[1]) return true;
+  const store::Names type = recorded(installed, "mark type", id);
+  return point.end().table().column(mark[1]) == nullptr &&
+         std::ranges::count(recorded(installed, "columns", id), column.name) == 0 &&
+         (type.empty() || type.front() == column.type);
+}
+
 std::vector<std::int64_t> take_dropped_marks(const Database& database, const Model& model,
                                              InstalledObjects& installed) {
   std::vector<std::int64_t> points;
@@ -198,10 +237,7 @@ std::vector<std::int64_t> take_dropped_marks(const Database& database, const Mod
     const auto table = std::ranges::find(database.catalog.tables, mark[0], &sql::Table::label);
     if (table == database.catalog.tables.end() || table->column(mark[1]) != nullptr) continue;
     const ClaimPoint* point = model.point(id);
-    const bool is_renamed =
-        point != nullptr && point->mark &&
-        std::ranges::count(recorded(installed, "columns", id), point->mark->column().name) == 0;
-    if (is_renamed) continue;
+    if (point != nullptr && point->mark) continue;
     description.resize(std::min(description.size(), description.find(" with mark ")));
     points.push_back(id);
   }

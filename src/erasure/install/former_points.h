@@ -27,8 +27,13 @@ std::map<std::string, std::string> describe_columns(const sql::Catalog& catalog,
 std::set<std::string> rekeyed_entities(const Model& model,
                                        const std::map<std::string, std::string>& installed);
 
-// Takes out of the `installed` points each mark whose column a migration has dropped, and returns
-// the IDs of those points.
+// Whether the column of the point's mark can be the one that was installed at the point `id`,
+// perhaps under a new name.
+bool may_have_same_mark(const ClaimPoint& point,
+                        const std::map<std::string, std::string>& installed, std::int64_t id);
+
+// Takes out of the `installed` points each mark whose column a migration has dropped with no other
+// in its place, and returns the IDs of those points.
 std::vector<std::int64_t> take_dropped_marks(const Database& database, const Model& model,
                                              std::map<std::string, std::string>& installed);
 

@@ -14,6 +14,7 @@
 #include "erasure/missing_rows.h"
 #include "erasure/service_name.h"
 #include "graph/names.h"
+#include "graph/recorded_keys.h"
 #include "store/claim_renaming.h"
 #include "store/deletion_queries.h"
 #include "store/guard_state.h"
@@ -101,6 +102,9 @@ Installer::Installer(Database& database, InstallOptions options)
     std::ranges::copy(database.store.trigger_dialect().cautions(tx),
                       std::back_inserter(desired_schema_.warnings));
   });
+  if (gives_up_dropped_keys()) dropped_keys_ = unreplaced_keys(database);
+  for (const graph::Link& key : dropped_keys_)
+    desired_schema_.warnings.push_back(graph::describe_dropped_key(key));
   if (database.is_installed() && !has_broken_views()) check_unfinished_deletions();
 }
 
@@ -196,9 +200,15 @@ void Installer::check_unfinished_deletions() {
     const std::int64_t point_id = std::stoll(object.substr(object.find(' ')));
     const ClaimPoint* point = resolved_config_.model.point(point_id);
     if (point != nullptr && keeps_claims(*point, was)) continue;
-    sql::Transaction tx(*database_.db, {.read_only = true});
-    if (!store::has_unfinished_claims(tx, database_.store, point_id)) continue;
-    if (auto change = point != nullptr ? find_changed_mark(database_, *point, was) : std::nullopt) {
+    bool is_needed = false;
+    database_.read([&](sql::Transaction& tx) {
+      is_needed = store::has_unfinished_claims(tx, database_.store, point_id);
+    });
+    if (!is_needed) continue;
+    if (auto change = point != nullptr
+                          ? find_changed_mark(database_, *point, was,
+                                              may_have_same_mark(*point, drift_.objects, point_id))
+                          : std::nullopt) {
       changed_marks_.push_back(*std::move(change));
       continue;
     }
@@ -228,7 +238,7 @@ void Installer::check_holds() {
                 fmt::format("{} would protect nothing under this config", hold.describe()),
                 "release it, install, and add it again");
   }
-  check_held_links(database_, resolved_config_, holds);
+  check_held_links(database_, resolved_config_, holds, dropped_keys_);
   if (!holds.empty()) check_held_rows(database_, resolved_config_, rekeyed_entities_);
 }
 
@@ -322,12 +332,23 @@ Installer::Step Installer::new_objects() const {
       may_publish_);
 }
 
+// Only `install` itself does so, and not during a migration that has the guards off.
+bool Installer::gives_up_dropped_keys() const {
+  return !is_mend_ && !turns_guards_on_ && !store::guards_are_off(database_.control);
+}
+
+std::string Installer::snapshot() const {
+  if (is_mend_) return with_followed_keys(database_.control.graph, database_, resolved_config_);
+  std::string recorded = recorded_config(database_, resolved_config_);
+  if (gives_up_dropped_keys()) return recorded;
+  return graph::record_keys(recorded, database_.store.home(), unreplaced_keys(database_));
+}
+
 Installer::Step Installer::last_step(bool whole) const {
   store::Objects objects = describe_columns(database_.catalog, resolved_config_.model);
   objects.insert(desired_schema_.objects.begin(), desired_schema_.objects.end());
   Step step =
-      store::finish_install(database_.store, objects, desired_schema_.generation,
-                            is_mend_ ? database_.control.graph : recorded_config(database_));
+      store::finish_install(database_.store, objects, desired_schema_.generation, snapshot());
   for (const std::int64_t point : dropped_marks_)
     step.insert(step.begin(), store::forget_marks(database_.store, point));
   if (whole || needs_late_search()) step.push_back(store::ask_for_late_search(database_.store));
@@ -440,7 +461,8 @@ void Installer::finish(const std::string& operator_id,
     if (control.generation != desired_schema_.generation) {
       for (const RenamedPoint& each : renamed_points_)
         store::rename_claims(tx, database_.store, each.id, each.successor->id);
-      for (const ChangedMark& each : changed_marks_) convert_marks(tx, database_.store, each);
+      for (const ChangedMark& each : changed_marks_)
+        convert_marks(tx, database_.store, resolved_config_.model, each);
     }
     for (const Sql& statement : last_step(false)) tx.execute(statement);
     if (turns_guards_on_ || !is_off) note_missing_rows(tx, database_.store, unguarded);

@@ -49,6 +49,8 @@ class Installer {
   void check_reuse() const;
   void check_unfinished_deletions();
   void check_holds();
+  bool gives_up_dropped_keys() const;
+  std::string snapshot() const;
   std::string script_of(const std::vector<Step>& all) const;
   std::vector<Step> steps(bool whole) const;
   Step new_objects() const;  // of an upgrade
@@ -65,6 +67,7 @@ class Installer {
   bool turns_guards_on_;
   bool is_mend_;
   sql::Definer definer_;
+  std::vector<graph::Link> dropped_keys_;  // the foreign keys that this install gives up
   std::vector<ChangedMark> changed_marks_;
   std::set<std::string> rekeyed_entities_;
   std::vector<RenamedPoint> renamed_points_;

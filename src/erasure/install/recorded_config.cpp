@@ -8,6 +8,7 @@
 #include "cascade/fence/lost_holds.h"
 #include "cascade/installation.h"
 #include "config/snapshot.h"
+#include "graph/recorded_keys.h"
 #include "graph/remote.h"
 
 namespace sexton::erasure {
@@ -27,13 +28,32 @@ std::vector<std::string> governed_schemas(const Database& database,
 }  // namespace
 
 // Where a database is the only schema, a copy of it may have another name.
-std::string recorded_config(const Database& database) {
+std::string recorded_config(const Database& database, const ResolvedConfig& resolved_config) {
   const bool has_schemas =
       !database.store.state_dialect().record_governed(database.store.home(), {}).empty();
-  return config::snapshot_with_settings(database.config, [&](const config::TableName& name) {
+  const auto schema_of = [&](const config::TableName& name) {
     const sql::Table* table = has_schemas ? graph::look_for_table(database.catalog, name) : nullptr;
     return table != nullptr ? std::optional(table->schema) : std::nullopt;
-  });
+  };
+  return with_followed_keys(config::snapshot_with_settings(database.config, schema_of), database,
+                            resolved_config);
+}
+
+std::string with_followed_keys(const std::string& snapshot, const Database& database,
+                               const ResolvedConfig& resolved_config) {
+  graph::Relations roots;
+  for (const graph::Entity& entity : resolved_config.entities) roots.push_back(entity.key.relation);
+  const graph::Relations trees = graph::deleted_with(resolved_config.graph, roots);
+  return graph::record_keys(
+      snapshot, database.store.home(),
+      graph::without_declared(graph::keys_into(trees, database.catalog), database.config,
+                              database.catalog, database.db->dialect()));
+}
+
+std::vector<graph::Link> unreplaced_keys(const Database& database) {
+  return graph::without_declared(
+      graph::dropped_keys(database.control.graph, database.store.home(), database.catalog),
+      database.config, database.catalog, database.db->dialect());
 }
 
 std::vector<sql::Sql> record_schemas(const Database& database,
@@ -43,7 +63,7 @@ std::vector<sql::Sql> record_schemas(const Database& database,
 }
 
 bool is_record_stale(const Database& database, const ResolvedConfig& resolved_config) {
-  if (recorded_config(database) != database.control.graph) return true;
+  if (recorded_config(database, resolved_config) != database.control.graph) return true;
   if (record_schemas(database, resolved_config).empty()) return false;
   const auto recorded = database.catalog.governed.find(database.store.home());
   return recorded == database.catalog.governed.end() ||
@@ -52,11 +72,12 @@ bool is_record_stale(const Database& database, const ResolvedConfig& resolved_co
 
 // A link whose table or column has gone protects nothing any more, so it need not stay.
 void check_held_links(Database& database, const ResolvedConfig& resolved_config,
-                      const store::Holds& holds) {
+                      const store::Holds& holds, const std::vector<graph::Link>& dropped_keys) {
   if (holds.empty() || database.control.graph.empty()) return;
   const config::Config was =
       cascade::installed_config(database.store, database.control, database.catalog);
   graph::Graph before = resolved_config.graph;
+  std::ranges::copy(dropped_keys, std::back_inserter(before.links));
   for (const config::Link& link : was.links) {
     config::Config one = was;
     one.links = {link};
@@ -81,6 +102,13 @@ void check_held_links(Database& database, const ResolvedConfig& resolved_config,
       if (link.action != graph::Action::remove || !graph::is_among(tree, link.to.relation) ||
           std::ranges::any_of(resolved_config.graph.links, still_leads)) {
         continue;
+      }
+      const auto is_same = [&](const graph::Link& key) { return graph::same_link(link, key); };
+      if (std::ranges::any_of(dropped_keys, is_same)) {
+        throw Error(ErrorKind::refused,
+                    fmt::format("{} would protect less: {}", hold->describe(),
+                                graph::describe_dropped_key(link)),
+                    "add that link; or release the hold, install, and add it again");
       }
       throw Error(ErrorKind::refused,
                   fmt::format("{} protects rows by the link from {}, which this config drops or "

@@ -10,7 +10,14 @@
 namespace sexton::erasure {
 
 // Returns the value for the column `graph` of sexton_control.
-std::string recorded_config(const Database& database);
+std::string recorded_config(const Database& database, const ResolvedConfig& resolved_config);
+
+// Adds to such a value the foreign keys that erasure follows and that no link repeats.
+std::string with_followed_keys(const std::string& snapshot, const Database& database,
+                               const ResolvedConfig& resolved_config);
+
+// Returns the foreign keys of the last install that have gone, and that no link replaces.
+std::vector<graph::Link> unreplaced_keys(const Database& database);
 
 // The statements that record which schemas the installation governs.
 std::vector<sql::Sql> record_schemas(const Database& database,
@@ -19,10 +26,10 @@ std::vector<sql::Sql> record_schemas(const Database& database,
 // Whether the recorded config or schemas differ from what the config now says.
 bool is_record_stale(const Database& database, const ResolvedConfig& resolved_config);
 
-// Throws a refusal if the config lacks a link of the last install through which a hold protects
-// rows.
+// Throws a refusal if the config lacks a link of the last install, or one of the `dropped_keys`,
+// through which a hold protects rows.
 void check_held_links(Database& database, const ResolvedConfig& resolved_config,
-                      const store::Holds& holds);
+                      const store::Holds& holds, const std::vector<graph::Link>& dropped_keys);
 
 // Throws a refusal if a held row is missing and may have got a new key while no guard saw that.
 // Once the guards are mended, nothing would tell that the hold has lost its row. The keys of the
