@@ -71,7 +71,7 @@ def test_a_killed_restore_is_finished(db, sexton, faulty, settings):
     erase = lambda: sexton.run("erase", "user", 1, "--yes").expect(0)  # noqa: E731
     for run in stopped(forum, faulty, ("restore", "user", 1), erase):
         run.kill()
-        db.execute("UPDATE sexton_batch SET purge_at = deleted_at")
+        db.execute("UPDATE sexton_batch SET purge_at = changed_at")
         sexton.run("purge", "--yes").expect(0)
         assert_restored(forum)
 
