@@ -18,8 +18,9 @@ void visit_events(Tail& tail, const store::Names& wanted,
                   const std::function<void(const protocol::Event&)>& take) {
   tail.visit([&](const transport::Record& record) {
     try {
-      const std::optional<protocol::Event> event = protocol::decode(record.payload, wanted);
-      if (event && (record.sender.empty() || record.sender == event->service)) take(*event);
+      for (const protocol::Event& event : protocol::unpack(record.payload, wanted)) {
+        if (record.sender.empty() || record.sender == event.service) take(event);
+      }
     } catch (const protocol::Malformed&) {
       return;
     }
