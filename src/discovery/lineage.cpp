@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "discovery/tail.h"
+#include "protocol/event_batch.h"
 #include "store/subscribers.h"
 
 namespace sexton::discovery {

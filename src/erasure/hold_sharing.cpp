@@ -39,13 +39,23 @@ bool queue_unsent_holds(sql::Transaction& tx, const Database& database, store::O
                         Instant now) {
   const store::SharedHolds holds =
       store::read_shared_holds(tx, database.store, store::SharedHoldSet::unsent);
-  std::set<std::string> hold_ids;
+  std::set<std::string> unique_ids;
+  for (const store::SharedHold& hold : holds) unique_ids.insert(hold.hold_id);
+  const store::Names hold_ids(unique_ids.begin(), unique_ids.end());
+  // A confirmation says whom this service still waits for, since it may overtake the report.
+  auto reach = store::read_hold_reach(tx, database.store, hold_ids, read_audience(tx, database));
   for (const store::SharedHold& hold : holds) {
-    if (hold.origin.empty() || !hold.is_released) outbox.add_hold_event(event_about(hold));
-    hold_ids.insert(hold.hold_id);
+    if (!hold.origin.empty() && hold.is_released) continue;
+    HoldEvent event = event_about(hold);
+    if (event.kind == HoldEvent::Kind::confirmed) {
+      const std::set<std::string>& waiting_for = reach[hold.hold_id].waiting_for;
+      event.waiting_for = {waiting_for.begin(), waiting_for.end()};
+      event.number = now.time_since_epoch() / std::chrono::microseconds(1) - 1;
+    }
+    outbox.add_hold_event(std::move(event));
   }
   store::set_sent(tx, database.store, holds);
-  report_passed_on(tx, database, outbox, {hold_ids.begin(), hold_ids.end()}, now);
+  report_passed_on(tx, database, outbox, hold_ids, now);
   return holds.size() == store::list_size;
 }
 

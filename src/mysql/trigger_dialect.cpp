@@ -54,7 +54,7 @@ Sql action_of(const Trigger& trigger, const Check& check) {
         "      SIGNAL SQLSTATE '23S01' SET MYSQL_ERRNO = 30001, MESSAGE_TEXT = sexton_who;",
         check.probe.empty() ? Sql("''") : Sql("sexton_who"), Value::text(check.complaint));
   }
-  const Sql statements("{};", join(check.statements, ";\n      "));
+  Sql statements("{};", join(check.statements, ";\n      "));
   if (trigger.table != "sexton_request") return statements;
   return Sql("BEGIN\n      DECLARE EXIT HANDLER FOR 1442 BEGIN END;\n      {}\n    END;",
              statements);

@@ -116,9 +116,10 @@ void read_lists(const Members& each, std::vector<Event>& events) {
     const json* list = list_in(each, text.name, events.size());
     for (std::size_t i = 0; list != nullptr && i < events.size(); ++i) {
       const json& value = (*list)[i];
-      text.of(events[i]) = text.longest == 0 || (text.is_optional && value == "")
-                               ? Members::text_in(value)
-                               : Members::checked(value, text.name, text.longest);
+      text.of(events[i]) =
+          text.longest == 0 || (text.is_optional && Members::text_in(value).empty())
+              ? Members::text_in(value)
+              : Members::checked(value, text.name, text.longest);
     }
   }
   const json* times = list_in(each, "occurredAt", events.size());

@@ -50,8 +50,8 @@ std::string encode(const HoldEvent& event) {
   put_text("reason", event.reason);
   if (event.is_local) all["local"] = true;
   if (event.kind == HoldKind::held) all["placedAt"] = spell(event.placed_at);
-  if (event.kind == HoldKind::passed_on) {
-    all["confirmedBy"] = event.confirmed_by;
+  if (event.kind == HoldKind::passed_on) all["confirmedBy"] = event.confirmed_by;
+  if (event.kind == HoldKind::passed_on || !event.waiting_for.empty()) {
     all["waitingFor"] = event.waiting_for;
     all["sequence"] = event.number;
   }
@@ -76,10 +76,11 @@ std::optional<HoldEvent> decode_hold_event(std::string_view payload) {
                   .service = members.object("metadata").required_name("sourceService")};
   if (event.kind != HoldKind::requested)
     event.hold_id = members.required_name(id_member(event.kind));
+  event.waiting_for = members.names("waitingFor", longest_name);
+  if (event.kind == HoldKind::passed_on || !event.waiting_for.empty())
+    event.number = members.number("sequence");
   if (event.kind == HoldKind::passed_on) {
     event.confirmed_by = members.names("confirmedBy", longest_name);
-    event.waiting_for = members.names("waitingFor", longest_name);
-    event.number = members.number("sequence");
     return event;
   }
   event.entity_type = members.required_name("entityType");

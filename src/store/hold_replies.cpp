@@ -94,7 +94,8 @@ Names save_hold_replies(sql::Transaction& tx, const Store& store,
   Values values(hold_reply_columns.size());
   for (const auto& [id, reply] : kept) {
     values << id << reply->hold_id << reply->service << reply->entity_type << reply->number
-           << lines_of(reply->confirmed_by) << lines_of(reply->waiting_for);
+           << lines_of(reply->confirmed_by)
+           << (reply->kind == HoldEvent::Kind::confirmed ? "" : lines_of(reply->waiting_for));
   }
   store.insert(
       tx, "hold_reply", hold_reply_columns, values,

@@ -90,6 +90,12 @@ void HoldReceiver::sort(const HoldEvent& event, store::DeadLetter& message) {
   }
   const bool is_own = event.service == database_.config.service;
   if (event.kind == Kind::passed_on && !is_own) replies_.push_back(event);
+  if (event.kind == Kind::confirmed && !is_own && !event.waiting_for.empty()) {
+    HoldEvent& report = replies_.emplace_back(event);
+    report.kind = Kind::passed_on;
+    report.entity_type.clear();
+    report.entity_id.clear();
+  }
   const auto entity = std::ranges::find(entities_, event.entity_type, &graph::Entity::name);
   if (entity == entities_.end()) return;
   if (event.kind == Kind::held || event.kind == Kind::released) {

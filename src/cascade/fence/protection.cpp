@@ -178,6 +178,16 @@ HoldFeed* Protection::follow_holds(const Run& run, const store::Store& store) {
   return nullptr;
 }
 
+HoldChecker::Options Protection::checker_options(const Run& run, const config::Config& installed) {
+  const bool cleans_up = run.request.purpose == Purpose::clean_up;
+  HoldChecker::Options options{.max_rows = run.config.batch.max_tree, .keeps_pending = cleans_up};
+  if (cleans_up) {
+    options.marked = marked_in(installed, run.catalog);
+    options.roots = run.request.roots;
+  }
+  return options;
+}
+
 // Holds follow the links of the last install as well as the run's own, so they protect the same
 // rows whichever config the run has.
 Fence::Terms Protection::add_installation(const Run& run, const store::Store& store) {
@@ -243,13 +253,8 @@ Fence::Terms Protection::add_installation(const Run& run, const store::Store& st
       note_unguarded_keys(tx, store, control, entities);
     });
   }
-  HoldChecker::Options options{.max_rows = run.config.batch.max_tree, .keeps_pending = cleans_up};
-  if (cleans_up) {
-    options.marked = marked_in(installed, run.catalog);
-    options.roots = run.request.roots;
-  }
-  const HoldChecker& hold_checker =
-      hold_checkers_.emplace_back(store, std::move(both), std::move(entities), std::move(options));
+  const HoldChecker& hold_checker = hold_checkers_.emplace_back(
+      store, std::move(both), std::move(entities), checker_options(run, installed));
   std::ranges::copy(hold_checker.keep_rules(), std::back_inserter(keep_rules_));
   return terms;
 }

@@ -60,6 +60,7 @@ class Protection {
   struct Run;
 
   HoldFeed* follow_holds(const Run& run, const store::Store& store);
+  static HoldChecker::Options checker_options(const Run& run, const config::Config& installed);
   Fence::Terms add_installation(const Run& run, const store::Store& store);
   void keep_hidden_rows(const graph::StaleParts& stale, const graph::Graph& graph);
   void wait_for_sweeps(const Run& run);

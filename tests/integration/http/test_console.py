@@ -72,8 +72,8 @@ def test_erase_and_restore_by_keyboard_with_hostile_text(page, users, fleet):
 
     press(page, "link", "Erase")
     expect(page.get_by_role("heading", name="Erase", exact=True)).to_be_focused()
-    page.keyboard.press("Tab")
-    page.keyboard.press("Tab")
+    for _ in ("entity", "tenant", "IDs"):
+        page.keyboard.press("Tab")
     page.keyboard.type(HOSTILE)
     press(page, "button", "Preview")
     expect(main.get_by_role("row", name="users 1")).to_be_visible()
@@ -130,7 +130,7 @@ def test_every_page_of_the_demo(page, sexton):
         main.get_by_role("button", name=verb).click()
         page.get_by_role("dialog").get_by_role("button", name=verb).click()
 
-    expect(main.get_by_role("img", name=re.compile("Since 1d ago: peak"))).to_have_count(10)
+    expect(main.get_by_role("img", name=re.compile("Since 1d ago: peak"))).to_have_count(12)
     visit("Retention", r"older than 30d.*complete")
     visit("Graph", "billing")
     main.get_by_role("img", name="posts").focus()

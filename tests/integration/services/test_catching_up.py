@@ -141,10 +141,11 @@ def test_a_hold_takes_its_tenant_label_to_a_subscriber_that_needs_it(fleet):
     fleet.settle()
     users.run("hold", "add", "user", 1, "--tenant", "A", "--reason", "case 7")
     fleet.settle()
-    assert notes.run("status", "user", 1, "--tenant", "A").json["hold"]["reason"] == "case 7"
+    assert "case 7" in notes.run("hold", "list").stdout
+    assert not notes.alerts()
     users.run("hold", "release", "user", 1)
     fleet.settle()
-    assert not notes.run("status", "user", 1, "--tenant", "A").json["hold"]
+    assert "case 7" not in notes.run("hold", "list").stdout
 
 
 def test_a_request_in_a_backup_is_the_deletion_that_was_restored_since(fleet):

@@ -95,13 +95,13 @@ def test_bad_events_become_dead_letters_and_block_nothing(fleet):
 def test_an_event_that_fails_five_times_is_set_aside(fleet):
     orders = fleet.orders(entities=AT_ONCE)
     fleet.settle()
-    orders.db.execute("ALTER TABLE sexton_tombstone ADD CONSTRAINT odd CHECK (entity_id <> '1')")
+    orders.db.execute("ALTER TABLE sexton_deletion ADD CONSTRAINT odd CHECK (entity_id <> '1')")
     fleet.send(event("EntityDeleted", "1"), event("EntityDeleted", "2"))
     fleet.settle()
     assert orders.ids("orders") == [10, 11, 12]
     [letter] = dead_letters(orders)
     assert "failed 5 times" in letter["cause"]
-    orders.db.execute("ALTER TABLE sexton_tombstone DROP CONSTRAINT odd")
+    orders.db.execute("ALTER TABLE sexton_deletion DROP CONSTRAINT odd")
     orders.run("dead-letters", "replay", "--all")
     fleet.settle()
     assert orders.ids("orders") == []
@@ -124,7 +124,9 @@ def test_the_cap_pauses_before_anything_is_deleted(fleet):
 def test_a_late_answer_cannot_undo_a_newer_one(fleet):
     users = fleet.users("grace: 0s, require: [credit]")
     users.run("erase", "user", 1)
-    [deletion] = [each["eventId"] for each in fleet.events() if "entityId" in each]
+    [deletion] = {
+        each["eventId"] for each in fleet.events() if each["eventType"] == "EntityDeleted"
+    }
 
     def answer(kind, sequence, **more):
         fleet.send(event(kind, "1", "credit", deleteEventId=deletion, sequence=sequence, **more))
