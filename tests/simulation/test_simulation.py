@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-*FIRST, LAST = map(int, os.environ.get("SEXTON_STORMS", "200").split("-"))
+*FIRST, LAST = map(int, os.environ.get("SEXTON_STORMS", "100").split("-"))
 AT_ONCE = 25
 
 

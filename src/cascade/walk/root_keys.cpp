@@ -58,21 +58,21 @@ std::pair<sql::Rows, std::vector<std::uint32_t>> absent_rows(const Plan& plan,
   return {std::move(rows), std::move(owners)};
 }
 
-Outcome delete_trees(const Batch& given, const std::vector<RootKeys>& root_keys,
+Outcome delete_trees(const Batch& batch, const std::vector<RootKeys>& root_keys,
                      std::size_t owners) {
   const Tenants tenants = tenants_of(root_keys);
-  Batch batch = given;
-  batch.checks_tenants = !tenants.empty();
-  BatchRows batch_rows(batch.plan, batch.max_rows);
+  Batch checking = batch;
+  checking.checks_tenants = !tenants.empty();
+  BatchRows batch_rows(checking.plan, checking.max_rows);
   // An anchor's row id is its owner's number.
   while (batch_rows.size() < owners) batch_rows.add_anchor();
-  for (const RootKeys& each : root_keys) add_root_keys(batch, batch_rows, each);
-  walk_batch(batch, batch_rows);
-  stop_at_other_tenants(batch, batch_rows, tenants);
+  for (const RootKeys& each : root_keys) add_root_keys(checking, batch_rows, each);
+  walk_batch(checking, batch_rows);
+  stop_at_other_tenants(checking, batch_rows, tenants);
   const Resolution resolution = resolve(batch_rows.row_graph);
 
   Outcome outcome;
-  apply(batch, batch_rows, resolution, outcome);
+  apply(checking, batch_rows, resolution, outcome);
   for (RowId owner = 0; owner < owners; ++owner) {
     if (resolution.blocked[owner] == no_cause) {
       ++outcome.roots;
