@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "app/agent/background_task.h"
+#include "config/targets.h"
 
 namespace sexton::agent {
 

@@ -138,7 +138,7 @@ def test_every_page_of_the_demo(page, sexton):
     expect(main.get_by_role("img", name="likes")).not_to_have_class(re.compile("dim"))
     visit("Deletions", "case 117")
     main.get_by_role("link", name="user 7").click()
-    expect(main).to_contain_text(re.compile("billingpurged.*invoices 2.*Nothing is left"))
+    expect(main).to_contain_text(re.compile("billingpurged.*invoices 2.*Nothing else is left"))
     visit("Orphans", "delete 23 rows")
     agree("Approve")
     visit("Dead letters", "EntityDeleted")
