@@ -40,7 +40,7 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 foreach(module IN ITEMS libpq libmariadb sqlite3 libssl libcrypto zlib rdkafka libcurl libmicrohttpd
-    hiredis prometheus-cpp-core)
+    hiredis minizip prometheus-cpp-core)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 

@@ -197,6 +197,12 @@ struct Ignored {
   std::string reason;
 };
 
+// Columns that an export leaves out, and by which no entity is looked up.
+struct Secret {
+  Place place;
+  TableName columns;
+};
+
 // Each is defined in the header of its name, which few files need.
 struct Orphans;
 struct Targets;
@@ -231,6 +237,7 @@ struct Config {
   std::optional<std::int64_t> max_per_hour;
   Agent agent;
   std::vector<Ignored> ignore;
+  std::vector<Secret> secrets;
 
   // Each is null if the file has no such section.
   std::shared_ptr<const Orphans> orphans;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "base/error.h"
 #include "base/time.h"
@@ -46,6 +47,10 @@ class Failure : public Error {
 struct TransactionOptions {
   bool read_only = false;
 
+  // If a read-only transaction lists its tables here, every statement sees them as they were at one
+  // moment.
+  std::vector<Sql> snapshot_of{};
+
   // The default is below PostgreSQL's deadlock_timeout, so that in a deadlock Sexton's transaction
   // fails rather than the application's.
   Duration lock_wait = std::chrono::milliseconds(250);
@@ -57,6 +62,8 @@ struct TransactionOptions {
   // writers exclude each other may skip its own checks.
   bool keys_handled = false;
 };
+
+using TakeRows = std::function<void(const Rows&)>;
 
 // The results of Connection::pipeline.
 struct Piped {
@@ -82,6 +89,10 @@ class Connection {
   // matched, not counting those that triggers and native cascades changed.
   virtual Rows query(const Sql& statement) = 0;
   virtual std::int64_t execute(const Sql& statement) = 0;
+
+  // Gives `take` a query's rows as they arrive, in parts of a bounded size. `take` must not use
+  // the connection. If it throws, the transaction is of no more use.
+  virtual void stream(const Sql& statement, const TakeRows& take) { take(query(statement)); }
 
   // `execute` and then `query`, in one round trip where the engine can. The query is still a
   // statement of its own: it sees what others committed while the change ran.
@@ -132,6 +143,7 @@ class Transaction {
 
   Rows query(const Sql& statement) { return db_.query(statement); }
   std::int64_t execute(const Sql& statement) { return db_.execute(statement); }
+  void stream(const Sql& statement, const TakeRows& take) { db_.stream(statement, take); }
   Piped pipeline(const Sql& change, const Sql& check) { return db_.pipeline(change, check); }
   bool load(const Sql& table, const Sql& columns, const Rows& rows) {
     return db_.load(table, columns, rows);

@@ -58,6 +58,9 @@ class Rows {
   std::size_t size() const { return width_ == 0 ? 0 : ends_.size() / width_; }
   bool empty() const { return ends_.empty(); }
 
+  // Whether it holds enough to be passed on, as one part of a long result.
+  bool is_full_part() const { return bytes_.size() + ends_.size() * 5 >= (std::size_t{1} << 18); }
+
   Cell at(std::size_t row, std::size_t column) const {
     const std::size_t index = row * width_ + column;
     const std::uint32_t begin = index == 0 ? 0 : ends_[index - 1];
