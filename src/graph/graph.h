@@ -53,6 +53,7 @@ struct Link {
 struct Constraint {
   End from;
   End to;
+  bool cascades = false;  // it is declared ON DELETE CASCADE
 };
 
 // An entity of the config, which can be erased by its ID, bound to its table and key.

@@ -73,6 +73,13 @@ struct ForeignKey {
   bool is_deferred = false;  // checked at the commit, unless a transaction says otherwise
 };
 
+// Whether a DELETE may run without the engine's checks of the foreign keys that refer to its table.
+enum class KeyChecks {
+  required,
+  needs_grant,  // it could, after Dialect::grant_to_skip_key_checks
+  skipped,
+};
+
 // The engine's own way to tell one row from another.
 struct Address {
   enum class Kind {
@@ -112,6 +119,14 @@ struct Table {
   bool update_triggers = false;
   bool hidden_referrers = false;  // tables that this role cannot see may have foreign keys to it
   bool hides_rows = false;        // row security applies to this role
+
+  // Not `required` only if the catalog lists every foreign key to this member, Sexton matches the
+  // same rows as each of them, and a new reference to a locked row has to wait for that lock.
+  KeyChecks key_checks = KeyChecks::required;
+
+  // Its ON DELETE CASCADE keys are in force, and Dialect::rows_deleted counts what they delete.
+  bool counts_cascades = false;
+
   std::optional<std::string> unsupported;  // why Sexton cannot delete from it safely
   std::int64_t estimated_rows = -1;        // of this member alone; -1 if unknown
 

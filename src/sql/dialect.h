@@ -64,9 +64,10 @@ struct Traits {
   bool delete_returning = false;
   bool loose_types = false;    // a declared type binds nothing, and foreign keys can be turned off
   bool single_writer = false;  // one transaction locks the whole database
-  bool clustered_by_key = false;  // rows lie in primary-key order
-  bool address_ranges = false;    // a range of physical addresses reads only those pages
-  Duration batch_time{};          // how long a batch should take unless the user says otherwise
+  bool clustered_by_key = false;      // rows lie in primary-key order
+  bool address_ranges = false;        // a range of physical addresses reads only those pages
+  bool prepared_keeps_locks = false;  // a prepared transaction keeps its shared row locks
+  Duration batch_time{};              // how long a batch should take unless the user says otherwise
 };
 
 // Writes the SQL that differs between engines. Conditions come back safe to put between ANDs.
@@ -136,6 +137,18 @@ class Dialect {
   virtual std::vector<std::int64_t> remove_cycle(Transaction& tx,
                                                  const std::vector<CycleMember>& members) const = 0;
 
+  // Turns the foreign key checks off or on, until the transaction ends at the latest. On PostgreSQL
+  // no trigger or rule fires while they are off. Empty if TransactionOptions::keys_handled decides.
+  virtual Sql set_key_checks(bool /*on*/) const { return {}; }
+
+  // Keeps foreign keys and triggers from being added to the relations until the transaction ends.
+  // Empty if locking a row is enough for that.
+  virtual Sql lock_definitions(const std::vector<Relation>& /*relations*/) const { return {}; }
+
+  // An expression that grows by one for each row that this transaction deletes from the table or
+  // its partitions, also by a native cascade. Only for tables that Table::counts_cascades reaches.
+  virtual Sql rows_deleted(const Table& /*table*/) const { return {}; }
+
   // A time to compare with a date, civil_time or instant column. Dates count from their midnight.
   virtual Sql time(const Column& column, Instant time) const = 0;
 
@@ -150,6 +163,7 @@ class Dialect {
   // These return statements that Sexton suggests to the user, and never runs.
   virtual std::string create_index(const Table& table, const Columns& columns) const = 0;
   virtual std::string grant(Pattern privileges, const Table& table) const = 0;
+  virtual std::string grant_to_skip_key_checks() const { return {}; }
 };
 
 }  // namespace sexton::sql

@@ -35,6 +35,9 @@ struct Family {
   // The engine and the role's grants allow its rows to be locked.
   bool lockable = true;
 
+  // Whether the foreign keys to its rows are checked when they are deleted: see key_checks.h.
+  sql::KeyChecks key_checks = sql::KeyChecks::required;
+
   // A reference to a row is its identity, followed by its handle if that is something else.
   sql::Columns reference() const;
   std::size_t handle_at() const { return handle == identity ? 0 : identity.size(); }
@@ -81,8 +84,13 @@ struct Roots {
   // also the statement that locks them.
   bool at_once = false;
 
-  // The same, if a step that finds duplicates is left aside.
+  // The same, if a step that finds duplicates is left aside, and only if no foreign key refers to
+  // the roots.
   bool at_once_if_unique = false;
+
+  // Set by PlanBuilder: a quick batch deletes these roots at once too, and leaves the rows that
+  // refer to them by foreign keys to the engine's cascade.
+  bool engine_cascades = false;
 };
 
 // Nodes whose rows are deleted together.
