@@ -75,6 +75,7 @@ class PostgresDialect final : public Dialect {
         traits_{.name = "PostgreSQL",
                 .delete_returning = true,
                 .address_ranges = version >= 140000,
+                .loads_in_bulk = true,
                 .batch_time = std::chrono::seconds(1)},
         role_(std::move(role)) {}
 

@@ -63,6 +63,12 @@ class PostgresOpenTransactions final : public OpenTransactions {
     return left;
   }
 
+  std::optional<WriterNumbers> writer_numbers(Transaction& tx) const override {
+    const Rows rows =
+        tx.query(Sql("SELECT txid_snapshot_xmin(txid_current_snapshot()), txid_current()"));
+    return WriterNumbers{rows.at(0, 0).integer(), rows.at(0, 1).integer()};
+  }
+
   std::string describe(Transaction& tx, const OpenWriters& awaited) const override {
     const Rows rows =
         tx.query(Sql("{} UNION ALL {}", running_transactions(), prepared_transactions()));

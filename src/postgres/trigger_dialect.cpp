@@ -87,6 +87,16 @@ Sql check_block(const std::string& home, const Trigger& trigger, const Check& ch
       work, schema_has_changed());
 }
 
+// Whether Sexton's own writes, such as a million marks, need not call the trigger's function.
+bool ignores_sexton(const Trigger& trigger) {
+  const auto binds_sexton = [](const Check& check) {
+    return check.probe.empty() && check.statements.empty();
+  };
+  return trigger.event == Trigger::Event::remove ||
+         (trigger.event == Trigger::Event::update &&
+          std::ranges::none_of(trigger.checks, binds_sexton));
+}
+
 Sql function_body(const std::string& home, const Trigger& trigger) {
   const Sql result = trigger.event == Trigger::Event::remove ? Sql("OLD") : Sql("NEW");
   Sql steps;
@@ -144,7 +154,7 @@ class PostgresTriggerDialect final : public TriggerDialect {
         needs_path ? Sql("FROM CURRENT SET timezone = 'UTC'") : Sql("= pg_catalog, pg_temp"),
         dollar_quoted(function_body(home, trigger)));
     Sql firing("FOR EACH ROW");
-    if (trigger.event == Trigger::Event::remove) firing += Sql(" WHEN ({})", guards_apply());
+    if (ignores_sexton(trigger)) firing += Sql(" WHEN ({})", guards_apply());
     if (trigger.may_wait_for_statement)
       firing = Sql("REFERENCING NEW TABLE AS sexton_new FOR EACH STATEMENT");
     return {needs_path ? with_search_path(home, creation) : creation,

@@ -67,6 +67,7 @@ struct Traits {
   bool clustered_by_key = false;      // rows lie in primary-key order
   bool address_ranges = false;        // a range of physical addresses reads only those pages
   bool prepared_keeps_locks = false;  // a prepared transaction keeps its shared row locks
+  bool loads_in_bulk = false;         // Connection::load is much quicker than an upsert
   Duration batch_time{};              // how long a batch should take unless the user says otherwise
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,12 @@ namespace sexton::sql {
 using OpenWriters = std::vector<std::string>;
 
 enum class LockMode { shared, exclusive };
+
+// An engine may give each transaction that writes the next of a series of numbers.
+struct WriterNumbers {
+  std::int64_t oldest_open = 0;  // every transaction with a lower number has ended
+  std::int64_t own = 0;
+};
 
 // Lets Sexton wait for transactions that are in progress: its own batches, and the application's
 // writers. `home` is the schema that holds Sexton's tables. Immutable and thread-safe.
@@ -28,6 +36,9 @@ class OpenTransactions {
 
   // Returns those of `awaited` that may still commit. The caller must commit `tx`.
   virtual OpenWriters still_open(Transaction& tx, const OpenWriters& awaited) const = 0;
+
+  // Makes `tx` a writer. Returns nothing if the engine does not number its writers.
+  virtual std::optional<WriterNumbers> writer_numbers(Transaction& /*tx*/) const { return {}; }
 
   // Describes the writers to a person, as in `the transaction of process 4711 (role app)`.
   virtual std::string describe(Transaction& tx, const OpenWriters& awaited) const = 0;

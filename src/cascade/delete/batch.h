@@ -48,6 +48,9 @@ struct Batch {
   bool dry_run = false;
   std::optional<int> max_depth;  // a deeper tree is an Overflow
 
+  // A lower limit than `max_rows` for the rows that `delete_trees` holds in memory.
+  std::optional<std::int64_t> max_rows_read;
+
   // Whether to count each root's share of the rows, which costs an extra read of its leaves.
   bool shares = false;
 

@@ -63,6 +63,7 @@ Outcome delete_trees(const Batch& batch, const std::vector<RootKeys>& root_keys,
   const Tenants tenants = tenants_of(root_keys);
   Batch checking = batch;
   checking.checks_tenants = !tenants.empty();
+  checking.max_rows = std::min(batch.max_rows, batch.max_rows_read.value_or(batch.max_rows));
   BatchRows batch_rows(checking.plan, checking.max_rows);
   // An anchor's row id is its owner's number.
   while (batch_rows.size() < owners) batch_rows.add_anchor();
@@ -72,6 +73,7 @@ Outcome delete_trees(const Batch& batch, const std::vector<RootKeys>& root_keys,
   const Resolution resolution = resolve(batch_rows.row_graph);
 
   Outcome outcome;
+  checking.max_rows = batch.max_rows;
   apply(checking, batch_rows, resolution, outcome);
   for (RowId owner = 0; owner < owners; ++owner) {
     if (resolution.blocked[owner] == no_cause) {
