@@ -89,6 +89,15 @@ struct Assignment {
   Literal value;
 };
 
+// Where a link's ID is inside the referring column's value. The parts apply in this order.
+struct Embedding {
+  std::string path;  // a JSON path, or empty
+  std::string prefix;
+  bool is_uuid = false;  // in any spelling
+
+  bool operator==(const Embedding&) const = default;
+};
+
 // An entry of `links:`. It says what happens to the referring rows when a row is deleted.
 struct Link {
   Place place;
@@ -96,7 +105,9 @@ struct Link {
   std::optional<TableName> to;  // exactly one of `to` and `entity` is set
   std::optional<std::string> entity;
   std::optional<Name> tenant;  // the referring row's column for the entity's tenant
+  std::optional<Embedding> embedding;
   Action on_delete = Action::remove;
+  bool removes_element = false;  // `on_delete: remove`, which is a kind of `nullify`
   std::optional<std::string> when;
   std::vector<Assignment> set;  // not empty if and only if `on_delete` is `redact`
   bool collect = false;

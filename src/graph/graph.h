@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -18,6 +19,10 @@ using config::Action;
 struct End {
   sql::Relation relation;
   sql::Columns columns;
+
+  // For a link with `prefix`, `match` or `path`: the one of `columns` that stands for the IDs
+  // inside a value. Only Dialect::filter, Dialect::join and graph/embedded_ids.h can compare it.
+  std::shared_ptr<const sql::Column> embedded_id;
 
   const sql::Table& table() const { return *relation.table; }
 };
@@ -38,6 +43,7 @@ struct Link {
   bool when_has_query = false;     // so its answer may change as other rows go
   std::vector<Assignment> set;     // what `nullify` or `redact` writes
   bool sets_only_nulls = true;
+  bool edits_value = false;  // `nullify` takes the ID out of its JSON or array, and leaves the rest
   bool collect = false;
   bool at_request = false;  // an erasure deletes these rows without waiting for the grace period
   std::optional<std::string> conflict;  // a foreign key that would not let this action stand

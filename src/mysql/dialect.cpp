@@ -101,6 +101,9 @@ class MySqlDialect final : public Dialect {
   const RowCopier& copier() const override { return mysql::copier(); }
   const StateDialect& state_dialect() const override { return mysql::state_dialect(); }
   const TriggerDialect& trigger_dialect() const override { return mysql::trigger_dialect(); }
+  const EmbeddingDialect& embedding_dialect() const override {
+    throw Failure(Cause::invalid, "no link has an ID inside a value");
+  }
   const OpenTransactions& open_transactions() const override { return mysql::open_transactions(); }
 
   Sql relation(Relation relation) const override { return qualified(*relation.table); }

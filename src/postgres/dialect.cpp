@@ -83,6 +83,9 @@ class PostgresDialect final : public Dialect {
   const RowCopier& copier() const override { return postgres::copier(); }
   const StateDialect& state_dialect() const override { return postgres::state_dialect(); }
   const TriggerDialect& trigger_dialect() const override { return postgres::trigger_dialect(); }
+  const EmbeddingDialect& embedding_dialect() const override {
+    throw Failure(Cause::invalid, "no link has an ID inside a value");
+  }
   const OpenTransactions& open_transactions() const override {
     return postgres::open_transactions();
   }

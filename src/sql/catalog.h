@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,8 @@ enum class TypeClass {
   other,       // ENUM, BIT, JSON, arrays: natively comparable only with the same type
 };
 
+struct Embedding;
+
 // A column of a table, as the catalog describes it.
 struct Column {
   std::string name;
@@ -44,6 +47,9 @@ struct Column {
   std::optional<Fragment> virtual_value;  // how to compute it, where a trigger cannot read it
   std::optional<Sql>
       expression;  // set for a column of an address, which the table does not declare
+
+  // Set if this stands for the IDs inside the values of the table's column of the same name.
+  std::shared_ptr<const Embedding> embedding;
 };
 
 using Columns = std::vector<const Column*>;
@@ -102,7 +108,8 @@ struct Table {
   bool is_remote = false;      // stands for another service's entity: no statement may name it
   std::vector<Column> columns;
   std::vector<std::string> primary_key;
-  std::vector<Index> indexes;  // the primary key's too
+  std::vector<Index> indexes;        // the primary key's too
+  std::vector<Index> inner_indexes;  // on expressions, or on the elements of a column of arrays
   std::vector<ForeignKey> foreign_keys;
   Address address;
 

@@ -14,6 +14,8 @@
 
 namespace sexton::sql {
 
+class EmbeddingDialect;
+
 // One column of a match, and the column that its keys were read from with Dialect::read.
 //
 // Columns of one class compare as the engine's own foreign key would, under the collation of the
@@ -40,6 +42,7 @@ struct Match {
   Relation relation;
   std::vector<KeyColumn> columns;
   const Rows* keys = nullptr;
+  std::size_t forms = 1;  // so many neighbouring rows of `keys` spell one key, and share its number
 };
 
 // Matches `columns` against keys that were read from those same columns.
@@ -81,6 +84,7 @@ class Dialect {
   virtual const RowCopier& copier() const = 0;
   virtual const StateDialect& state_dialect() const = 0;
   virtual const TriggerDialect& trigger_dialect() const = 0;
+  virtual const EmbeddingDialect& embedding_dialect() const = 0;
   virtual const OpenTransactions& open_transactions() const = 0;
 
   // The relation, as FROM, UPDATE and DELETE FROM take it.

@@ -80,6 +80,9 @@ class SqliteDialect final : public Dialect {
   const RowCopier& copier() const override { return sqlite::copier(); }
   const StateDialect& state_dialect() const override { return sqlite::state_dialect(); }
   const TriggerDialect& trigger_dialect() const override { return sqlite::trigger_dialect(); }
+  const EmbeddingDialect& embedding_dialect() const override {
+    throw Failure(Cause::invalid, "no link has an ID inside a value");
+  }
   const OpenTransactions& open_transactions() const override { return sqlite::open_transactions(); }
 
   Sql relation(Relation relation) const override { return Identifier{relation.table->name}; }
