@@ -26,6 +26,19 @@ struct TableName {
   std::vector<Name> columns;
 };
 
+// A value that the config gives for a column.
+struct Literal {
+  std::optional<std::string> text;  // nothing is NULL
+  bool plain = false;               // written without quotes, so `true` may mean a boolean
+};
+
+// One column's new value, in a link, an entity or a policy that redacts.
+struct Assignment {
+  Name column;
+  Literal value;
+  bool is_template = false;  // the value's text is a Template on the row's key
+};
+
 // An entry of `entities:`, which is a type of thing that can be erased.
 struct Entity {
   Place place;
@@ -37,6 +50,7 @@ struct Entity {
   bool captures_mark = false;  // the application's soft delete starts a deletion
   std::vector<std::string> require;
   std::vector<std::string> owners;  // the only services that may delete it
+  std::vector<Assignment> redact;   // if not empty, erasure keeps its row, with these values
 
   bool is_owned() const { return table && owners.empty(); }
 };
@@ -52,12 +66,6 @@ struct Archive {
 };
 
 enum class Unit { s, ms, us, ns };
-
-// A value that the config gives for a column.
-struct Literal {
-  std::optional<std::string> text;  // nothing is NULL
-  bool plain = false;               // written without quotes, so `true` may mean a boolean
-};
 
 // A table's soft-delete column.
 struct Mark {
@@ -82,12 +90,6 @@ struct TableOptions {
 };
 
 enum class Action { remove, nullify, redact, keep, restrict };  // `remove` is spelt `delete`
-
-// One column's new value, in a link that redacts.
-struct Assignment {
-  Name column;
-  Literal value;
-};
 
 // Where a link's ID is inside the referring column's value. The parts apply in this order.
 struct Embedding {
@@ -125,7 +127,7 @@ struct Policy {
   Place place;
   std::string name;
   TableName table;
-  Name time;
+  std::vector<Name> times;  // at least one; a row's time is the earliest of those that are set
   std::optional<Unit> unit;
   TimeZone time_zone;
   std::optional<Duration> older_than;  // above zero
@@ -134,6 +136,7 @@ struct Policy {
   std::optional<std::string> where;
   std::optional<std::int64_t> keep_newest;  // above zero
   std::vector<Name> per;
+  std::vector<Assignment> set;  // if not empty, an expired row is redacted and not deleted
   std::optional<Duration> every;
   bool ids_reused = true;
   PlanName plan = PlanName::automatic;

@@ -70,7 +70,7 @@ void read_method(const PolicyText& text, Policy& policy) {
 Policy make_policy(const PolicyText& text) {
   Policy policy{.place = text.place, .name = text.name};
   policy.table = require(text, "table", "name the table whose rows expire").table();
-  policy.time = require(text, "time", "name the column that holds each row's time").column();
+  policy.times = {require(text, "time", "name the column that holds each row's time").column()};
   read_expiry(text, policy);
   check_expiry(text, policy);
   read_method(text, policy);

@@ -115,7 +115,7 @@ json sorted(json list) {
 json write(const Policy& policy) {
   json stored{{"name", policy.name},
               {"table", write(policy.table)},
-              {"time", write(policy.time)},
+              {"time", write(policy.times.front())},
               {"time_zone", policy.time_zone.name()},
               {"earliest", policy.earliest.time_since_epoch().count()},
               {"per", write(policy.per)}};
@@ -133,7 +133,7 @@ Policy read_policy(const json& stored, const Place& place) {
   Policy policy{.place = place,
                 .name = stored.at("name"),
                 .table = read_table(stored.at("table")),
-                .time = read_name(stored.at("time")),
+                .times = {read_name(stored.at("time"))},
                 .time_zone = *zone};
   const auto duration = [&](const char* key) { return Duration(stored[key].get<std::int64_t>()); };
   policy.earliest = Instant(duration("earliest"));

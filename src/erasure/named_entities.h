@@ -17,6 +17,8 @@ struct NamedEntity {
   std::string key;      // the fingerprint of its value
   std::string row_key;  // as in a claim
   bool exists = false;
+  // An erasure has kept its row. That row does not count for `exists` while it is still redacted.
+  bool was_redacted = false;
   bool has_duplicates = false;  // several rows have this ID
 
   // The ID is unique among all tenants and is another tenant's, or it was given without its tenant.

@@ -31,6 +31,11 @@ struct End {
 struct Assignment {
   const sql::Column* column = nullptr;
   sql::Sql value;
+
+  // For a template: the columns of the row that it reads, and the texts before, between and after
+  // them.
+  sql::Columns reads;
+  std::vector<std::string> texts;
 };
 
 // From referring rows to the rows that they refer to: a link of the config, or a foreign key.
@@ -90,6 +95,9 @@ struct Graph {
   // restricts the others. They affect only what is deleted, and have no guards. A key that no index
   // makes unique has such a link too, if marks are set or deletions are published by it.
   std::vector<Link> shared_values;
+
+  // For each entity whose row an erasure keeps, a `redact` link from its key to that same key.
+  std::vector<Link> redactions;
 };
 
 // Resolves every name in the config's entities, tables and links. Does no I/O.

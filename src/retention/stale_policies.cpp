@@ -14,7 +14,7 @@ namespace {
 
 std::optional<Error> fault_of(const config::Policy& policy, const sql::Catalog& catalog) {
   try {
-    graph::find_column(graph::find_table(catalog, policy.table, policy.place), policy.time,
+    graph::find_column(graph::find_table(catalog, policy.table, policy.place), policy.times.front(),
                        policy.place);
     return std::nullopt;
   } catch (const Error& error) {
@@ -41,7 +41,8 @@ void remove_stale_policies(config::Config& config, const config::Config& install
   std::erase_if(config.retention, [&](const config::Policy& policy) {
     const std::optional<Error> fault = fault_of(policy, catalog);
     const auto is_same = [&](const config::Policy& each) {
-      return each.table.table.text == policy.table.table.text && each.time.text == policy.time.text;
+      return each.table.table.text == policy.table.table.text &&
+             each.times.front().text == policy.times.front().text;
     };
     if (!fault || std::ranges::none_of(installed.retention, is_same)) return false;
     const sql::Table* table = graph::look_for_table(catalog, policy.table);

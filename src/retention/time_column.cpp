@@ -59,7 +59,7 @@ TimeColumn::TimeColumn(sql::Connection& db, const sql::Table& table, const confi
                        Instant around)
     : dialect_(db.dialect()),
       policy_(policy),
-      column_(&graph::find_column(table, policy.time, policy.place)),
+      column_(&graph::find_column(table, policy.times.front(), policy.place)),
       offset_(policy.time_zone.civil_cutoff(around) - around),
       kind_(kind_of(db, table)) {
   if (kind_ == Kind::number) check_unit(db, table);

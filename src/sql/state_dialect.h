@@ -84,6 +84,11 @@ class StateDialect {
   // whatever the session's settings. It is NULL if any part is NULL.
   virtual Sql key_text(const std::vector<KeyPart>& parts) const = 0;
 
+  // An expression that joins texts into one, to compare with or assign to `column`.
+  virtual Sql concatenation(const Column& /*column*/, const std::vector<Sql>& texts) const {
+    return Sql("({})", join(texts, " || "));
+  }
+
   // Whether `key_text` of a lone column is just the value's canonical text.
   virtual bool is_key_text_plain(const Column& referred) const = 0;
 

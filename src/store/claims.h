@@ -29,6 +29,11 @@ struct Claim {
   static constexpr std::int64_t row_was_deleted = -2;
   static constexpr std::int64_t row_was_lost = -3;  // no guard would have seen its key change
 
+  // The `mark` of a claim on a row that the purge has redacted in place of deleting it. Such a
+  // claim does not expire, since nothing else says that the row is erased.
+  static constexpr std::int64_t row_was_redacted = -4;
+  bool is_redacted() const { return mark == row_was_redacted; }
+
   // The `revision` of a claim on a row that went at the request, which no marking will see again.
   static constexpr std::int64_t last_revision = std::numeric_limits<std::int64_t>::max();
 };

@@ -23,6 +23,7 @@ struct ErasedKey {
 
   // These describe the key's deletion, and are not stored.
   bool is_pending = false;
+  bool is_redacted = false;  // the purge has left its row in the table
   std::optional<Instant> purged_at;
 };
 

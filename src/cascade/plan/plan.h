@@ -69,6 +69,12 @@ struct Node {
   std::vector<Step> steps;     // to rows that are deleted or changed with these, or restrict them
   std::vector<Step> collects;  // to rows that these share
   std::vector<Step> holders;   // if these are shared: to the referrers that keep them
+
+  // If set, these rows are given its values in place of being deleted.
+  const graph::Link* redaction = nullptr;
+  bool only_redacts =
+      false;  // they live on, so the node has no steps and nobody hears of a deletion
+
   std::vector<const KeepRule*> keep_rules;
 };
 
@@ -79,6 +85,12 @@ struct Roots {
   sql::Sql condition;                       // checked again under each row's lock
   std::vector<const KeepRule*> keep_rules;  // rules that SQL cannot express; also checked again
   std::size_t node = 0;                     // set by PlanBuilder
+
+  // If set, the roots are only redacted, and their dependents are left alone.
+  const graph::Link* redaction = nullptr;
+
+  // The roots are erased entities, so the graph's `redactions` keep some rows of their trees.
+  bool are_erased = false;
 
   // Set by PlanBuilder: nothing can block these roots or needs them in place, so their DELETE is
   // also the statement that locks them.
