@@ -5,6 +5,7 @@
 #include "mysql/dialect.h"
 #include "mysql/inspector.h"
 #include "mysql/layout.h"
+#include "mysql/server_load.h"
 #include "mysql/session.h"
 
 namespace sexton::sql::mysql {
@@ -64,6 +65,7 @@ class MySqlConnection final : public Connection {
   Inspector& inspector() override { return *inspector_; }
   Vacuum* vacuum() override { return nullptr; }
   Layout* layout() override { return layout_.get(); }
+  ServerLoad server_load() override { return read_server_load(*this); }
 
  private:
   Options options_;

@@ -15,6 +15,7 @@
 
 #include "mysql/failure.h"
 #include "mysql/literals.h"
+#include "mysql/server_load.h"
 #include "mysql/tls.h"
 
 namespace sexton::sql::mysql {
@@ -258,6 +259,7 @@ void Session::commit() {
 }
 
 void Session::rollback() noexcept {
+  count_own_statement();
   aborted_ = mysql_rollback(handle_.get()) != 0;
   rolled_back_ = !read_only_;
 }
@@ -321,6 +323,7 @@ void Session::rehearse(const Sql& statement) {
 void Session::send(std::string_view text) {
   if (aborted_) throw Failure(Cause::contended, "the transaction was rolled back");
   check_size(text);
+  count_own_statement();
   if (mysql_real_query(handle_.get(), text.data(), text.size()) != 0) fail();
 }
 

@@ -7,6 +7,7 @@
 #include "postgres/dialect.h"
 #include "postgres/inspector.h"
 #include "postgres/layout.h"
+#include "postgres/server_load.h"
 #include "postgres/session.h"
 #include "postgres/vacuum.h"
 
@@ -104,11 +105,13 @@ class PostgresConnection final : public Connection {
         layout_(make_layout(session_)) {
     if (session_.version() < 130000) throw url.place.error("Sexton needs PostgreSQL 13 or later");
     search_path_ = path_with_operators(session_);
+    count_own_login();
   }
 
   void begin(const TransactionOptions& options) override {
     ensure(session_.state() == State::idle || session_.state() == State::lost,
            "transactions do not nest");
+    count_own_transaction(options);
     const std::string script = opening(options) + search_path_;
     try {
       open(script);
@@ -137,9 +140,9 @@ class PostgresConnection final : public Connection {
     return session_.execute(statement);
   }
 
-  Piped pipeline(const Sql& change, const Sql& check) override {
+  Piped pipeline(const std::vector<Sql>& changes, const Sql& check) override {
     expect_transaction();
-    return session_.pipeline(change, check);
+    return session_.pipeline(changes, check);
   }
 
   bool load(const Sql& table, const Sql& columns, const Rows& rows) override {
@@ -152,6 +155,7 @@ class PostgresConnection final : public Connection {
   Inspector& inspector() override { return *inspector_; }
   Vacuum* vacuum() override { return vacuum_.get(); }
   Layout* layout() override { return layout_.get(); }
+  ServerLoad server_load() override { return read_server_load(*this, session_.version()); }
 
  private:
   using State = Session::State;

@@ -4,8 +4,10 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <deque>
 
 #include "postgres/failure.h"
 #include "postgres/url.h"
@@ -273,19 +275,25 @@ std::int64_t Session::execute(const Sql& statement) {
 }
 
 // libpq reads while it waits to write, so a long request cannot deadlock with a long answer.
-Piped Session::pipeline(const Sql& change, const Sql& check) {
+Piped Session::pipeline(const std::vector<Sql>& changes, const Sql& check) {
   PGconn* connection = handle_.get();
-  const Request first(change);
-  const Request second(check);
-  const bool is_sent =
-      PQenterPipelineMode(connection) != 0 && first.send(PQsendQueryParams, connection) != 0 &&
-      second.send(PQsendQueryParams, connection) != 0 && PQpipelineSync(connection) != 0;
-  if (is_sent) {
-    Result changed = next_result(connection);
-    Result seen = next_result(connection);
+  std::deque<Request> requests(changes.begin(), changes.end());
+  if (!check.empty()) requests.emplace_back(check);
+  const auto send = [&](const Request& each) {
+    return each.send(PQsendQueryParams, connection) != 0;
+  };
+  if (PQenterPipelineMode(connection) != 0 && std::ranges::all_of(requests, send) &&
+      PQpipelineSync(connection) != 0) {
+    std::vector<Result> results;
+    while (results.size() < requests.size()) results.push_back(next_result(connection));
     const Result end(PQgetResult(connection), PQclear);
     if (PQresultStatus(end.get()) == PGRES_PIPELINE_SYNC && PQexitPipelineMode(connection) != 0) {
-      return {matched_by(checked(changed.release())), rows_of(checked(seen.release()).get())};
+      Piped piped;
+      for (std::size_t i = 0; i < changes.size(); ++i) {
+        piped.matched.push_back(matched_by(checked(results[i].release())));
+      }
+      if (!check.empty()) piped.rows = rows_of(checked(results.back().release()).get());
+      return piped;
     }
   }
   // The connection cannot be reused, because part of the pipeline may still be in flight.

@@ -43,7 +43,7 @@ class Session {
   Rows query(const Sql& statement);
   std::int64_t execute(const Sql& statement);
 
-  Piped pipeline(const Sql& change, const Sql& check);
+  Piped pipeline(const std::vector<Sql>& changes, const Sql& check);
 
   // Runs one statement, and cancels it soon after `stop` is set or `limit` has passed. Returns the
   // server's warnings.

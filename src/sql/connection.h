@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -67,8 +68,18 @@ using TakeRows = std::function<void(const Rows&)>;
 
 // The results of Connection::pipeline.
 struct Piped {
-  std::int64_t matched = 0;
+  std::vector<std::int64_t> matched;  // for each change
   Rows rows;
+};
+
+// How much other clients use a server. Each count starts anywhere, and rises with their work. It
+// may also dip for a moment, because the server counts this process's own work late.
+struct ServerLoad {
+  std::int64_t requests = 0;  // transactions or statements, perhaps a second late
+  std::int64_t writes = 0;    // writing transactions, if the engine counts those sooner
+
+  // How many more connections the server, the database and the role allow.
+  std::int64_t free_connections = std::numeric_limits<std::int64_t>::max();
 };
 
 // One connection, used by one thread at a time. Every method throws Failure.
@@ -94,11 +105,10 @@ class Connection {
   // the connection. If it throws, the transaction is of no more use.
   virtual void stream(const Sql& statement, const TakeRows& take) { take(query(statement)); }
 
-  // `execute` and then `query`, in one round trip where the engine can. The query is still a
-  // statement of its own: it sees what others committed while the change ran.
-  virtual Piped pipeline(const Sql& change, const Sql& check) {
-    return {execute(change), query(check)};
-  }
+  // `execute` for each of `changes`, and then `query` for `check` unless that is empty, in one
+  // round trip where the engine can. Each is still a statement of its own: it sees what others
+  // committed while the earlier ones ran.
+  virtual Piped pipeline(const std::vector<Sql>& changes, const Sql& check);
 
   // Inserts rows by the engine's bulk protocol. If it has none, this does nothing and returns
   // false.
@@ -115,6 +125,9 @@ class Connection {
 
   // Null if the engine has neither partitions nor statistics of size.
   virtual Layout* layout() { return nullptr; }
+
+  // Needs no privilege, and is called outside a transaction. The default is an idle server.
+  virtual ServerLoad server_load() { return {}; }
 
   // Removes the old copies of deleted rows from the database's files, where the engine lets a
   // client do that. Returns false if another connection is in the way. Called outside a
@@ -144,7 +157,9 @@ class Transaction {
   Rows query(const Sql& statement) { return db_.query(statement); }
   std::int64_t execute(const Sql& statement) { return db_.execute(statement); }
   void stream(const Sql& statement, const TakeRows& take) { db_.stream(statement, take); }
-  Piped pipeline(const Sql& change, const Sql& check) { return db_.pipeline(change, check); }
+  Piped pipeline(const std::vector<Sql>& changes, const Sql& check = {}) {
+    return db_.pipeline(changes, check);
+  }
   bool load(const Sql& table, const Sql& columns, const Rows& rows) {
     return db_.load(table, columns, rows);
   }

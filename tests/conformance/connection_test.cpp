@@ -85,7 +85,7 @@ TEST_F(Conformance, APipelinesQueryFollowsItsChange) {
   const Sql change("DELETE FROM piped WHERE id > {}", Value::integer(1));
   const Sql check("SELECT count(*) FROM piped");
   const auto failure_of = [&](const Sql& first, const Sql& second) {
-    return cause_of([&] { Transaction(*db).pipeline(first, second); });
+    return cause_of([&] { Transaction(*db).pipeline({first}, second); });
   };
   EXPECT_EQ(failure_of(Sql("INSERT INTO piped VALUES (1)"), check), Cause::duplicate);
   EXPECT_EQ(failure_of(change, Sql("SELECT nope FROM piped")), Cause::invalid);
@@ -95,8 +95,8 @@ TEST_F(Conformance, APipelinesQueryFollowsItsChange) {
     EXPECT_EQ(failure_of(change, cut), Cause::disconnected);
   }
   Transaction tx(*db);
-  const Piped answer = tx.pipeline(change, check);
-  EXPECT_EQ(answer.matched, 2);
+  const Piped answer = tx.pipeline({change, change}, check);
+  EXPECT_EQ(answer.matched, (std::vector<std::int64_t>{2, 0}));
   EXPECT_EQ(answer.rows.at(0, 0).integer(), 1);
 }
 

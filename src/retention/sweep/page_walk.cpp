@@ -68,9 +68,10 @@ class DeletePagesTask final : public cascade::BatchTask {
     const sql::Rows keys = keys_for(pages);
     if (keys.empty()) return outcome;
     const sql::Sql filter = sql::all_of({within(batch.dialect(), pages), swept_link_.linked(keys)});
-    const auto [rows, parents] =
-        batch.tx.pipeline(batch.dialect().remove(swept_link_.step().far().relation, filter, 0),
+    const auto [matched, parents] =
+        batch.tx.pipeline({batch.dialect().remove(swept_link_.step().far().relation, filter, 0)},
                           swept_link_.parents(keys));
+    const std::int64_t rows = matched.front();
     if (rows > batch.max_rows) throw cascade::Overflow();
     try {
       if (rows > 0) swept_link_.check_absent(parents);
