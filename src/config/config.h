@@ -116,7 +116,7 @@ struct Link {
   bool at_request = false;  // the action does not wait for the grace period of an erasure
 };
 
-enum class PlanName { automatic, atomic, sweep, partition };  // `automatic` is spelt `auto`
+enum class PlanName { automatic, atomic, sweep, partition, rewrite };  // `automatic` is `auto`
 
 // Applications write 0001-01-01, 1970-01-01 or -1 for "no time". Real times are later than this.
 constexpr Instant default_earliest = std::chrono::sys_days(std::chrono::year(1980) / 1 / 1);
@@ -141,6 +141,7 @@ struct Policy {
   bool ids_reused = true;
   PlanName plan = PlanName::automatic;
   std::optional<std::int64_t> rescue;
+  Duration max_lock = std::chrono::seconds(30);  // for the rewrite plan
 };
 
 // A batch's keys are held in memory.

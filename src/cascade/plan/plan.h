@@ -24,6 +24,7 @@ struct Family {
   bool deleted = false;
   bool updated = false;
   bool archived = false;
+  bool observed = false;      // each deleted row is archived, sent to a target or announced
   bool has_triggers = false;  // on what the plan does to it
 
   // Nothing depends on its rows, so they can be deleted by their links without being read.
