@@ -211,6 +211,9 @@ std::unique_ptr<cascade::Archiver> plan_archive(sql::Connection& db, const confi
     if (destinations.contains(plan.families[i].table)) covered.push_back(i);
   }
   builder.archive_families(covered);
+  // A history table's new rows, or its triggers' rows, may refer to those that are deleted.
+  if (std::ranges::any_of(destinations, [](auto& each) { return each.second.history != nullptr; }))
+    builder.keep_foreign_key_checks();
   if (destinations.empty()) return nullptr;
   sql::Transaction tx(db, {.read_only = true});
   return std::make_unique<Archive>(tx, std::move(destinations), dry_run);

@@ -198,7 +198,7 @@ Graph build(const config::Config& config, const sql::Catalog& catalog,
   for (const sql::Table& table : catalog.tables) {
     for (const sql::ForeignKey& key : table.foreign_keys) {
       Link link = link_of(table, key, dialect.traits());
-      graph.constraints.push_back({link.from, link.to});
+      graph.constraints.push_back({link.from, link.to, key.on_delete == sql::KeyAction::cascade});
       if (narrow(link, graph.links)) keys.push_back(std::move(link));
     }
   }

@@ -155,6 +155,11 @@ class MySqlDialect final : public Dialect {
     return delete_cycle(tx, members);
   }
 
+  // The session turns the checks on again itself if the transaction fails.
+  Sql set_key_checks(bool on) const override {
+    return Sql("SET foreign_key_checks = {}", Sql::number(on ? 1 : 0));
+  }
+
   Sql time(const Column& /*column*/, Instant time) const override {
     return Sql("TIMESTAMP {}", Value::text(format_sql_time(time)));
   }
@@ -204,6 +209,11 @@ class MySqlDialect final : public Dialect {
   std::string grant(Pattern privileges, const Table& table) const override {
     return fmt::format("GRANT {} ON {} TO {};", privileges.text, qualified(table).show('`'),
                        grantee_);
+  }
+
+  // Any user may turn the checks off, but only one with PROCESS can see every foreign key.
+  std::string grant_to_skip_key_checks() const override {
+    return fmt::format("GRANT PROCESS ON *.* TO {};", grantee_);
   }
 
  private:

@@ -9,6 +9,7 @@
 
 #include "mysql/catalog.h"
 #include "mysql/grants.h"
+#include "mysql/key_checks.h"
 #include "mysql/literals.h"
 #include "mysql/replication.h"
 
@@ -30,12 +31,13 @@ struct Sample {
 class MySqlInspector final : public Inspector {
  public:
   MySqlInspector(Session& session, const Dialect& dialect, std::string address)
-      : session_(session), dialect_(dialect), address_(std::move(address)) {}
+      : session_(session), dialect_(dialect), address_(std::move(address)), innodb_keys_(session) {}
 
   Catalog catalog() override {
     std::string stamp = schema_stamp();
     Catalog catalog = read_catalog(session_);
     catalog.stamp = std::move(stamp);
+    innodb_keys_.set_key_checks(catalog);
     for (const Table& table : catalog.tables) {
       if (table.name == "sexton_control") catalog.governed[table.schema] = {table.schema};
     }
@@ -52,7 +54,7 @@ class MySqlInspector final : public Inspector {
           Sql("NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys', DATABASE())"));
       next_look_elsewhere_ = started + (std::chrono::steady_clock::now() - started) * time_per_look;
     }
-    return stamp_of(Sql("= DATABASE()")) + '/' + stamp_elsewhere_;
+    return stamp_of(Sql("= DATABASE()")) + '/' + stamp_elsewhere_ + '/' + innodb_keys_.stamp();
   }
 
   // Each schema has queries of its own, since MariaDB narrows its search only for one equality.
@@ -209,6 +211,7 @@ class MySqlInspector final : public Inspector {
   Session& session_;
   const Dialect& dialect_;
   std::string address_;
+  InnoDbKeys innodb_keys_;
   std::string stamp_elsewhere_;  // of the server's other databases
   std::chrono::steady_clock::time_point next_look_elsewhere_;
 };

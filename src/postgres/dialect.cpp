@@ -75,6 +75,7 @@ class PostgresDialect final : public Dialect {
         traits_{.name = "PostgreSQL",
                 .delete_returning = true,
                 .address_ranges = version >= 140000,
+                .prepared_keeps_locks = true,
                 .loads_in_bulk = true,
                 .batch_time = std::chrono::seconds(1)},
         role_(std::move(role)) {}
@@ -191,6 +192,27 @@ class PostgresDialect final : public Dialect {
     return deleted;
   }
 
+  // A foreign key is a set of triggers, which do not fire for a replica's changes.
+  Sql set_key_checks(bool on) const override {
+    return Sql("SET LOCAL session_replication_role = {}", on ? Sql("DEFAULT") : Sql("replica"));
+  }
+
+  // A DELETE takes the same lock, but SELECT FOR UPDATE takes a weaker one.
+  Sql lock_definitions(const std::vector<Relation>& relations) const override {
+    std::vector<Sql> names;
+    names.reserve(relations.size());
+    for (const Relation each : relations) names.push_back(relation(each));
+    return Sql("LOCK TABLE {} IN ROW EXCLUSIVE MODE", sql::join(names));
+  }
+
+  Sql rows_deleted(const Table& table) const override {
+    const Sql id("{}::regclass", Value::text(qualified_name(table).show('"')));
+    if (!table.partitioned) return Sql("pg_stat_get_xact_tuples_deleted({})", id);
+    return Sql(
+        "(SELECT sum(pg_stat_get_xact_tuples_deleted(relid))::bigint FROM pg_partition_tree({}))",
+        id);
+  }
+
   Sql time(const Column& column, Instant time) const override {
     const std::string text = format_sql_time(time);
     if (column.type_class != TypeClass::instant) return Sql("{}::timestamp", Value::text(text));
@@ -228,6 +250,11 @@ class PostgresDialect final : public Dialect {
 
   std::string grant(Pattern privileges, const Table& table) const override {
     return Sql("GRANT {} ON {} TO {};", Sql(privileges), qualified_name(table), Identifier{role_})
+        .show(traits_.quote);
+  }
+
+  std::string grant_to_skip_key_checks() const override {
+    return Sql("GRANT SET ON PARAMETER session_replication_role TO {};", Identifier{role_})
         .show(traits_.quote);
   }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "postgres/catalog.h"
+#include "postgres/key_checks.h"
 #include "postgres/replication.h"
 
 namespace sexton::sql::postgres {
@@ -23,6 +24,7 @@ class PostgresInspector final : public Inspector {
     std::string stamp = schema_stamp();
     Catalog catalog = read_catalog(session_);
     catalog.stamp = std::move(stamp);
+    read_key_checks(session_, catalog);
     const Rows comments = session_.query(
         Sql("SELECT n.nspname, d.description FROM pg_class c"
             " JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_description d"
@@ -61,13 +63,14 @@ class PostgresInspector final : public Inspector {
         " tables AS (SELECT oid FROM pg_class WHERE relnamespace IN (TABLE spaces))"
         " SELECT concat_ws(' ', {}, (SELECT count(*) FROM pg_index WHERE indisvalid"
         " AND indrelid IN (TABLE tables)), (SELECT count(*) FROM pg_class"
-        " WHERE relrowsecurity AND row_security_active(oid)))",
+        " WHERE relrowsecurity AND row_security_active(oid)), {})",
         any_of(is_wanted),
         join({sum("pg_namespace", "oid", "spaces"), sum("pg_class", "relnamespace", "spaces"),
               sum("pg_proc", "pronamespace", "spaces"), sum("pg_attribute", "attrelid", "tables"),
               sum("pg_constraint", "connamespace", "spaces"),
               sum("pg_constraint", "confrelid", "tables"), sum("pg_trigger", "tgrelid", "tables"),
-              sum("pg_rewrite", "ev_class", "tables"), sum("pg_inherits", "inhparent", "tables")}));
+              sum("pg_rewrite", "ev_class", "tables"), sum("pg_inherits", "inhparent", "tables")}),
+        may_skip_key_checks(session_.version()));
     return std::string(session_.query(sums).at(0, 0).bytes);
   }
 

@@ -133,6 +133,7 @@ void Job::State::make_plan() {
   for (const Policy& policy : policies) keep_rules.push_back(&policy);
   cascade::PlanBuilder builder(graph, roots_of(running, policies), keep_rules,
                                db->dialect().traits());
+  if (protection->fence().fires_captures()) builder.keep_foreign_key_checks();
   if (installation) installation->plan_announcements(catalog, builder);
   if (!request.dry_run) check_announced(config, catalog, builder.draft(), installation.get());
   archiver = targets::plan_deliveries(

@@ -269,12 +269,13 @@ class Applier {
       counts(to_delete_[node].family).deleted += to_delete_[node].count;
     }
     if (batch_.dry_run || targets.empty()) return;
-    if (!group.cyclic) {
+    const auto remove_each = [&] {
       for (const LockedRows* rows : targets) {
         verify(*rows, batch_.tx.execute(batch_.dialect().remove(rows->relation, rows->filter, 0)));
       }
-      return;
-    }
+    };
+    if (skips_key_checks(targets)) return batch_.without_key_checks(remove_each);
+    if (!group.cyclic) return remove_each();
     std::vector<sql::CycleMember> members;
     members.reserve(targets.size());
     for (const LockedRows* rows : targets) {
@@ -282,6 +283,14 @@ class Applier {
     }
     const std::vector<std::int64_t> removed = batch_.dialect().remove_cycle(batch_.tx, members);
     for (std::size_t i = 0; i < targets.size(); ++i) verify(*targets[i], removed[i]);
+  }
+
+  // A batch that passes over locked rows cannot see those that others have yet to commit.
+  bool skips_key_checks(const std::vector<const LockedRows*>& targets) const {
+    return batch_.mode != BatchMode::skip_locked &&
+           std::ranges::all_of(targets, [&](const LockedRows* rows) {
+             return plan_.families[rows->family].key_checks == sql::KeyChecks::skipped;
+           });
   }
 
   std::vector<sql::Columns> cyclic_keys(sql::Relation relation, const Group& group) const {

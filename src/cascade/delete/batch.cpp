@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "cascade/delete/apply.h"
+#include "cascade/delete/engine_cascade.h"
 #include "cascade/delete/leaves.h"
 #include "cascade/plan/statements.h"
 #include "cascade/walk/batch_rows.h"
@@ -14,43 +15,61 @@
 namespace sexton::cascade {
 namespace {
 
-// The roots' own DELETE checks their condition and locks them, and returns what their links need.
-Outcome delete_at_once(const Batch& batch, const Roots& roots, const sql::Rows& candidates) {
+// The roots' own DELETE checks their condition and locks them. Returns what their links need.
+sql::Rows delete_root_rows(const Batch& batch, const Roots& roots, const sql::Rows& candidates,
+                           Outcome& outcome) {
   const Node& node = batch.plan.nodes[roots.node];
   const Family& family = batch.plan.family_of(node);
-  Outcome outcome{.witnesses = candidates.columns(0, family.identity.size())};
+  const bool returns_rows = !steps_after_roots(batch.plan, roots).empty();
   sql::Rows gone(node.columns.size());
   const auto remove = [&](const sql::Columns& by, const sql::Rows& keys) {
     const sql::Sql statement = remove_roots(batch.dialect(), batch.plan, roots, by, keys);
-    if (node.steps.empty()) return batch.tx.execute(statement);
+    if (!returns_rows) return batch.tx.execute(statement);
     const sql::Rows rows = batch.tx.query(statement);
     gone.append(rows);
     return std::int64_t(rows.size());
   };
-  outcome.roots =
-      remove(family.handle, candidates.columns(family.handle_at(), family.handle.size()));
-  // An update since the scan has moved a row from its address.
-  if (outcome.roots < std::ssize(candidates) && family.handle != family.identity) {
-    outcome.roots += remove(family.identity, outcome.witnesses);
-  }
+  const auto remove_all = [&] {
+    outcome.roots =
+        remove(family.handle, candidates.columns(family.handle_at(), family.handle.size()));
+    // An update since the scan has moved a row from its address.
+    if (outcome.roots < std::ssize(candidates) && family.handle != family.identity) {
+      outcome.roots += remove(family.identity, outcome.witnesses);
+    }
+  };
+  family.key_checks == sql::KeyChecks::skipped ? batch.without_key_checks(remove_all)
+                                               : remove_all();
+  return gone;
+}
+
+Outcome delete_at_once(const Batch& batch, const Roots& roots, const sql::Rows& candidates) {
+  const Node& node = batch.plan.nodes[roots.node];
+  const Family& family = batch.plan.family_of(node);
+  Outcome outcome{.witnesses = candidates.columns(0, family.identity.size())};
+  std::optional<EngineCascade> cascade;
+  if (roots.engine_cascades) cascade.emplace(batch, roots);
+  const sql::Rows gone = delete_root_rows(batch, roots, candidates, outcome);
+  if (cascade) outcome.counts = cascade->counts();
   outcome.counts[family.table->label].deleted = outcome.roots;
 
   std::vector<RowId> ids(gone.size());
   std::iota(ids.begin(), ids.end(), 0);
-  std::int64_t room = batch.max_rows - outcome.roots;
-  for (const Step& step : node.steps) {
-    const Keys keys = keys_of(node, step, gone, ids, 0, [](RowId) { return true; });
-    const std::int64_t rows = delete_leaves(batch, step, keys.values, room);
-    outcome.counts[batch.plan.families[step.family].table->label].deleted += rows;
+  std::int64_t room = batch.max_rows - total(outcome.counts);
+  if (cascade && room < 0) throw Overflow();
+  for (const Step* step : steps_after_roots(batch.plan, roots)) {
+    const Keys keys = keys_of(node, *step, gone, ids, 0, [](RowId) { return true; });
+    const std::int64_t rows = delete_leaves(batch, *step, keys.values, room);
+    outcome.counts[batch.plan.families[step->family].table->label].deleted += rows;
     room -= rows;
   }
   return outcome;
 }
 
 bool goes_at_once(const Batch& batch, const Roots& roots) {
+  if (batch.dry_run) return false;
+  if (roots.engine_cascades) return batch.mode == BatchMode::quick;
   const Family& family = batch.plan.family_of(batch.plan.nodes[roots.node]);
-  return roots.at_once && !batch.dry_run &&
-         (batch.mode != BatchMode::skip_locked || !family.lockable);
+  return roots.at_once && (batch.mode != BatchMode::skip_locked || !family.lockable);
 }
 
 // Sorts the batch's own roots, the first `count` of their node, into deleted and staying.
@@ -98,6 +117,14 @@ bool Batch::leaves_unread(const Step& step) const {
   const Family& family = plan.families[step.family];
   if (!family.leaf || (checks_tenants && family.tenant != nullptr)) return false;
   return dry_run ? !family.revisited : mode != BatchMode::skip_locked || !family.lockable;
+}
+
+// After a failure, the end of the transaction turns the checks on.
+void Batch::without_key_checks(const std::function<void()>& deletes) const {
+  const sql::Sql off = dialect().set_key_checks(false);
+  if (!off.empty()) tx.execute(off);
+  deletes();
+  if (!off.empty()) tx.execute(dialect().set_key_checks(true));
 }
 
 void Batch::before_update(const Changing& changing) const {

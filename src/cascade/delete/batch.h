@@ -79,6 +79,9 @@ struct Batch {
   // Whether the rows that a step leads to are deleted by the link, without being read.
   bool leaves_unread(const Step& step) const;
 
+  // Runs `deletes`, which must do nothing but delete from families whose key checks are skipped.
+  void without_key_checks(const std::function<void()>& deletes) const;
+
   // Must be called before every UPDATE for a link. It calls the archiver and `on_updating`.
   void before_update(const Changing& changing) const;
 };

@@ -27,6 +27,7 @@ Fence::Fence(std::vector<Terms> terms, std::optional<std::int64_t> lease,
     touched_.emplace(each.table->family().schema, each.table->family().name);
   }
   outline_ = outline_of(catalog);
+  shortcuts_ = shortcuts_of(catalog);
 }
 
 void Fence::follow_holds() const {
@@ -69,7 +70,8 @@ void Fence::check_plan(sql::Transaction& tx) const {
   const std::scoped_lock lock(mutex_);
   if (stamp == stamp_) return;
   const sql::Catalog catalog = tx.inspector().catalog();
-  if (outline_of(catalog) != outline_) throw Halted(Halt::outdated);
+  if (outline_of(catalog) != outline_ || !std::ranges::includes(shortcuts_of(catalog), shortcuts_))
+    throw Halted(Halt::outdated);
   stamp_ = catalog.stamp;
 }
 
@@ -77,6 +79,10 @@ void Fence::leave(sql::Transaction& tx) const {
   for (const Terms& terms : terms_) {
     if (terms.is_own) terms.store.trigger_dialect().end_bypass(tx);
   }
+}
+
+bool Fence::fires_captures() const {
+  return !terms_.empty() && std::ranges::none_of(terms_, &Terms::is_own);
 }
 
 const store::Store& Fence::store() const {
@@ -101,10 +107,27 @@ std::set<std::string> Fence::outline_of(const sql::Catalog& catalog) const {
     }
     for (const sql::ForeignKey& key : table.foreign_keys) {
       if (!touched_.contains(name_of(*key.to))) continue;
-      lines.insert(fmt::format("{}.{}({}) {}.{}({}) {}", schema, name, fmt::join(key.columns, ","),
-                               key.to->schema, key.to->name, fmt::join(key.to_columns, ","),
-                               int(key.on_delete)));
+      lines.insert(fmt::format("{}.{}({}) {}.{}({}) {}", table.schema, table.name,
+                               fmt::join(key.columns, ","), key.to->schema, key.to->name,
+                               fmt::join(key.to_columns, ","), int(key.on_delete)));
     }
+  }
+  return lines;
+}
+
+// Lists what a catalog allows a plan to leave to the engine, or to take away from it.
+std::set<std::string> Fence::shortcuts_of(const sql::Catalog& catalog) const {
+  const auto is_unchecked = [](const sql::Table* member) {
+    return member->key_checks == sql::KeyChecks::skipped;
+  };
+  std::set<std::string> lines;
+  for (const sql::Table& table : catalog.tables) {
+    if (!touched_.contains({table.schema, table.name})) continue;
+    const std::vector<const sql::Table*> members = table.members();
+    if (std::ranges::all_of(members, is_unchecked))
+      lines.insert(fmt::format("{}.{} unchecked", table.schema, table.name));
+    if (std::ranges::all_of(members, &sql::Table::counts_cascades))
+      lines.insert(fmt::format("{}.{} counted", table.schema, table.name));
   }
   return lines;
 }

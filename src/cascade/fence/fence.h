@@ -69,6 +69,10 @@ class Fence {
   // Returns the store of the run's own installation, which must exist.
   const store::Store& store() const;
 
+  // Whether the run's deletes fire the capture triggers of an installation. They do not if the run
+  // has an installation of its own.
+  bool fires_captures() const;
+
   // Whether a first hold or pending deletion has outdated the plan.
   bool has_met_protected_rows() const { return has_met_protected_rows_; }
 
@@ -86,11 +90,13 @@ class Fence {
   void leave(sql::Transaction& tx) const;
   void check(sql::Transaction& tx, const Terms& terms, bool is_urgent) const;
   std::set<std::string> outline_of(const sql::Catalog& catalog) const;
+  std::set<std::string> shortcuts_of(const sql::Catalog& catalog) const;
 
   std::vector<Terms> terms_;
   std::optional<std::int64_t> lease_;
   Names touched_;
   std::set<std::string> outline_;
+  std::set<std::string> shortcuts_;
   mutable std::atomic<bool> has_met_protected_rows_ = false;
   mutable std::mutex mutex_;
   mutable std::string stamp_;  // of a catalog that had the same outline

@@ -202,9 +202,9 @@ PlanBuilder::PlanBuilder(const graph::Graph& graph, std::vector<Roots> roots,
                          const std::vector<const KeepRule*>& keep_rules, const sql::Traits& traits)
     : plan_{.graph = &graph, .roots = std::move(roots)} {
   Planner(plan_, keep_rules, traits).run();
+  plan_.order = delete_order(plan_);
   choose_shortcuts(plan_, traits);
   for (Node& node : plan_.nodes) lay_out_columns(node, plan_.family_of(node));
-  plan_.order = delete_order(plan_);
   check_transactions(plan_);
 }
 
@@ -225,6 +225,10 @@ Step PlanBuilder::read_key(std::size_t node, const graph::Link& own) {
 
 void PlanBuilder::read_leaves(std::size_t family) {
   edit().families[family].leaf = false;
+  for (Roots& roots : plan_.roots) {
+    for (const std::size_t node : reach(plan_, roots.node))
+      roots.engine_cascades &= plan_.nodes[node].family != family;
+  }
 }
 
 void PlanBuilder::read_families(const std::vector<std::size_t>& families) {
@@ -253,7 +257,11 @@ void PlanBuilder::archive_families(const std::vector<std::size_t>& families) {
 void PlanBuilder::filter_steps(const std::function<std::optional<sql::Sql>(const Step&)>& filter) {
   for (Node& node : edit().nodes) {
     for (Step& step : node.steps) {
-      if (std::optional<sql::Sql> condition = filter(step)) step.unfinished = std::move(*condition);
+      std::optional<sql::Sql> condition = filter(step);
+      if (!condition) continue;
+      step.unfinished = std::move(*condition);
+      // A row that is passed over goes on referring, unless it is redacted already.
+      if (step.link->action != Action::redact) keep_foreign_key_checks();
     }
   }
 }
@@ -266,7 +274,7 @@ void PlanBuilder::skip_redacted_rows(const sql::Dialect& dialect) {
 }
 
 void PlanBuilder::lock_roots_first() {
-  for (Roots& roots : edit().roots) roots.at_once = false;
+  for (Roots& roots : edit().roots) roots.at_once = roots.engine_cascades = false;
 }
 
 void PlanBuilder::take_only_given_roots() {
@@ -275,6 +283,11 @@ void PlanBuilder::take_only_given_roots() {
 
 void PlanBuilder::keep_foreign_key_checks() {
   edit().keys_handled = false;
+  for (Family& family : plan_.families) family.key_checks = sql::KeyChecks::required;
+  for (Roots& roots : plan_.roots) {
+    roots.at_once &= roots.at_once_if_unique;
+    roots.engine_cascades = false;
+  }
 }
 
 void PlanBuilder::rehearse(sql::Connection& db, bool dry_run) {

@@ -49,7 +49,8 @@ class PlanBuilder {
   // Has `redact` pass over rows that hold its values already, so that it can be repeated.
   void skip_redacted_rows(const sql::Dialect& dialect);
 
-  // Each of these turns off one shortcut: Roots::at_once, Plan::recruits and Plan::keys_handled.
+  // Each of these turns off one kind of shortcut: Roots::at_once, Plan::recruits, and all that
+  // key_checks.h decides.
   void lock_roots_first();
   void take_only_given_roots();
   void keep_foreign_key_checks();

@@ -43,6 +43,13 @@ class Writer {
     return std::move(statements_);
   }
 
+  // The statements of a quick batch, where Roots::engine_cascades is set.
+  std::vector<Statement> cascade() {
+    remove_at_once();
+    for (const Step* step : steps_after_roots(plan_, roots_)) remove_leaves(*step);
+    return std::move(statements_);
+  }
+
  private:
   void add(const Step& step, Sql sql, Access need, bool optional = false) {
     statements_.push_back(
@@ -61,7 +68,18 @@ class Writer {
     add(node, select_roots(dialect_, plan_, roots_, by, none, sql::Lock::none), Access::read, true);
     add(node, select_roots(dialect_, plan_, roots_, by, none, sql::Lock::skip), Access::lock,
         roots_.at_once);
-    if (roots_.at_once) add(node, remove_roots(dialect_, plan_, roots_, by, none), Access::remove);
+    if (roots_.at_once) remove_at_once();
+  }
+
+  void remove_at_once() {
+    const Node& node = plan_.nodes[roots_.node];
+    const sql::Columns& by = plan_.family_of(node).handle;
+    add(node, remove_roots(dialect_, plan_, roots_, by, sql::Rows(by.size())), Access::remove);
+  }
+
+  void remove_leaves(const Step& step) {
+    const Sql filter = statements::linked(dialect_, step, sql::Rows(step.key.size()));
+    add(step, dialect_.remove(step.far().relation, filter, 0), Access::remove);
   }
 
   void read(const Node& node) {
@@ -89,8 +107,7 @@ class Writer {
         const sql::Rows none(family.handle.size());
         add(step, statements::update(dialect_, {step.link}, family.handle, none), Access::update);
       } else if (family.leaf) {
-        const Sql filter = statements::linked(dialect_, step, sql::Rows(step.key.size()));
-        add(step, dialect_.remove(step.far().relation, filter, 0), Access::remove);
+        remove_leaves(step);
       }
     }
   }
@@ -147,8 +164,17 @@ std::string action_name(const graph::Link& link) {
 std::vector<std::string> show_statements(const sql::Dialect& dialect, const Plan& plan,
                                          const Roots& roots) {
   std::vector<std::string> lines;
-  for (const Statement& statement : Writer(dialect, plan, roots).run()) {
-    if (!statement.optional) lines.push_back(statement.sql.show(dialect.traits().quote));
+  const auto show = [&](const Sql& sql) {
+    if (!sql.empty()) lines.push_back(sql.show(dialect.traits().quote));
+  };
+  Writer writer(dialect, plan, roots);
+  for (const Statement& statement : roots.engine_cascades ? writer.cascade() : writer.run()) {
+    if (statement.optional) continue;
+    const bool is_unchecked = statement.need == Access::remove &&
+                              plan.families[statement.family].key_checks == sql::KeyChecks::skipped;
+    if (is_unchecked) show(dialect.set_key_checks(false));
+    show(statement.sql);
+    if (is_unchecked) show(dialect.set_key_checks(true));
   }
   return lines;
 }

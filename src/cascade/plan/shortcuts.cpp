@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cascade/plan/key_checks.h"
 #include "graph/indexes.h"
 
 namespace sexton::cascade {
@@ -21,12 +22,6 @@ bool has_triggers(const Family& family) {
   return std::ranges::any_of(family.table->members(), [&](const sql::Table* member) {
     return (family.deleted && member->delete_triggers) ||
            (family.updated && member->update_triggers);
-  });
-}
-
-bool is_referred_to(const Plan& plan, const Family& family) {
-  return std::ranges::any_of(plan.graph->constraints, [&](const graph::Constraint& key) {
-    return &key.to.table().family() == family.table;
   });
 }
 
@@ -56,26 +51,30 @@ bool is_revisited(const Plan& plan, std::size_t index) {
   return ways > 1;
 }
 
-bool goes_at_once(const Plan& plan, const Roots& roots, const sql::Traits& traits) {
+// Whether nothing can block the roots, or needs them in place while their dependents go.
+bool needs_no_walk(const Plan& plan, const Roots& roots) {
   const Node& node = plan.nodes[roots.node];
   const Family& family = plan.family_of(node);
-  if (family.has_triggers || family.updated || is_referred_to(plan, family)) return false;
+  if (family.has_triggers || family.updated) return false;
   if (!roots.keep_rules.empty() || !node.collects.empty()) return false;
   // MySQL lets no DELETE read its own table, and a condition may read the leaves that it takes.
   if (graph::has_query(roots.condition)) return false;
-  if (std::ranges::any_of(node.keep_rules, &KeepRule::outranks_roots)) return false;
-  return std::ranges::all_of(node.steps, [&](const Step& step) {
-    return step.finds_duplicates || (traits.delete_returning && plan.families[step.family].leaf);
-  });
+  return std::ranges::none_of(node.keep_rules, &KeepRule::outranks_roots);
 }
 
-// A value that an update writes may be one that a foreign key must check.
-bool handles_every_key(const Plan& plan) {
-  return !any_step(plan, [&](const Step& step) {
-    const graph::Link& link = *step.link;
-    return !link.set.empty() &&
-           (!link.sets_only_nulls || is_referred_to(plan, plan.families[step.family]));
+void choose_for_roots(const Plan& plan, Roots& roots, const sql::Traits& traits) {
+  if (!needs_no_walk(plan, roots)) return;
+  const Node& node = plan.nodes[roots.node];
+  const Family& family = plan.family_of(node);
+  const bool has_only_leaves = std::ranges::all_of(node.steps, [&](const Step& step) {
+    return step.finds_duplicates || (traits.delete_returning && plan.families[step.family].leaf);
   });
+  const bool is_unchecked = family.key_checks == sql::KeyChecks::skipped;
+  roots.at_once_if_unique = has_only_leaves && !is_referred_to(plan, family);
+  roots.at_once = (roots.at_once_if_unique || (has_only_leaves && is_unchecked)) &&
+                  std::ranges::none_of(node.steps, &Step::finds_duplicates);
+  // The engine's check of a key visits each deleted referrer, and so costs as much as its cascade.
+  roots.engine_cascades = !is_unchecked && !cascaded_nodes(plan, roots.node).empty();
 }
 
 }  // namespace
@@ -84,7 +83,7 @@ void choose_shortcuts(Plan& plan, const sql::Traits& traits) {
   for (Family& family : plan.families) family.has_triggers = has_triggers(family);
   const bool triggers = std::ranges::any_of(plan.families, &Family::has_triggers);
   const bool queries = any_step(plan, [](const Step& step) { return step.link->when_has_query; });
-  plan.keys_handled = !triggers && handles_every_key(plan);
+  choose_key_checks(plan, traits);
   plan.blocks_can_lift = any_step(plan, [&](const Step& step) {
     const Family& far = plan.families[step.family];
     return step.upward || (step.link->action == Action::restrict && (far.deleted || far.updated));
@@ -99,11 +98,7 @@ void choose_shortcuts(Plan& plan, const sql::Traits& traits) {
       family.handle = {&table.address.column};
     }
   }
-  for (Roots& roots : plan.roots) {
-    roots.at_once_if_unique = goes_at_once(plan, roots, traits);
-    roots.at_once = roots.at_once_if_unique &&
-                    std::ranges::none_of(plan.nodes[roots.node].steps, &Step::finds_duplicates);
-  }
+  for (Roots& roots : plan.roots) choose_for_roots(plan, roots, traits);
 }
 
 }  // namespace sexton::cascade

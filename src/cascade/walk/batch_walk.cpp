@@ -30,6 +30,7 @@ class LockingStore final : public RowStore {
     for (std::size_t node = 0; node < plan_.nodes.size(); ++node) {
       const std::size_t end = batch_rows_.rows(node).size();
       if (visited_[node] == end) continue;
+      if (visited_[node] == 0) lock_definition(plan_.nodes[node]);
       revisit_rows(node, std::exchange(visited_[node], end), visit);
       any = true;
     }
@@ -148,6 +149,13 @@ class LockingStore final : public RowStore {
   }
 
  private:
+  // Without this, a partition full of referrers could be attached after they were looked for.
+  void lock_definition(const Node& node) {
+    if (batch_.dry_run || plan_.family_of(node).key_checks != sql::KeyChecks::skipped) return;
+    const sql::Sql lock = batch_.dialect().lock_definitions({node.relation});
+    if (!lock.empty()) batch_.tx.execute(lock);
+  }
+
   void add_dependents(const Step& step, Keys keys) {
     const Found found =
         lock_linked(batch_, batch_rows_, step, std::move(keys), plan_.nodes[*step.node].columns);

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "cascade/plan/key_checks.h"
 #include "cascade/plan/statements.h"
 
 namespace sexton::cascade {
@@ -108,8 +109,17 @@ sql::Sql remove_roots(const sql::Dialect& dialect, const Plan& plan, const Roots
   const Node& node = plan.nodes[roots.node];
   const sql::Sql filter =
       sql::all_of({statements::among(dialect, roots.relation, by, keys), roots.condition});
-  return statements::remove_returning(dialect, roots.relation, filter,
-                                      node.steps.empty() ? sql::Columns() : node.columns);
+  return statements::remove_returning(
+      dialect, roots.relation, filter,
+      steps_after_roots(plan, roots).empty() ? sql::Columns() : node.columns);
+}
+
+std::vector<const Step*> steps_after_roots(const Plan& plan, const Roots& roots) {
+  std::vector<const Step*> steps;
+  for (const Step& step : plan.nodes[roots.node].steps) {
+    if (!roots.engine_cascades || !is_native_cascade(plan, step)) steps.push_back(&step);
+  }
+  return steps;
 }
 
 }  // namespace sexton::cascade

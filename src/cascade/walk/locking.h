@@ -26,4 +26,7 @@ sql::Sql select_roots(const sql::Dialect& dialect, const Plan& plan, const Roots
 sql::Sql remove_roots(const sql::Dialect& dialect, const Plan& plan, const Roots& roots,
                       const sql::Columns& by, const sql::Rows& keys);
 
+// The steps whose leaves are deleted after `remove_roots`, which returns rows only if there is one.
+std::vector<const Step*> steps_after_roots(const Plan& plan, const Roots& roots);
+
 }  // namespace sexton::cascade
