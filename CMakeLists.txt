@@ -40,7 +40,7 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 foreach(module IN ITEMS libpq libmariadb sqlite3 libssl libcrypto zlib rdkafka libcurl libmicrohttpd
-    hiredis minizip prometheus-cpp-core)
+    hiredis minizip prometheus-cpp-core pugixml)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
@@ -71,7 +71,8 @@ target_compile_definitions(sexton_store PRIVATE SEXTON_BUILDING_STORE)  # see st
 sexton_library(cascade USES graph store)
 sexton_library(archive USES cascade LINKS PkgConfig::zlib PkgConfig::libcrypto)
 sexton_library(throttle COLD USES cascade)
-sexton_library(targets USES cascade LINKS PkgConfig::libcurl PkgConfig::hiredis PkgConfig::libcrypto)
+sexton_library(targets USES cascade
+  LINKS PkgConfig::libcurl PkgConfig::hiredis PkgConfig::libcrypto PkgConfig::pugixml)
 sexton_library(transport USES config sql LINKS PkgConfig::rdkafka)
 sexton_library(erasure USES archive throttle targets protocol)
 sexton_library(sync USES erasure transport sources ALONE owner_commands.cpp)

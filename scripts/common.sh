@@ -8,7 +8,7 @@ declare -A packages=(
   [build]="g++ cmake ninja-build ccache mold pkgconf tzdata libabsl-dev libcli11-dev libcsv-dev
            libfmt-dev libmariadb-dev libpq-dev librdkafka-dev libsqlite3-dev libssl-dev
            libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev libcurl4-openssl-dev libhiredis-dev
-           libmicrohttpd-dev libminizip-dev prometheus-cpp-dev"
+           libmicrohttpd-dev libminizip-dev libpugixml-dev prometheus-cpp-dev"
   [python]="python3 python3-venv"
   [servers]="postgresql mariadb-server pgbouncer redis-server util-linux"
   [test]="libgtest-dev openssl prometheus chromium fonts-dejavu-core dpkg-dev file man-db

@@ -98,6 +98,10 @@ Json receipt_json(const erasure::Receipt& receipt) {
                          {"unread", each.unread},
                          {"discarded", each.given_up}};
   }
+  for (const auto& [name, files] : receipt.files) {
+    targets[name]["files"] =
+        Json{{"deleted", files.deleted}, {"not_found", files.not_found}, {"kept", files.kept}};
+  }
   return with_tenant(Json{{"entity_type", entity_status.entity_type},
                           {"entity_id", entity_status.entity_id},
                           {"state", entity_status.state},
@@ -150,6 +154,11 @@ std::vector<std::string> kept_lines(const erasure::Receipt& receipt) {
       lines.push_back(fmt::format("{} of {} in {}, by a `keep` or `restrict` link",
                                   counted(each.kept, "row", "rows"), each.table, each.archive));
     }
+  }
+  for (const auto& [name, files] : receipt.files) {
+    if (files.kept == 0) continue;
+    lines.push_back(fmt::format("{} in target \"{}\", which a row still named at the purge",
+                                counted(files.kept, "file", "files"), name));
   }
   for (const auto& [service, counts] : receipt.services) {
     for (const auto& [label, table] : counts) {

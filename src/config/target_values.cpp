@@ -38,6 +38,34 @@ std::optional<std::string> Template::fill(
   return text;
 }
 
+std::optional<std::vector<Template::Values>> Template::split(std::string_view text,
+                                                             const ValueTest& is_possible) const {
+  constexpr int most_tries = 5000;
+  std::vector<Values> ways;
+  std::vector<std::pair<Values, std::string_view>> begun;  // some values, and the text after them
+  if (text.starts_with(prefix())) begun.emplace_back(Values(), text.substr(prefix().size()));
+  for (int tries = 0; !begun.empty();) {
+    const auto [values, rest] = std::move(begun.back());
+    begun.pop_back();
+    const std::string& after = texts_[values.size() + 1];
+    const bool is_last = values.size() + 1 == columns_.size();
+    if (rest.size() <= after.size()) continue;
+    for (std::size_t end = rest.find(after, is_last ? rest.size() - after.size() : 1);
+         end != std::string_view::npos; end = rest.find(after, end + 1)) {
+      if (++tries > most_tries) return std::nullopt;
+      if (!is_possible(values.size(), rest.substr(0, end))) continue;
+      Values longer = values;
+      longer.push_back(rest.substr(0, end));
+      if (is_last) {
+        ways.push_back(std::move(longer));
+      } else {
+        begun.emplace_back(std::move(longer), rest.substr(end + after.size()));
+      }
+    }
+  }
+  return ways;
+}
+
 std::vector<std::string> Target::columns() const {
   std::set<std::string> names;
   const auto add = [&](const std::vector<std::string>& some) {
@@ -48,6 +76,8 @@ std::vector<std::string> Target::columns() const {
   } else if (const auto* search = std::get_if<Search>(&kind)) {
     add(search->value.columns());
     if (search->routing) add(search->routing->columns());
+  } else if (const auto* files = std::get_if<Files>(&kind)) {
+    for (const Template& key : files->keys) add(key.columns());
   } else {
     add(std::get<Webhook>(kind).data);
   }

@@ -3,6 +3,7 @@
 #include "config/targets.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <curl/curl.h>
 #include <fmt/core.h>
 
@@ -17,7 +18,8 @@ constexpr Duration longest_timeout = std::chrono::minutes(1);
 constexpr std::size_t shortest_secret = 16;
 constexpr int redis_port = 6379;
 
-const std::vector<std::string> kinds{"redis", "opensearch", "elasticsearch", "webhook"};
+const std::vector<std::string> kinds{"redis",   "opensearch", "elasticsearch",
+                                     "webhook", "folder",     "s3"};
 
 class Url {
  public:
@@ -51,26 +53,46 @@ void allow_beside_common(const Field& field, std::vector<std::string> keys) {
   field.allow(keys);
 }
 
-Redis read_redis(const Field& field) {
-  allow_beside_common(field, {"redis", "keys", "marker_ttl"});
+std::optional<Redis::Tls> read_redis_tls(const Field& field, bool has_tls, const Config& config) {
+  const auto option = [&](const char* key) {
+    std::optional<Value> value = field[key];
+    if (value && !has_tls) throw value->error("needs a rediss:// URL");
+    return value;
+  };
+  Redis::Tls tls;
+  if (const auto file = option("ca_file")) tls.ca_file = read_path(*file, config.folder);
+  if (const auto file = option("cert_file")) tls.cert_file = read_path(*file, config.folder);
+  if (const auto file = option("key_file")) {
+    if (!tls.cert_file) throw file->error("needs `cert_file`");
+    tls.key_file = read_path(*file, config.folder);
+  }
+  if (const auto verify = option("verify")) {
+    tls.verifies = verify->flag();
+    if (!tls.verifies && tls.ca_file) throw verify->error("would leave `ca_file` unused");
+  }
+  return has_tls ? std::optional(tls) : std::nullopt;
+}
+
+Redis read_redis(const Field& field, const Config& config) {
+  allow_beside_common(
+      field, {"redis", "keys", "marker_ttl", "ca_file", "cert_file", "key_file", "verify"});
   const Value address = field.require("redis").value();
   const Url url(address);
-  if (url[CURLUPART_SCHEME] == "rediss") {
-    throw address.place().error("rediss:// needs TLS, which Debian's hiredis does not have",
-                                "use redis:// to a TLS tunnel on this machine, such as stunnel");
-  }
+  const bool has_tls = url[CURLUPART_SCHEME] == "rediss";
   const std::string number = url[CURLUPART_PATH].value_or("/").substr(1);
-  if (url[CURLUPART_SCHEME] != "redis" || url[CURLUPART_QUERY] || url[CURLUPART_FRAGMENT] ||
-      !std::ranges::all_of(number, absl::ascii_isdigit)) {
-    throw address.place().error("its URL must be redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]",
-                                "percent-encode any @, : or / in the password");
+  if ((!has_tls && url[CURLUPART_SCHEME] != "redis") || url[CURLUPART_QUERY] ||
+      url[CURLUPART_FRAGMENT] || !std::ranges::all_of(number, absl::ascii_isdigit)) {
+    throw address.place().error(
+        "its URL must be redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]",
+        "percent-encode any @, : or / in the password");
   }
   const std::optional<std::string> port = url[CURLUPART_PORT];
   Redis redis{.host = url[CURLUPART_HOST].value_or(""),
               .port = port ? std::stoi(*port) : redis_port,
               .user = url[CURLUPART_USER].value_or(""),
               .password = url[CURLUPART_PASSWORD],
-              .database = number};
+              .database = number,
+              .tls = read_redis_tls(field, has_tls, config)};
   if (redis.host.starts_with('[')) redis.host = redis.host.substr(1, redis.host.size() - 2);
   for (const Value& key : field.require("keys").values()) {
     if (!redis.keys.emplace_back(key).prefix().empty()) continue;
@@ -161,14 +183,96 @@ Webhook read_webhook(const Field& field, const Config& config) {
   return webhook;
 }
 
-std::variant<Redis, Search, Webhook> read_kind(const Field& field, const Config& config) {
+bool is_relative_key(const std::string& key) {
+  const std::vector<std::string> parts = absl::StrSplit(key, '/');
+  return std::ranges::none_of(
+      parts, [](const std::string& part) { return part.empty() || part == "." || part == ".."; });
+}
+
+std::filesystem::path read_folder(const Field& field, const Config& config) {
+  allow_beside_common(field, {"folder", "keys"});
+  const Value value = field.require("folder").value();
+  std::filesystem::path folder = read_path(value, config.folder);
+  if (folder.lexically_normal() == "/")
+    throw value.error("would let a row name any file", "give the folder that holds the uploads");
+  return folder;
+}
+
+// Amazon's certificates do not cover a host name that starts with a bucket's name with dots.
+Endpoint read_bucket_endpoint(const Field& field, const std::string& name,
+                              const std::string& region, const Config& config) {
+  const std::optional<Value> address = field["endpoint"];
+  if (!address) {
+    const std::string host =
+        fmt::format("s3.{}.amazonaws.com{}", region, region.starts_with("cn-") ? ".cn" : "");
+    const bool has_dots = name.find('.') != std::string::npos;
+    const std::string url = "https://" + (has_dots ? host + '/' + name : name + '.' + host);
+    return read_endpoint(field, Value(field.place(), "s3", url, url), config);
+  }
+  Endpoint endpoint = read_endpoint(field, *address, config);
+  if (endpoint.url.find_first_of("?#@") != std::string::npos)
+    throw address->place().error("its endpoint must be the server's URL, with no login or query");
+  endpoint.url += (endpoint.url.ends_with('/') ? "" : "/") + name;
+  return endpoint;
+}
+
+Bucket read_bucket(const Field& field, const Config& config) {
+  allow_beside_common(field, {"s3", "keys", "endpoint", "region", "access_key_id",
+                              "secret_access_key", "session_token", "ca_file"});
+  constexpr std::string_view scheme = "s3://";
+  const Value address = field.require("s3").value();
+  std::string path = address.text().starts_with(scheme) ? address.text().substr(scheme.size()) : "";
+  if (path.ends_with('/')) path.pop_back();
+  const std::string name = path.substr(0, path.find('/'));
+  if (!is_plain(name, ".-_") || !is_relative_key(path)) {
+    throw address.place().error("its URL must be s3://BUCKET or s3://BUCKET/PREFIX",
+                                "give a server other than Amazon's under `endpoint`");
+  }
+  Bucket bucket{.prefix = (path + '/').substr(name.size() + 1), .region = "us-east-1"};
+  if (field.find("region") || !field.find("endpoint")) {
+    const Value region = field.require("region").value();
+    if (!is_plain(region.text(), "-_")) throw region.error("must be a name such as eu-west-1");
+    bucket.region = region.text();
+  }
+  bucket.endpoint = read_bucket_endpoint(field, name, bucket.region, config);
+  const auto credential = [&](const char* key) {
+    const Value value = field.require(key).value();
+    if (std::ranges::all_of(value.text(), absl::ascii_isgraph)) return value.text();
+    throw value.place().error(
+        fmt::format("its {} must be ASCII, with no space or line break", key));
+  };
+  bucket.access_key_id = credential("access_key_id");
+  bucket.secret_access_key = credential("secret_access_key");
+  if (field.find("session_token"))
+    bucket.endpoint.headers.push_back("x-amz-security-token: " + credential("session_token"));
+  return bucket;
+}
+
+Files read_files(const Field& field, const std::string& kind, const Config& config) {
+  Files files;
+  if (kind == "s3") {
+    files.store = read_bucket(field, config);
+  } else {
+    files.store = read_folder(field, config);
+  }
+  for (const Value& key : field.require("keys").values()) {
+    files.keys.emplace_back(key);
+    if (is_relative_key(key.text())) continue;
+    throw key.error(R"(must be a file's relative path, with no part that is empty, "." or "..")",
+                    "write it as in avatars/{id}.png");
+  }
+  return files;
+}
+
+decltype(Target::kind) read_kind(const Field& field, const Config& config) {
   std::vector<std::string> given = kinds;
   std::erase_if(given, [&](const std::string& kind) { return !field.find(kind); });
   if (given.size() != 1) {
     throw field.place().error(
-        "give its URL under exactly one of redis, opensearch, elasticsearch and webhook");
+        "give exactly one of redis, opensearch, elasticsearch, webhook, folder and s3");
   }
-  if (given[0] == "redis") return read_redis(field);
+  if (given[0] == "redis") return read_redis(field, config);
+  if (given[0] == "folder" || given[0] == "s3") return read_files(field, given[0], config);
   if (given[0] == "webhook") return read_webhook(field, config);
   return read_search(field, given[0], config);
 }
@@ -205,6 +309,12 @@ Target read_target(const Field& item, const Config& config) {
   if (const auto* search = std::get_if<Search>(&target.kind))
     target.receives_marks = search->flag.has_value();
   if (const auto from = field["from"]) target.receives_marks = starts_at_mark(*from);
+  if (std::holds_alternative<Files>(target.kind)) {
+    if (field.find("from") && target.receives_marks)
+      throw target.place.error("files go only at the purge, since no restore brings one back",
+                               "remove `from`");
+    target.receives_marks = false;
+  }
   if (const auto timeout = field["timeout"]) {
     target.timeout = timeout->positive_duration();
     if (target.timeout > longest_timeout) throw timeout->error("must be at most 1m");

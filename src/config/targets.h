@@ -7,7 +7,7 @@
 #include "config/config.h"
 #include "config/value.h"
 
-// The `targets:` section: caches, search indexes and webhooks that are notified of deleted rows.
+// The `targets:` section: caches, search indexes, webhooks and files that follow deleted rows.
 namespace sexton::config {
 
 // Text with `{column}` in it. A brace that stands for itself is doubled.
@@ -23,13 +23,28 @@ class Template {
   std::optional<std::string> fill(
       const std::function<std::optional<std::string>(const std::string& column)>& value_of) const;
 
+  using Values = std::vector<std::string_view>;  // one for each of `columns`
+  using ValueTest = std::function<bool(std::size_t column, std::string_view value)>;
+
+  // The reverse of `fill`: returns every list of values that gives `text`, leaving out those with a
+  // value that is empty or fails `is_possible`. Returns nothing if there are thousands to try.
+  std::optional<std::vector<Values>> split(std::string_view text,
+                                           const ValueTest& is_possible) const;
+
  private:
   std::vector<std::string> texts_{1};  // before each column, and after the last
   std::vector<std::string> columns_;
 };
 
-// A Redis cache.
+// A Redis cache: one server, or any node of a cluster.
 struct Redis {
+  struct Tls {
+    bool verifies = true;
+    std::optional<std::filesystem::path> ca_file;
+    std::optional<std::filesystem::path> cert_file;  // the client's
+    std::optional<std::filesystem::path> key_file;
+  };
+
   std::string host;
   int port = 0;
   std::string user;
@@ -37,6 +52,7 @@ struct Redis {
   std::string database;  // its number, or empty
   std::vector<Template> keys;
   Duration marker_ttl = std::chrono::minutes(1);
+  std::optional<Tls> tls;
 };
 
 // An HTTP endpoint. Every field but `ca_file` may hold a secret.
@@ -68,6 +84,21 @@ struct Webhook {
   std::vector<std::string> data;  // columns
 };
 
+// An S3 bucket, or the part of it under a prefix.
+struct Bucket {
+  Endpoint endpoint;   // its URL is the bucket's, with no closing slash
+  std::string prefix;  // empty, or ends in a slash
+  std::string region;
+  std::string access_key_id;
+  std::string secret_access_key;
+};
+
+// The files that rows name, in a local folder or a bucket.
+struct Files {
+  std::variant<std::filesystem::path, Bucket> store;
+  std::vector<Template> keys;
+};
+
 // An entry of `targets:`.
 struct Target {
   Place place;
@@ -76,7 +107,7 @@ struct Target {
   std::optional<TableName> table;
   bool receives_marks = true;  // it is notified of marks and restores, besides purges
   Duration timeout = std::chrono::seconds(5);
-  std::variant<Redis, Search, Webhook> kind;
+  std::variant<Redis, Search, Webhook, Files> kind;
 
   // The columns that the target reads, as the config spells them, without repeats.
   std::vector<std::string> columns() const;

@@ -16,6 +16,7 @@
 #include "retention/job.h"
 #include "retention/planning/advice.h"
 #include "sql/inspector.h"
+#include "targets/binding.h"
 
 namespace sexton::discovery {
 namespace {
@@ -89,6 +90,21 @@ void check_links(const CheckContext& context) {
   }
 }
 
+void check_file_targets(const CheckContext& context) {
+  const erasure::Database& database = context.database;
+  for (const targets::Binding& binding :
+       targets::bind(database.config, database.catalog, database.db->dialect())) {
+    const auto* files = std::get_if<config::Files>(&binding.target->kind);
+    if (files == nullptr || binding.key.table().is_remote) continue;
+    for (const config::Template& key : files->keys) {
+      const std::set<std::string> names(key.columns().begin(), key.columns().end());
+      const graph::End end = binding.end_of({names.begin(), names.end()});
+      if (!graph::can_look_up(end))
+        warn_of_index(context, end, "the search for other rows with a file reads the whole table");
+    }
+  }
+}
+
 // Plans the erasure as `erase` would, and has the database check each statement.
 void check_erasure(const CheckContext& context, bool has_privileges) {
   erasure::Database& database = context.database;
@@ -152,6 +168,7 @@ void check_database(erasure::Database& database, Findings& findings) {
   check_gaps(context);
   check_links(context);
   check_tenants(context);
+  findings.attempt("action", [&] { check_file_targets(context); });
   const bool has_privileges = check_privileges(context);
   check_retention(context, has_privileges);
   const bool can_plan = findings.attempt("action", [&] { check_erasure(context, has_privileges); });

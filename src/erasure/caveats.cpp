@@ -46,6 +46,9 @@ class CaveatFinder {
           if (sums.unread > 0)
             add(latest.at(id), CaveatKind::unchecked,
                 fmt::format("target \"{}\", for a row that had gone before it was read", target));
+          if (sums.files.kept > 0)
+            add(latest.at(id), CaveatKind::kept,
+                fmt::format("files in target \"{}\" that a row still named", target));
         }
       }
     });

@@ -48,9 +48,13 @@ void note_links(const Model& model, const ClaimPoint& entity, bool has_claims, R
   }
 }
 
-void note_targets(Receipt& receipt) {
+void note_targets(const config::Config& config, Receipt& receipt) {
   for (const auto& [name, delivered] : receipt.targets) {
     receipt.target_names.insert(name);
+    const auto target = std::ranges::find(config::targets_of(config), name, &config::Target::name);
+    const bool has_files = target != config::targets_of(config).end() &&
+                           std::holds_alternative<config::Files>(target->kind);
+    if (has_files || delivered.files != store::FileCounts()) receipt.files[name] = delivered.files;
     if (delivered.unread + delivered.given_up == 0) continue;
     receipt.unchecked.push_back(
         fmt::format("target \"{}\", which was not notified of all of it", name));
@@ -120,11 +124,8 @@ void add_deletion(sql::Transaction& tx, const Run& run, const store::Tombstone& 
   }
   add(receipt.counts, tombstone.counts);
   for (const auto& [name, counts] : tombstone.services) add(receipt.services[name], counts);
-  for (const auto& [name, more] : store::read_delivered(tx, run.store(), tombstone.id)) {
-    store::Delivered& sum = receipt.targets[name];
-    sum = {sum.marks + more.marks, sum.purges + more.purges, sum.unread + more.unread,
-           sum.given_up + more.given_up};
-  }
+  for (const auto& [name, more] : store::read_delivered(tx, run.store(), tombstone.id))
+    receipt.targets[name] += more;
 }
 
 // A service that joined after the deletion had finished answers for the entities that went with it
@@ -261,7 +262,7 @@ Receipt make_receipt(Run& run, const std::string& entity, const std::string& id)
   note_links(model, *point, look_at_tables(run, *point, receipt), receipt);
   note_archives(run, *point, receipt);
   note_services(run, receipt);
-  note_targets(receipt);
+  note_targets(run.database.config, receipt);
   if (!run.database.config.guards || store::guards_are_off(run.database.control)) {
     receipt.unchecked.emplace_back(
         "writes that are under way or still to come, since the guards are off");

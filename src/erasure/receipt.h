@@ -33,7 +33,8 @@ struct Receipt {
   std::vector<const graph::Link*> links;     // those that were searched; owned by the run
   std::vector<ArchiveFinding> archives;
   std::map<std::string, store::Delivered> targets;
-  std::set<std::string> target_names;  // every target whose tables the deletion reaches
+  std::set<std::string> target_names;              // every target whose tables the deletion reaches
+  std::map<std::string, store::FileCounts> files;  // by target, for those that delete files
 
   // What was purged here and in other services, with the earlier deletions that this one repeats.
   Counts counts;

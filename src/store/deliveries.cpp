@@ -22,7 +22,8 @@ using sql::Sql;
 const Names written{"target",   "step",       "line",        "deletion",   "delete_event_id",
                     "event_id", "row_table",  "entity_type", "entity_id",  "row_columns",
                     "key_size", "row_values", "is_unread",   "created_at", "attempts"};
-const Names delivered_columns{"deletion", "target", "marks", "purges", "unread", "given_up"};
+const Names delivered_counts{"marks",         "purges",          "unread",    "given_up",
+                             "files_deleted", "files_not_found", "files_kept"};
 const Names target_state_columns{"target",   "holder",   "held_until", "failures",
                                  "tried_at", "next_try", "last_error"};
 
@@ -45,33 +46,44 @@ Entities open_deletions_of(sql::Transaction& tx, const Store& store, const Deliv
   return open;
 }
 
+// Reads a row that has one column, and then `delivered_counts`.
+template <typename Name>
+std::pair<Name, Delivered> delivered_in(const sql::Rows& rows, std::size_t row) {
+  Name name{};
+  Delivered sum;
+  Fields(rows, row) >> name >> sum.marks >> sum.purges >> sum.unread >> sum.given_up >>
+      sum.files.deleted >> sum.files.not_found >> sum.files.kept;
+  return {name, sum};
+}
+
 void add_delivered(sql::Transaction& tx, const Store& store, const std::string& target,
                    std::map<std::int64_t, Delivered> sums) {
   Ids ids;
   for (const auto& [id, sum] : sums) ids.push_back(id);
-  const sql::Rows rows = tx.query(
-      Sql("SELECT deletion, marks, purges, unread, given_up FROM {} WHERE deletion IN {} AND "
-          "target = {}",
-          store.table("delivered"), store.list(ids), sql::Value::text(target)));
+  const sql::Rows rows =
+      tx.query(Sql("SELECT deletion, {} FROM {} WHERE deletion IN {} AND target = {}",
+                   sql::name_list(delivered_counts), store.table("delivered"), store.list(ids),
+                   sql::Value::text(target)));
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    Delivered& sum = sums.at(rows.at(row, 0).integer());
-    sum.marks += rows.at(row, 1).integer();
-    sum.purges += rows.at(row, 2).integer();
-    sum.unread += rows.at(row, 3).integer();
-    sum.given_up += rows.at(row, 4).integer();
+    const auto [id, stored] = delivered_in<std::int64_t>(rows, row);
+    sums.at(id) += stored;
   }
-  Values values(delivered_columns.size());
-  for (const auto& [id, sum] : sums)
-    values << id << target << sum.marks << sum.purges << sum.unread << sum.given_up;
-  store.insert(tx, "delivered", delivered_columns, values,
-               store.state_dialect().on_conflict({"deletion", "target"},
-                                                 {"marks", "purges", "unread", "given_up"}));
+  Names columns{"deletion", "target"};
+  columns.insert(columns.end(), delivered_counts.begin(), delivered_counts.end());
+  Values values(columns.size());
+  for (const auto& [id, sum] : sums) {
+    values << id << target << sum.marks << sum.purges << sum.unread << sum.given_up
+           << sum.files.deleted << sum.files.not_found << sum.files.kept;
+  }
+  store.insert(tx, "delivered", columns, values,
+               store.state_dialect().on_conflict({"deletion", "target"}, delivered_counts));
 }
 
 void count(Delivered& sum, const Delivery& delivery, bool is_given_up) {
   if (delivery.step == DeliveryStep::mark && !is_given_up) ++sum.marks;
   if (delivery.step != DeliveryStep::purge && delivery.step != DeliveryStep::redact) return;
   ++(is_given_up ? sum.given_up : delivery.is_unread ? sum.unread : sum.purges);
+  sum.files += delivery.files;
 }
 
 }  // namespace
@@ -109,7 +121,10 @@ std::vector<sql::StateTable> delivery_tables() {
             {"marks", Type::integer, required},
             {"purges", Type::integer, required},
             {"unread", Type::integer, required},
-            {"given_up", Type::integer, required}},
+            {"given_up", Type::integer, required},
+            {"files_deleted", Type::integer, required, Sql("0")},
+            {"files_not_found", Type::integer, required, Sql("0")},
+            {"files_kept", Type::integer, required, Sql("0")}},
            {"deletion", "target"}},
           {"sexton_route",
            {{"target", Type::name, required},
@@ -126,6 +141,22 @@ std::vector<sql::StateTable> delivery_tables() {
 std::string name_of(DeliveryStep step) {
   constexpr std::array names{"mark", "restore", "purge", "redact"};
   return names.at(std::size_t(step));
+}
+
+FileCounts& FileCounts::operator+=(const FileCounts& more) {
+  deleted += more.deleted;
+  not_found += more.not_found;
+  kept += more.kept;
+  return *this;
+}
+
+Delivered& Delivered::operator+=(const Delivered& more) {
+  marks += more.marks;
+  purges += more.purges;
+  unread += more.unread;
+  given_up += more.given_up;
+  files += more.files;
+  return *this;
 }
 
 std::optional<sql::Cell> Delivery::cell(const std::string& column) const {
@@ -224,23 +255,20 @@ void withdraw_marks(sql::Transaction& tx, const Store& store, std::int64_t delet
 
 std::map<std::string, Delivered> read_delivered(sql::Transaction& tx, const Store& store,
                                                 std::int64_t deletion) {
-  const sql::Rows rows =
-      tx.query(Sql("SELECT target, marks, purges, unread, given_up FROM {} WHERE deletion = {}",
-                   store.table("delivered"), Sql::number(deletion)));
+  const sql::Rows rows = tx.query(Sql("SELECT target, {} FROM {} WHERE deletion = {}",
+                                      sql::name_list(delivered_counts), store.table("delivered"),
+                                      Sql::number(deletion)));
   std::map<std::string, Delivered> sums;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    std::string target;
-    Delivered sum;
-    Fields(rows, row) >> target >> sum.marks >> sum.purges >> sum.unread >> sum.given_up;
-    sums[target] = sum;
-  }
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    sums.insert(delivered_in<std::string>(rows, row));
   return sums;
 }
 
 Ids with_missed_deliveries(sql::Transaction& tx, const Store& store, const Ids& deletions) {
-  return numbers_in(tx.query(
-      Sql("SELECT DISTINCT deletion FROM {} WHERE deletion IN {} AND unread + given_up > 0",
-          store.table("delivered"), store.list(deletions))));
+  return numbers_in(
+      tx.query(Sql("SELECT DISTINCT deletion FROM {} WHERE deletion IN {} AND unread + given_up + "
+                   "files_kept > 0",
+                   store.table("delivered"), store.list(deletions))));
 }
 
 bool has_delivered_marks(sql::Transaction& tx, const Store& store, const Ids& deletions,

@@ -16,6 +16,16 @@ enum class DeliveryStep : std::uint8_t { mark, restore, purge, redact };
 
 std::string name_of(DeliveryStep step);
 
+// What a target of files saw when it came to delete them.
+struct FileCounts {
+  std::int64_t deleted = 0;
+  std::int64_t not_found = 0;
+  std::int64_t kept = 0;  // another row still named them
+
+  FileCounts& operator+=(const FileCounts& more);
+  bool operator==(const FileCounts&) const = default;
+};
+
 // One change to one row, of which one target must be notified.
 struct Delivery {
   std::int64_t id = 0;
@@ -40,6 +50,7 @@ struct Delivery {
   std::optional<Instant> tried_at;
   Instant next_try;
   std::string error;
+  FileCounts files;  // not stored in the queue: the sender's, for `close_deliveries` to count
 
   // Nothing for a column that was not read.
   std::optional<sql::Cell> cell(const std::string& column) const;
@@ -73,12 +84,16 @@ struct Delivered {
   std::int64_t purges = 0;    // here and below, a redaction counts as one
   std::int64_t unread = 0;    // purges of rows that had gone before their columns were read
   std::int64_t given_up = 0;  // purges
+  FileCounts files;
+
+  Delivered& operator+=(const Delivered& more);
 };
 
 std::map<std::string, Delivered> read_delivered(sql::Transaction& tx, const Store& store,
                                                 std::int64_t deletion);
 
-// Those of these deletions that have a delivery which was discarded or could not be made.
+// Those of these deletions that have a delivery which was discarded or could not be made, or a file
+// that was kept.
 Ids with_missed_deliveries(sql::Transaction& tx, const Store& store, const Ids& deletions);
 
 bool has_delivered_marks(sql::Transaction& tx, const Store& store, const Ids& deletions,

@@ -116,6 +116,9 @@ void check_tenants(const Binding& binding) {
   if (const auto* redis = std::get_if<config::Redis>(&binding.target->kind)) {
     for (const config::Template& key : redis->keys) check_tenant(binding, key);
   }
+  if (const auto* files = std::get_if<config::Files>(&binding.target->kind)) {
+    for (const config::Template& key : files->keys) check_tenant(binding, key);
+  }
 }
 
 void add_columns(Binding& binding, const config::Entity* entity, const sql::Dialect& dialect) {
@@ -153,6 +156,13 @@ sql::Columns Binding::columns() const {
   sql::Columns all;
   for (const sql::Column& each : texts) all.push_back(&each);
   return all;
+}
+
+graph::End Binding::end_of(const store::Names& some) const {
+  graph::End end{key.relation};
+  for (const std::string& name : some)
+    end.columns.push_back(sources.at(std::ranges::find(names, name) - names.begin()));
+  return end;
 }
 
 bool Binding::identifies(const sql::Column* column) const {

@@ -26,6 +26,9 @@ struct Binding {
 
   sql::Columns columns() const;
 
+  // The table's columns that some of `names` stand for.
+  graph::End end_of(const store::Names& some) const;
+
   // Whether the column's value is known from the qualified ID of an entity that has no row.
   bool identifies(const sql::Column* column) const;
 

@@ -8,6 +8,7 @@
 #include "store/protection.h"
 #include "store/reviews.h"
 #include "targets/failed_deliveries.h"
+#include "targets/file_usage.h"
 #include "targets/leased_batch.h"
 #include "targets/reuse.h"
 #include "targets/send_threads.h"
@@ -33,6 +34,8 @@ std::unique_ptr<Sender> sender_for(const config::Target& target,
     return redis_sender(target, sender_context);
   if (std::holds_alternative<config::Search>(target.kind))
     return search_sender(target, sender_context);
+  if (std::holds_alternative<config::Files>(target.kind))
+    return file_sender(target, sender_context);
   return webhook_sender(target, sender_context);
 }
 
@@ -46,24 +49,33 @@ struct Dispatcher::State {
   const store::Store& store;
   cascade::RunControl run_control;
   std::atomic<bool> is_ending = false;
-  SenderContext sender_context{env.clock, config.service,
-                               [this] { return !env.stop && !is_ending; },
-                               std::bind_front(&State::find_reused, this)};
+  SenderContext sender_context{
+      env.clock, config.service, [this] { return !env.stop && !is_ending; },
+      std::bind_front(&State::find_reused, this), std::bind_front(&State::find_usage, this)};
   std::optional<Instant> began;
   ReuseCheck reuse{config, store};
   std::map<std::string, std::unique_ptr<Sender>> senders;  // by target, as is the next
   std::map<std::string, std::unique_ptr<LeasedBatch>> in_flight;
   SendThreads threads;
 
-  DeliveryAttempts find_reused(const config::Target& target, const DeliveryAttempts& attempts) {
-    DeliveryAttempts reused;
+  void read_for_sender(const std::function<void(sql::Transaction&)>& work) {
     threads.call_owner([&] {
       run_control.insist([&] {
         sql::Transaction tx(db, {.read_only = true});
-        reused = reuse.find(tx, target, attempts);
+        work(tx);
       });
     });
+  }
+
+  DeliveryAttempts find_reused(const config::Target& target, const DeliveryAttempts& attempts) {
+    DeliveryAttempts reused;
+    read_for_sender([&](sql::Transaction& tx) { reused = reuse.find(tx, target, attempts); });
     return reused;
+  }
+
+  void find_usage(const config::Target& target, std::vector<RowFile>& files) {
+    read_for_sender(
+        [&](sql::Transaction& tx) { find_file_usage(tx, reuse.bindings(tx), target, files); });
   }
 
   store::RetryTime retry_time(sql::Transaction& tx) {

@@ -40,18 +40,18 @@ int ask_to_go_on(void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) 
   }
 }
 
-// libcurl's fuller messages can quote the URL.
-std::string cause_of(CURLcode code, Duration timeout) {
+}  // namespace
+
+std::string describe_curl_error(int code, Duration timeout) {
   if (code == CURLE_OPERATION_TIMEDOUT) return "no answer within " + format_duration(timeout);
   if (code == CURLE_WRITE_ERROR) return "its answer is over 4 MB";
   if (code == CURLE_ABORTED_BY_CALLBACK) return "the run was stopped";
   if (code == CURLE_PEER_FAILED_VERIFICATION)
     return "its certificate is not trusted, or is for another name";
   if (code == CURLE_SSL_CACERT_BADFILE) return "the CA file cannot be read";
-  return curl_easy_strerror(code);
+  if (code == CURLE_SSL_CERTPROBLEM) return "the client's certificate or its key cannot be used";
+  return curl_easy_strerror(CURLcode(code));
 }
-
-}  // namespace
 
 std::string HttpClient::Response::describe() const {
   return fmt::format("HTTP {}{}{}", status,
@@ -88,18 +88,39 @@ HttpClient::Response HttpClient::post(const std::string& path, const std::string
                                       std::vector<std::string> headers) {
   curl_easy_setopt(curl_.get(), CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(body.size()));
   curl_easy_setopt(curl_.get(), CURLOPT_POSTFIELDS, body.c_str());
+  curl_easy_setopt(curl_.get(), CURLOPT_CUSTOMREQUEST, nullptr);
+  // Only a body needs this, and libcurl 7.88 would sign the header that it removes.
+  headers.emplace_back("Expect:");
   return perform(path, std::move(headers));
 }
 
 HttpClient::Response HttpClient::get(const std::string& path) {
+  return request("GET", path, {});
+}
+
+HttpClient::Response HttpClient::request(const char* method, const std::string& path,
+                                         std::vector<std::string> headers) {
   curl_easy_setopt(curl_.get(), CURLOPT_HTTPGET, 1L);
-  return perform(path, {});
+  curl_easy_setopt(curl_.get(), CURLOPT_NOBODY, std::string_view(method) == "HEAD" ? 1L : 0L);
+  curl_easy_setopt(curl_.get(), CURLOPT_CUSTOMREQUEST, method);
+  return perform(path, std::move(headers));
+}
+
+std::string HttpClient::last_header(const char* name) const {
+  curl_header* header = nullptr;
+  if (curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK) return {};
+  return header->value;
+}
+
+void HttpClient::sign_for_s3(const config::Bucket& bucket) {
+  curl_easy_setopt(curl_.get(), CURLOPT_AWS_SIGV4, ("aws:amz:" + bucket.region + ":s3").c_str());
+  curl_easy_setopt(curl_.get(), CURLOPT_USERNAME, bucket.access_key_id.c_str());
+  curl_easy_setopt(curl_.get(), CURLOPT_PASSWORD, bucket.secret_access_key.c_str());
 }
 
 HttpClient::Response HttpClient::perform(const std::string& path,
                                          std::vector<std::string> headers) {
   headers.insert(headers.end(), endpoint_.headers.begin(), endpoint_.headers.end());
-  headers.emplace_back("Expect:");
   curl_slist* list = nullptr;
   for (const std::string& each : headers) list = curl_slist_append(list, each.c_str());
   const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> owned(list,
@@ -115,7 +136,7 @@ HttpClient::Response HttpClient::perform(const std::string& path,
   // Closing a connection reports progress too, when `transfer` has gone.
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
   if (transfer.failure) std::rethrow_exception(transfer.failure);
-  if (code != CURLE_OK) throw TargetUnavailable(cause_of(code, timeout_));
+  if (code != CURLE_OK) throw TargetUnavailable(describe_curl_error(code, timeout_));
   Response response{.body = std::move(transfer.body)};
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
   // libcurl reads both forms of the header: seconds, and a date.

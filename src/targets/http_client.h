@@ -8,6 +8,9 @@
 
 namespace sexton::targets {
 
+// Says why a transfer has failed. libcurl's fuller messages can quote the URL.
+std::string describe_curl_error(int code, Duration timeout);
+
 // Requests to one endpoint, over one connection where the server keeps that open. Certificates are
 // verified, and no redirect is followed.
 class HttpClient {
@@ -34,6 +37,15 @@ class HttpClient {
   // incomplete or over 4 MB.
   Response post(const std::string& path, const std::string& body, std::vector<std::string> headers);
   Response get(const std::string& path);
+
+  // The same for any method that sends no body.
+  Response request(const char* method, const std::string& path, std::vector<std::string> headers);
+
+  // A header of the last response. Empty if it has none of that name.
+  std::string last_header(const char* name) const;
+
+  // Has libcurl sign each later request with AWS Signature Version 4.
+  void sign_for_s3(const config::Bucket& bucket);
 
  private:
   Response perform(const std::string& path, std::vector<std::string> headers);

@@ -99,10 +99,14 @@ void LeasedBatch::send(Sender& sender, const SenderContext& sender_context) {
 void LeasedBatch::record_attempts(sql::Transaction& tx, const store::Store& store,
                                   Instant now) const {
   store::Ids delivered;
+  std::map<std::int64_t, store::FileCounts> files;
   std::set<std::int64_t> with_new_cause;
   std::map<std::tuple<std::int64_t, std::string, Duration>, store::Ids> failed;
   for (const DeliveryAttempt& each : attempts_) {
-    if (each.outcome == Outcome::delivered) delivered.push_back(each.delivery.id);
+    if (each.outcome == Outcome::delivered) {
+      delivered.push_back(each.delivery.id);
+      files[each.delivery.id] = each.files;
+    }
     if (each.outcome == Outcome::failed)
       failed[{each.delivery.attempts + 1, each.cause, each.retry_after}].push_back(
           each.delivery.id);
@@ -112,7 +116,9 @@ void LeasedBatch::record_attempts(sql::Transaction& tx, const store::Store& stor
   }
   store::review_delayed(tx, store, {with_new_cause.begin(), with_new_cause.end()});
   // Some may have been withdrawn or given up meanwhile.
-  store::close_deliveries(tx, store, store::read_deliveries(tx, store, delivered), false);
+  store::Deliveries queued = store::read_deliveries(tx, store, delivered);
+  for (store::Delivery& each : queued) each.files = files.at(each.id);
+  store::close_deliveries(tx, store, queued, false);
   for (const auto& [how, ids] : failed) {
     const auto& [tries, error, retry_after] = how;
     const Duration delay = std::max(delivery_backoff.before_retry(tries - 1), retry_after);

@@ -1,12 +1,10 @@
 #include "targets/reuse.h"
 
-#include <absl/strings/escaping.h>
-
 #include <algorithm>
 #include <set>
 
-#include "cascade/plan/statements.h"
 #include "sql/inspector.h"
+#include "targets/row_lookup.h"
 
 namespace sexton::targets {
 namespace {
@@ -14,8 +12,6 @@ namespace {
 // Only a search field's value can be shared by this many rows. The sender asks again about the
 // deliveries that one query has not covered.
 constexpr std::int64_t most_matching_rows = 10'000;
-
-const sql::Column delivered_text{.type = "text", .type_class = sql::TypeClass::text};
 
 // The columns by which a target knows a row.
 struct RowName {
@@ -26,40 +22,21 @@ struct RowName {
 
 RowName row_name_of(const Binding& binding) {
   const auto* search = std::get_if<config::Search>(&binding.target->kind);
-  RowName name{.end = {binding.key.relation, {}}};
+  RowName name;
   name.sought = search != nullptr ? search->value.columns()
                                   : store::Names(sql::names_of(binding.key.columns));
   name.all = search != nullptr ? binding.target->columns() : name.sought;
-  for (const std::string& each : name.sought) {
-    const auto place = std::ranges::find(binding.names, each) - binding.names.begin();
-    name.end.columns.push_back(binding.sources.at(place));
-  }
+  name.end = binding.end_of(name.sought);
   return name;
 }
 
-// Reads each row that has an attempt's values: the attempt's number, and then the binding's
-// columns.
-sql::Rows rows_named(sql::Transaction& tx, const Binding& binding, const RowName& name,
-                     const DeliveryAttempts& attempts) {
-  sql::Rows keys(name.sought.size());
-  sql::Match match{.relation = name.end.relation, .keys = &keys};
-  for (const sql::Column* column : name.end.columns) {
-    const bool is_binary = column->type_class == sql::TypeClass::binary;
-    match.columns.push_back({column, is_binary ? column : &delivered_text, false});
-  }
+sql::Rows sought_values(const RowName& name, const DeliveryAttempts& attempts) {
+  sql::Rows texts(name.sought.size());
   for (const DeliveryAttempt* attempt : attempts) {
-    for (std::size_t i = 0; i < keys.width(); ++i) {
-      const sql::Cell cell = attempt->delivery.cell(name.sought[i]).value_or(sql::Cell());
-      if (cell.is_null() || match.columns[i].source == &delivered_text) {
-        keys.add(cell);
-      } else {
-        keys.add({sql::Storage::blob, absl::HexStringToBytes(std::string(cell.bytes))});
-      }
-    }
+    for (const std::string& column : name.sought)
+      texts.add(attempt->delivery.cell(column).value_or(sql::Cell()));
   }
-  return tx.query(sql::Sql("SELECT sexton_n, {} FROM {} LIMIT {}",
-                           cascade::statements::read_list(tx.dialect(), binding.columns()),
-                           tx.dialect().join(match), sql::Sql::number(most_matching_rows)));
+  return texts;
 }
 
 bool have_same(const store::Delivery& a, const store::Delivery& b, const store::Names& columns) {
@@ -70,13 +47,13 @@ bool have_same(const store::Delivery& a, const store::Delivery& b, const store::
 
 }  // namespace
 
-const Binding* ReuseCheck::binding_of(sql::Transaction& tx, const config::Target& target) {
-  if (!catalog_) {
+const std::deque<Binding>& ReuseCheck::bindings(sql::Transaction& tx) {
+  if (!is_bound_) {
     catalog_ = tx.inspector().catalog();
-    bindings_ = bind(config_, *catalog_, tx.dialect());
+    bindings_ = bind(config_, catalog_, tx.dialect());
+    is_bound_ = true;
   }
-  const auto found = std::ranges::find(bindings_, &target, &Binding::target);
-  return found == bindings_.end() ? nullptr : &*found;
+  return bindings_;
 }
 
 // Deliveries of one line go in order, so a purge queued on an attempt's line is that delivery or a
@@ -92,11 +69,13 @@ DeliveryAttempts ReuseCheck::find(sql::Transaction& tx, const config::Target& ta
     return gone.contains(attempt->delivery.line) ||
            attempt->delivery.step == store::DeliveryStep::redact;
   });
-  const Binding* binding = doubted.empty() ? nullptr : binding_of(tx, target);
-  if (binding == nullptr) return {};
+  if (doubted.empty()) return {};
+  const auto binding = std::ranges::find(bindings(tx), &target, &Binding::target);
+  if (binding == bindings_.cend()) return {};
 
   const RowName name = row_name_of(*binding);
-  const sql::Rows rows = rows_named(tx, *binding, name, doubted);
+  const sql::Rows rows =
+      rows_with(tx, *binding, name.end, sought_values(name, doubted), most_matching_rows);
   std::set<DeliveryAttempt*> reused;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     DeliveryAttempt* attempt = doubted.at(std::size_t(rows.at(row, 0).integer()));

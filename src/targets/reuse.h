@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "targets/binding.h"
 #include "targets/sender.h"
 
@@ -19,13 +17,15 @@ class ReuseCheck {
   DeliveryAttempts find(sql::Transaction& tx, const config::Target& target,
                         const DeliveryAttempts& attempts);
 
- private:
-  const Binding* binding_of(sql::Transaction& tx, const config::Target& target);
+  // Every target that has a table in this database.
+  const std::deque<Binding>& bindings(sql::Transaction& tx);
 
+ private:
   const config::Config& config_;
   const store::Store& store_;
-  std::optional<sql::Catalog> catalog_;
+  sql::Catalog catalog_;
   std::deque<Binding> bindings_;
+  bool is_bound_ = false;
 };
 
 }  // namespace sexton::targets

@@ -29,6 +29,7 @@ struct DeliveryAttempt {
   Outcome outcome = Outcome::untried;
   std::string cause;
   Duration retry_after{};
+  store::FileCounts files;
 
   void fail(std::string why, Duration pause = {}) {
     retry_after = pause;
@@ -38,6 +39,15 @@ struct DeliveryAttempt {
 };
 
 using DeliveryAttempts = std::vector<DeliveryAttempt*>;
+
+// A file that a deleted or redacted row named.
+struct RowFile {
+  enum class Usage { unused, named, unknown };  // by the rows that are in the database now
+
+  const store::Delivery* delivery = nullptr;
+  std::string key;
+  Usage usage = Usage::unused;
+};
 
 // What a sender needs from the run that uses it.
 struct SenderContext {
@@ -49,6 +59,9 @@ struct SenderContext {
 
   // Asks the database which of these attempts name their row by values that another row has now.
   std::function<DeliveryAttempts(const config::Target&, const DeliveryAttempts&)> find_reused;
+
+  // Asks the database which of these files a row still names, and sets their usage.
+  std::function<void(const config::Target&, std::vector<RowFile>&)> find_file_usage;
 };
 
 // Sends deliveries to one target. Called by one thread at a time.
@@ -68,6 +81,8 @@ class Sender {
 inline constexpr int most_timeouts = 4;
 
 // No sender connects before it is used. The target and the context must outlive it.
+std::unique_ptr<Sender> file_sender(const config::Target& target,
+                                    const SenderContext& sender_context);
 std::unique_ptr<Sender> redis_sender(const config::Target& target,
                                      const SenderContext& sender_context);
 std::unique_ptr<Sender> search_sender(const config::Target& target,

@@ -32,7 +32,13 @@ std::vector<std::string> checked_lines(const erasure::Receipt& receipt) {
           fmt::format("{} in {}: {} left", each.table, each.archive, with_commas(each.left)));
   }
   for (const std::string& name : receipt.target_names) {
-    lines.push_back(fmt::format("the deliveries to target \"{}\", but not its content", name));
+    if (const auto found = receipt.files.find(name); found != receipt.files.end()) {
+      lines.push_back(fmt::format(
+          "its files in target \"{}\", at the purge and not since: {} deleted, {} not found", name,
+          with_commas(found->second.deleted), with_commas(found->second.not_found)));
+    } else {
+      lines.push_back(fmt::format("the deliveries to target \"{}\", but not its content", name));
+    }
   }
   return lines;
 }

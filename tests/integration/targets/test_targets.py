@@ -388,7 +388,7 @@ def test_a_wrong_target_is_refused_with_its_place(db, sexton):
         (f"entity: post, {REDIS}, keys: ['p:{{id']", "brace"),
         (f"entity: post, {REDIS}, keys: [posts]", "names no column"),
         (f"entity: post, {REDIS}, keys: ['{{slug}}']", "could name any key"),
-        ("entity: post, redis: 'rediss://:hush@127.0.0.1:1', keys: ['p:{id}']", "TLS"),
+        (f"entity: post, {REDIS}, keys: ['p:{{id}}'], ca_file: x", "needs a rediss://"),
         ("entity: post, redis: 'redis://:hush/@127.0.0.1:1', keys: ['p:{id}']", "URL"),
         (f"entity: post, {SEARCH}, index: 'posts-*', id: '{{id}}'", "one name"),
         (f"entity: post, {SEARCH}, index: posts", "give `id`"),
