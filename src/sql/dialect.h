@@ -43,6 +43,11 @@ struct Match {
   std::vector<KeyColumn> columns;
   const Rows* keys = nullptr;
   std::size_t forms = 1;  // so many neighbouring rows of `keys` spell one key, and share its number
+
+  // For `join` only. If set, the last column is of this FROM item, which has the elements of a list
+  // in the row, and `condition` holds for the rows that match any key.
+  Sql elements;
+  Sql condition;
 };
 
 // Matches `columns` against keys that were read from those same columns.
