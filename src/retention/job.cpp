@@ -29,9 +29,6 @@ namespace {
 constexpr int time_per_start_over = 1000;
 constexpr Duration longest_bound = std::chrono::hours(1);
 
-// Each table that is swept takes a connection, and a wave of keys in memory.
-constexpr int most_swept_at_once = 4;
-
 // A scan may start where the last run ended only if a row that it has passed seldom expires later.
 bool can_resume_scan(const Task& task, const std::deque<Policy>& all) {
   const auto shares_table = [&](const Policy& other) {
@@ -82,6 +79,7 @@ struct Job::State {
   Outline outline;
   std::unique_ptr<cascade::Throttle> throttle;
   std::unique_ptr<cascade::Archiver> archiver;
+  std::optional<cascade::LoadReading> first_load;
   Report so_far;
   StalePolicies stale;  // with only the policies that were asked for
 
@@ -91,6 +89,7 @@ struct Job::State {
   void choose_plans();
   void make_sweep_table();
   void move_bounds(const Run& run);
+  Backlog* backlog_of(const Task& task) const;
   Run::Options options(bool dry_run) const;
   cascade::RunControl::Rules rules(bool dry_run, Duration spent) const;
   Report pass(const Run::Options& options, Duration spent);
@@ -216,6 +215,12 @@ void Job::State::move_bounds(const Run& run) {
   }
 }
 
+// Only the agent remembers its earlier runs.
+Backlog* Job::State::backlog_of(const Task& task) const {
+  if (request.bounds == nullptr) return nullptr;
+  return &(*request.bounds)[task.policy->config().name].backlog;
+}
+
 Run::Options Job::State::options(bool dry_run) const {
   const sql::Traits& traits = db->dialect().traits();
   Run::Options options{.batch = cascade::batch_settings(config, request.limits, traits),
@@ -228,8 +233,14 @@ Run::Options Job::State::options(bool dry_run) const {
   options.max_rate = limits.max_rate;
   if (traits.single_writer) return options;
   options.workers = request.limits.workers.value_or(1);
-  const bool is_held_back = request.limits.workers || limits.max_rate || limits.rest > 0;
-  if (!is_held_back) options.tables_at_once = most_swept_at_once;
+  options.pacing = pacing_for(config, request.limits);
+  if (!options.pacing) return options;
+  options.pacing->earlier = first_load;
+  for (const Task& task : tasks) {
+    options.pacing->expected_roots += task.estimated_roots;
+    if (const Backlog* backlog = backlog_of(task))
+      options.pacing->ignores_others |= backlog->is_growing();
+  }
   return options;
 }
 
@@ -251,7 +262,7 @@ Report Job::State::pass(const Run::Options& options, Duration spent) {
   Run run(*plan, tasks, *db, env, run_control, archiver.get(), options);
   std::optional<VacuumRunner> vacuum_runner;
   if (!options.dry_run && config.vacuum && db->vacuum() != nullptr) {
-    vacuum_runner.emplace(*db->vacuum(), *plan, run_control, env.stop).before();
+    vacuum_runner.emplace(run.worker_pool(), *plan, run_control, env.stop).before();
   }
   const Duration started = run_control.now();
   Duration vacuuming{};
@@ -270,6 +281,11 @@ Report Job::State::pass(const Run::Options& options, Duration spent) {
   Report report = run.report();
   report.delete_time = run_control.now() - started - vacuuming;
   if (request.bounds != nullptr && !options.dry_run && !report.halt) move_bounds(run);
+  for (const Task& task : tasks) {
+    if (Backlog* backlog = backlog_of(task)) {
+      backlog->ended(now, run_control.now() - started, report.halt == cascade::Halt::max_time);
+    }
+  }
   if (!options.dry_run && installation) {
     const auto time_left = rules(true, spent + run_control.now() - started).max_time;
     std::ranges::move(targets::deliver_queued(config, env, *db, installation->store, time_left),
@@ -286,6 +302,9 @@ Report Job::State::pass(const Run::Options& options, Duration spent) {
 Report Job::State::delete_all(Duration spent) {
   const Duration started = env.clock.elapsed() - spent;
   make_sweep_table();
+  for (const Task& task : tasks) {
+    if (Backlog* backlog = backlog_of(task)) backlog->began(now, task.estimated_roots);
+  }
   Report report = pass(options(false), spent);
   while (report.halt == cascade::Halt::outdated && protection->fence().has_met_protected_rows()) {
     const Report earlier = std::move(report);
@@ -309,6 +328,7 @@ Job::Job(const config::Config& config, Request request, cascade::Env env)
     : state_(new State{config, std::move(request), std::move(env)}) {
   State& job = *state_;
   job.db = job.env.connect();
+  if (!job.request.dry_run) job.first_load = cascade::read_load(*job.db, job.env.clock.elapsed());
   job.bind_policies();
   job.throttle = throttle::make_throttle(config.throttle, config.folder, job.env);
   job.make_plan();

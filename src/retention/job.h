@@ -8,6 +8,7 @@
 
 #include "cascade/limits.h"
 #include "config/config.h"
+#include "retention/pacing.h"
 #include "retention/report.h"
 
 namespace sexton::retention {
@@ -16,6 +17,7 @@ namespace sexton::retention {
 struct Bound {
   Instant cutoff;
   Instant start_over_at;  // for rows that were blocked, or committed late
+  Backlog backlog;
 };
 
 // By policy.

@@ -23,6 +23,12 @@ const erasure::DeletionPublisher* publisher_of(const Run::Options& options) {
   return options.installation->purge_state->publisher;
 }
 
+bool reads_dependents(const cascade::Plan& plan, const cascade::Roots& roots) {
+  return std::ranges::any_of(plan.nodes[roots.node].steps, [&](const cascade::Step& step) {
+    return !plan.families[step.family].leaf;
+  });
+}
+
 }  // namespace
 
 Run::Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connection& db,
@@ -43,8 +49,10 @@ Run::Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connect
             options.batch,
             options.dry_run,
             options.dry_run ? nullptr : &options.protection->fence()},
-      worker_pool_(work_, db, env.connect, options.workers),
-      sweeper_(work_, worker_pool_, options.tables_at_once, options.sweeps,
+      pacer_(options.pacing ? std::make_unique<cascade::Pacer>(run_control, *options.pacing)
+                            : nullptr),
+      worker_pool_(work_, db, env.connect, options.workers, pacer_.get()),
+      sweeper_(work_, worker_pool_, options.sweeps,
                cascade::aims_for(options.batch, options.max_rate), publisher_of(options),
                *options.protection),
       left_(tasks.size()) {}
@@ -55,6 +63,7 @@ void Run::go(const std::function<void(const Counts&)>& vacuum) {
   for (const auto& [label, rows] : partitions_.rows) dead[label].deleted -= rows.deleted;
   vacuum(dead);
   finished_ = is_through && unless_halted([&] { sweeper_.finish(); });
+  worker_pool_.shrink();
 }
 
 bool Run::take_tasks() {
@@ -116,6 +125,7 @@ void Run::take_roots(const Task& task, bool backwards, Left& left) {
   if (task.from) scan.start_at(*task.from);
   cascade::BatchSizer::Aims aims = cascade::aims_for(options_.batch, options_.max_rate);
   aims.has_fixed_cost = task.scans_for_each_batch;
+  aims.reads_dependents = reads_dependents(work_.plan, *task.roots);
   cascade::BatchSizer sizer(aims);
   DeleteRootsTask batch_task(work_, task, can_go_in_chunks(task), publisher_of(options_));
   batch_task.sweeper = &sweeper_;
@@ -127,18 +137,7 @@ void Run::take_roots(const Task& task, bool backwards, Left& left) {
     // First, since a batch could take what is left of one, and its key could then be used again.
     if (!options_.dry_run) unless_halted([&] { large_trees->resume(); });
   }
-  for (bool is_first = true; !scan.done() && !must_end(); is_first = false) {
-    sql::Rows wave;
-    const Duration started = run_control_.now();
-    if (!run_control_.persist([&] { wave = scan.next(db_, wave_size(task, sizer)); })) break;
-    if (is_first) left.first_wave = run_control_.now() - started;
-    retry_locked(batch_task, sizer);
-    if (totals_.locked && totals_.locked->size() > locked_roots_kept) {
-      left.locked += std::ssize(*std::exchange(totals_.locked, {}));
-    }
-    worker_pool_.run(batch_task, wave, sizer);
-    if (!scan.done()) unless_halted([&] { sweeper_.walk(false); });
-  }
+  run_waves(task, scan, batch_task, sizer, left);
   run_control_.retry_while_locked([&] { return totals_.locked.has_value(); },
                                   [&] { retry_locked(batch_task, sizer); });
   if (totals_.locked) left.locked += std::ssize(*std::exchange(totals_.locked, {}));
@@ -148,6 +147,33 @@ void Run::take_roots(const Task& task, bool backwards, Left& left) {
   left.blocked = std::exchange(totals_.blocked, {});
   for (const auto& [cause, held] : left.blocked)
     left.examples[cause] = describe(task, held.examples);
+}
+
+void Run::run_waves(const Task& task, Scan& scan, DeleteRootsTask& batch_task,
+                    cascade::BatchSizer& sizer, Left& left) {
+  const auto read_wave = [&](sql::Connection& db, std::int64_t batch) {
+    std::optional<sql::Rows> wave;
+    run_control_.persist([&] { wave = scan.next(db, wave_size(task, batch)); });
+    return wave;
+  };
+  // The workers wait for each other only when something must be done between two waves.
+  const auto next_wave = [&](sql::Connection& db, std::int64_t batch) {
+    const bool pauses =
+        scan.done() || must_end() || totals_.has_locked_roots() || sweeper_.has_full_wave();
+    return pauses ? std::nullopt : read_wave(db, batch);
+  };
+  for (bool is_first = true; !scan.done() && !must_end(); is_first = false) {
+    const Duration started = run_control_.now();
+    const std::optional<sql::Rows> wave = read_wave(db_, sizer.size());
+    if (!wave) return;
+    if (is_first) left.first_wave = run_control_.now() - started;
+    retry_locked(batch_task, sizer);
+    if (totals_.locked && totals_.locked->size() > locked_roots_kept) {
+      left.locked += std::ssize(*std::exchange(totals_.locked, {}));
+    }
+    worker_pool_.run(batch_task, *wave, sizer, next_wave);
+    if (!scan.done()) unless_halted([&] { sweeper_.walk(false); });
+  }
 }
 
 void Run::retry_locked(DeleteRootsTask& batch_task, cascade::BatchSizer& sizer) {
@@ -173,12 +199,12 @@ void Run::delete_large_trees(erasure::LargeTreePurge& large_trees,
 }
 
 // The scan is work for the server too, so it shrinks with the batches.
-std::int64_t Run::wave_size(const Task& task, const cascade::BatchSizer& sizer) const {
+std::int64_t Run::wave_size(const Task& task, std::int64_t batch) const {
   const bool sorted = task.walk == Walk::by_time && db_.dialect().traits().clustered_by_key;
-  if (sorted || task.walk == Walk::by_address) return std::max(largest_sorted_wave, sizer.size());
+  if (sorted || task.walk == Walk::by_address) return std::max(largest_sorted_wave, batch);
   // Whole batches, since a short one at the end of each wave would visit the same pages again.
-  const std::int64_t roots = std::clamp(sizer.size() * 8, smallest_wave, largest_wave);
-  return sizer.size() * std::max<std::int64_t>(roots / sizer.size(), 1);
+  const std::int64_t roots = std::clamp(batch * 8, smallest_wave, largest_wave);
+  return batch * std::max<std::int64_t>(roots / batch, 1);
 }
 
 std::vector<std::string> Run::describe(const Task& task, const sql::Rows& references) {

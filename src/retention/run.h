@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "cascade/delete/worker_pool.h"
@@ -21,7 +22,7 @@ class Run {
     config::Batch batch;  // with `time` set
     std::optional<double> max_rate;
     int workers = 1;
-    int tables_at_once = 1;  // that a sweep may work on, though it has fewer workers
+    std::optional<cascade::Pacer::Terms> pacing;  // if set, in place of a fixed number of workers
     bool dry_run = false;
     std::optional<std::int64_t> enough_rows;  // stop once more than this have been counted
     const cascade::Protection* protection = nullptr;
@@ -39,6 +40,8 @@ class Run {
 
   // How long the search for a task's first roots took, which is mostly past dead rows.
   Duration time_to_first_wave(std::size_t task) const { return left_[task].first_wave; }
+
+  cascade::WorkerPool& worker_pool() { return worker_pool_; }
 
   // What has been committed, whether or not `go` has thrown.
   Report report() const;
@@ -60,11 +63,13 @@ class Run {
   void take_roots(const Task& task, bool backwards, Left& left);
   bool is_due(std::size_t task) const;
   void pass(const Task& task, bool backwards, Left& left);
+  void run_waves(const Task& task, Scan& scan, DeleteRootsTask& batch_task,
+                 cascade::BatchSizer& sizer, Left& left);
   void retry_locked(DeleteRootsTask& batch_task, cascade::BatchSizer& sizer);
   bool can_go_in_chunks(const Task& task) const;
   void delete_large_trees(erasure::LargeTreePurge& large_trees, const DeleteRootsTask& batch_task,
                           Left& left);
-  std::int64_t wave_size(const Task& task, const cascade::BatchSizer& sizer) const;
+  std::int64_t wave_size(const Task& task, std::int64_t batch) const;
   std::vector<std::string> describe(const Task& task, const sql::Rows& references);
   bool must_end() const;
 
@@ -77,6 +82,7 @@ class Run {
   cascade::CountedRows counted_rows_;
   cascade::RunTotals totals_;
   cascade::BatchContext work_;
+  std::unique_ptr<cascade::Pacer> pacer_;  // may be null
   cascade::WorkerPool worker_pool_;
   Sweeper sweeper_;
   PartitionReport partitions_;

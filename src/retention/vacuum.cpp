@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 namespace sexton::retention {
 namespace {
@@ -79,23 +81,40 @@ void VacuumRunner::after(const Counts& counts) {
 
 void VacuumRunner::clean(const std::vector<sql::DeadRows>& members,
                          const std::vector<std::string>& holders) {
-  for (const sql::DeadRows& each : members) {
-    const std::string& label = each.member->label;
+  // The largest table goes first, so that the others fit beside it.
+  std::vector<std::size_t> order(members.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t i) { return members[i].live + members[i].dead; });
+  std::vector<std::string> lines(members.size());
+  std::vector<cascade::WorkerPool::PoolTask> pool_tasks;
+  for (const std::size_t i : order) {
+    const std::string& label = members[i].member->label;
     if (!holders.empty()) {
-      add_line(fmt::format("{} was not vacuumed: its dead rows are still needed by {}", label,
-                           fmt::join(holders, "; ")));
-    } else if (!each.may_vacuum) {
-      add_line(fmt::format(
-          "{} was not vacuumed: this role does not own it, so it is left to autovacuum", label));
-    } else if (run_control_.admit()) {
-      run_control_.set_activity("VACUUM " + label);
-      const Duration started = run_control_.now();
-      const std::optional<std::string> obstacle = vacuum_.run(*each.member, stop_);
-      time_ += run_control_.now() - started;
-      add_line(obstacle ? fmt::format("{} was not vacuumed: {}", label, *obstacle)
-                        : "vacuumed " + label);
+      lines[i] = fmt::format("{} was not vacuumed: its dead rows are still needed by {}", label,
+                             fmt::join(holders, "; "));
+    } else if (!members[i].may_vacuum) {
+      lines[i] = fmt::format(
+          "{} was not vacuumed: this role does not own it, so it is left to autovacuum", label);
+    } else {
+      pool_tasks.emplace_back([&, i](cascade::WorkerPool& share) {
+        if (run_control_.admit()) lines[i] = run_on(share.db(), *members[i].member);
+      });
     }
   }
+  const Duration started = run_control_.now();
+  worker_pool_.divide(pool_tasks);
+  if (!pool_tasks.empty()) time_ += run_control_.now() - started;
+  for (const std::string& line : lines) {
+    if (!line.empty()) add_line(line);
+  }
+}
+
+std::string VacuumRunner::run_on(sql::Connection& db, const sql::Table& member) {
+  run_control_.set_activity("VACUUM " + member.label);
+  const std::optional<std::string> obstacle = db.vacuum()->run(member, stop_);
+  return obstacle ? fmt::format("{} was not vacuumed: {}", member.label, *obstacle)
+                  : "vacuumed " + member.label;
 }
 
 void VacuumRunner::analyse(const sql::DeadRows& rows) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/counts.h"
+#include "cascade/delete/worker_pool.h"
 #include "cascade/plan/plan.h"
 #include "cascade/run_control.h"
 #include "sql/vacuum.h"
@@ -16,9 +17,14 @@ namespace sexton::retention {
 // they cannot help.
 class VacuumRunner {
  public:
-  VacuumRunner(sql::Vacuum& vacuum, const cascade::Plan& plan, cascade::RunControl& run_control,
-               const StopFlag& stop)
-      : vacuum_(vacuum), plan_(plan), run_control_(run_control), stop_(stop) {}
+  // The pool's connections must have a Vacuum. Tables are vacuumed side by side on them.
+  VacuumRunner(cascade::WorkerPool& worker_pool, const cascade::Plan& plan,
+               cascade::RunControl& run_control, const StopFlag& stop)
+      : worker_pool_(worker_pool),
+        vacuum_(*worker_pool.db().vacuum()),
+        plan_(plan),
+        run_control_(run_control),
+        stop_(stop) {}
 
   // Runs before the deletes. It clears accumulated dead rows, which every batch would have to skip,
   // and renews statistics so old that the server would read a whole table for each batch.
@@ -32,9 +38,11 @@ class VacuumRunner {
 
  private:
   void clean(const std::vector<sql::DeadRows>& members, const std::vector<std::string>& holders);
+  std::string run_on(sql::Connection& db, const sql::Table& member);
   void analyse(const sql::DeadRows& rows);
   void add_line(const std::string& line);
 
+  cascade::WorkerPool& worker_pool_;
   sql::Vacuum& vacuum_;
   const cascade::Plan& plan_;
   cascade::RunControl& run_control_;

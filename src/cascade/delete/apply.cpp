@@ -234,19 +234,22 @@ class Applier {
 
   void remove_leaves(std::size_t index) {
     const Node& node = plan_.nodes[index];
+    LeafDeleter leaves(batch_, outcome_.counts, room_);
     for (const Step& step : node.steps) {
       if (!batch_.leaves_unread(step)) continue;
       const Keys keys = keys_of(node, step, batch_rows_.rows(index), batch_rows_.ids(index), 0,
                                 [&](RowId row) { return resolution_.to_delete[row]; });
       if (!keys.values.empty() && batch_.defers && batch_.defers(step, keys.values)) {
         deferred_.insert(&step);
-        continue;
+      } else if (batch_.shares) {
+        const std::int64_t rows = share_out_leaves(step, keys);
+        counts(step.family).deleted += rows;
+        room_ -= rows;
+      } else {
+        leaves.add(step, keys.values);
       }
-      const std::int64_t rows = batch_.shares ? share_out_leaves(step, keys)
-                                              : delete_leaves(batch_, step, keys.values, room_);
-      counts(step.family).deleted += rows;
-      room_ -= rows;
     }
+    leaves.flush();
   }
 
   std::int64_t share_out_leaves(const Step& step, const Keys& keys) {

@@ -56,12 +56,11 @@ Outcome delete_at_once(const Batch& batch, const Roots& roots, const sql::Rows& 
   std::iota(ids.begin(), ids.end(), 0);
   std::int64_t room = batch.max_rows - total(outcome.counts);
   if (cascade && room < 0) throw Overflow();
+  LeafDeleter leaves(batch, outcome.counts, room);
   for (const Step* step : steps_after_roots(batch.plan, roots)) {
-    const Keys keys = keys_of(node, *step, gone, ids, 0, [](RowId) { return true; });
-    const std::int64_t rows = delete_leaves(batch, *step, keys.values, room);
-    outcome.counts[batch.plan.families[step->family].table->label].deleted += rows;
-    room -= rows;
+    leaves.add(*step, keys_of(node, *step, gone, ids, 0, [](RowId) { return true; }).values);
   }
+  leaves.flush();
   return outcome;
 }
 

@@ -8,6 +8,12 @@
 
 namespace sexton::cascade {
 
+// How hard a run works at the moment: see Pacer.
+struct Pace {
+  int connections = 1;
+  bool is_gentle = false;  // batches are so short that other clients hardly wait for them
+};
+
 // Chooses how many roots the next batch takes, from how the last one went.
 class BatchSizer {
  public:
@@ -21,11 +27,16 @@ class BatchSizer {
     bool has_fixed_cost = false;
 
     std::optional<std::int64_t> first_size;  // if the caller knows better than a guess
+
+    // A batch holds dependents in memory, and not only its roots.
+    bool reads_dependents = false;
   };
 
   explicit BatchSizer(const Aims& aims);
 
-  std::int64_t size() const { return size_; }
+  void set_pace(const Pace& pace);
+
+  std::int64_t size() const;
 
   void finished(std::int64_t roots, std::int64_t rows, Duration took);
 
@@ -40,12 +51,19 @@ class BatchSizer {
   };
 
   void look_for_fixed_cost(const Slow& batch);
+  bool is_measuring_overhead() const;
+  void measured_overhead(Duration took);
 
   Aims aims_;
   std::int64_t size_;
   std::optional<Duration> quickest_;
   std::optional<Slow> slow_;  // the batch that one of half its size will be compared with
   int trusted_for_ = 0;       // batches until a fixed cost is tested again
+
+  Pace pace_;
+  int gentle_batches_ = 0;
+  Duration overhead_{};       // what a batch takes however small it is
+  Duration last_smallest_{};  // the latest measurement of that
 };
 
 // `settings` has its `time` set.

@@ -11,6 +11,10 @@ namespace {
 
 using Shares = std::vector<std::int64_t>;
 
+// Beside the work for this many keys a round trip costs nothing, and waiting statements take
+// memory.
+constexpr std::size_t most_keys_waiting = 10'000;
+
 // Whether a referring value is always the very bytes of its key.
 bool is_spelt_alike(const Step& step) {
   const sql::Column& near = *step.near().columns.front();
@@ -57,21 +61,38 @@ Shares counted_first(const Batch& batch, const Step& step, const sql::Sql& filte
 
 }  // namespace
 
-std::int64_t delete_leaves(const Batch& batch, const Step& step, const sql::Rows& keys,
-                           std::int64_t room) {
-  if (keys.empty() || (batch.defers && batch.defers(step, keys))) return 0;
-  const sql::Dialect& dialect = batch.dialect();
+void LeafDeleter::add(const Step& step, const sql::Rows& keys) {
+  count(step, 0);
+  if (keys.empty() || (batch_.defers && batch_.defers(step, keys))) return;
+  const sql::Dialect& dialect = batch_.dialect();
   const sql::Relation relation = step.far().relation;
   const sql::Sql filter = statements::linked(dialect, step, keys);
-  const std::int64_t limit = std::max<std::int64_t>(room, 0) + 1;
-  std::int64_t rows = 0;
-  if (batch.dry_run || batch.mode != BatchMode::quick) {
-    rows = batch.tx.query(statements::count(dialect, relation, filter, limit)).at(0, 0).integer();
+  const std::int64_t limit = std::max<std::int64_t>(room_, 0) + 1;
+  const bool counts_first = batch_.dry_run || batch_.mode != BatchMode::quick;
+  if (counts_first) {
+    const std::int64_t rows =
+        batch_.tx.query(statements::count(dialect, relation, filter, limit)).at(0, 0).integer();
+    if (batch_.dry_run || rows >= limit) return count(step, rows);
   }
-  if (!batch.dry_run && rows < limit)
-    rows = batch.tx.execute(dialect.remove(relation, filter, limit));
-  if (rows >= limit) throw Overflow();
-  return rows;
+  steps_.push_back(&step);
+  statements_.push_back(dialect.remove(relation, filter, limit));
+  keys_ += keys.size();
+  if (counts_first || keys_ >= most_keys_waiting) flush();
+}
+
+void LeafDeleter::flush() {
+  if (statements_.empty()) return;
+  const std::vector<std::int64_t> rows = batch_.tx.pipeline(statements_).matched;
+  for (std::size_t i = 0; i < rows.size(); ++i) count(*steps_[i], rows[i]);
+  steps_.clear();
+  statements_.clear();
+  keys_ = 0;
+}
+
+void LeafDeleter::count(const Step& step, std::int64_t rows) {
+  if (rows > std::max<std::int64_t>(room_, 0)) throw Overflow();
+  counts_[batch_.plan.families[step.family].table->label].deleted += rows;
+  room_ -= rows;
 }
 
 Shares delete_leaves_by_key(const Batch& batch, const Step& step, const sql::Rows& keys,

@@ -42,4 +42,9 @@ void RunTotals::add(const KeptRoots& staying) {
   held.examples.append(rows.slice(0, std::min(rows.size(), examples_kept - held.examples.size())));
 }
 
+bool RunTotals::has_locked_roots() {
+  const std::scoped_lock lock(mutex_);
+  return locked.has_value();
+}
+
 }  // namespace sexton::cascade

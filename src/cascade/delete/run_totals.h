@@ -18,12 +18,13 @@ struct BlockedRoots {
   sql::Rows examples;  // references to the first few
 };
 
-// What the committed batches of a run add up to. `add` is thread-safe; the rest is read while no
-// worker runs.
+// What the committed batches of a run add up to. Its functions are thread-safe, and its members are
+// read while no worker runs.
 class RunTotals {
  public:
   void add(const Outcome& outcome, Duration took);
   void add(const KeptRoots& staying);
+  bool has_locked_roots();
 
   Counts counts;
   std::int64_t roots = 0;

@@ -33,6 +33,7 @@ Cause too_large(const BatchContext& work) {
 
 std::optional<Worker::Sample> Worker::run(BatchTask& batch_task, sql::Rows candidates) {
   batch_task_ = &batch_task;
+  was_interrupted_ = false;
   todo_.clear();
   todo_.push_back(
       {std::move(candidates), timeouts_ < most_timeouts ? BatchMode::quick : BatchMode::measured});
@@ -51,6 +52,8 @@ std::optional<Worker::Sample> Worker::run(BatchTask& batch_task, sql::Rows candi
       narrow(std::move(attempt), too_large(work_));
     } catch (const sql::Failure& failure) {
       if (failure.cause() == sql::Cause::timed_out) sample = {.too_large = true};
+      was_interrupted_ |=
+          failure.cause() == sql::Cause::contended || failure.cause() == sql::Cause::disconnected;
       recover(std::move(attempt), failure);
     }
   }

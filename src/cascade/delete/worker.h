@@ -38,6 +38,9 @@ class BatchTask {
 
   // Is told of candidates that will not be deleted, and will not be tried again.
   virtual void stay(const KeptRoots& staying) = 0;
+
+  // Whether batches that run at the same time are unlikely to need the same locks.
+  virtual bool can_overlap() const { return true; }
 };
 
 // Runs batches on one connection. It retries transient failures, and bisects a batch that fails
@@ -56,6 +59,9 @@ class Worker {
   // Returns when each candidate is deleted or known to stay, or when the run is halted.
   std::optional<Sample> run(BatchTask& batch_task, sql::Rows candidates);
 
+  // Whether the last call of `run` had to wait for a lock, or lost the connection.
+  bool was_interrupted() const { return was_interrupted_; }
+
  private:
   struct Attempt {
     sql::Rows candidates;
@@ -72,6 +78,7 @@ class Worker {
   BatchTask* batch_task_ = nullptr;
   std::vector<Attempt> todo_;
   int timeouts_ = 0;
+  bool was_interrupted_ = false;
 };
 
 }  // namespace sexton::cascade

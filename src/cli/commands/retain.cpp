@@ -49,7 +49,7 @@ std::vector<Option> retain_options() {
       {"--dry-run", "", "show the plan, its SQL, its cost and exact counts; change nothing"},
       {"--estimate", "", "with --dry-run: count from statistics, at once"},
       {"--plan", "NAME", "force a plan: atomic, sweep or partition; default auto"},
-      {"--workers", "N", "connections that delete at once; default 1, or one a swept table", group},
+      {"--workers", "N", "connections that delete at once; default 1 to 3, by the load", group},
   };
   std::ranges::copy(limit_options(), std::back_inserter(options));
   std::ranges::copy(policy_options(), std::back_inserter(options));

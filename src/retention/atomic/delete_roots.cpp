@@ -18,6 +18,17 @@ bool has_chains(const cascade::Plan& plan, const cascade::Roots& roots) {
   });
 }
 
+// A trigger often updates a counter, and rows that are collected have referrers in many trees.
+bool trees_share_rows(const cascade::Plan& plan, const cascade::Roots& roots) {
+  return std::ranges::any_of(cascade::reach(plan, roots.node), [&](std::size_t index) {
+    const cascade::Node& node = plan.nodes[index];
+    return plan.family_of(node).has_triggers || !node.collects.empty() ||
+           std::ranges::any_of(node.steps, [&](const cascade::Step& step) {
+             return plan.families[step.family].has_triggers;
+           });
+  });
+}
+
 }  // namespace
 
 DeleteRootsTask::DeleteRootsTask(const cascade::BatchContext& work, const Task& task,
@@ -28,6 +39,7 @@ DeleteRootsTask::DeleteRootsTask(const cascade::BatchContext& work, const Task& 
       reason_(task.policy->title()),
       sets_aside_(sets_aside),
       has_chains_(has_chains(work.plan, roots_)),
+      can_overlap_(!has_chains_ && !trees_share_rows(work.plan, roots_)),
       publisher_(publisher) {}
 
 cascade::Outcome DeleteRootsTask::run(const cascade::Batch& given, const sql::Rows& candidates) {

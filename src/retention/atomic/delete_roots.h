@@ -21,6 +21,7 @@ class DeleteRootsTask final : public cascade::BatchTask {
   cascade::Outcome run(const cascade::Batch& given, const sql::Rows& candidates) override;
   bool took_effect(sql::Transaction& tx, const cascade::Outcome& outcome) override;
   void stay(const cascade::KeptRoots& staying) override;
+  bool can_overlap() const override { return can_overlap_; }
 
   std::vector<cascade::KeptRoots> oversized;
   Sweeper* sweeper = nullptr;  // must be set if the task sweeps
@@ -32,6 +33,7 @@ class DeleteRootsTask final : public cascade::BatchTask {
   std::string reason_;
   bool sets_aside_;
   bool has_chains_;
+  bool can_overlap_;
   cascade::BlockedRows blocked_;
   const erasure::DeletionPublisher* publisher_;  // may be null
   std::mutex mutex_;

@@ -26,12 +26,10 @@ std::int64_t wave_for(const sql::Traits& traits, const cascade::BatchSizer::Aims
 }  // namespace
 
 Sweeper::Sweeper(const cascade::BatchContext& work, cascade::WorkerPool& worker_pool,
-                 int tables_at_once, const store::Store* store,
-                 const cascade::BatchSizer::Aims& aims, const erasure::DeletionPublisher* publisher,
-                 const cascade::Protection& protection)
+                 const store::Store* store, const cascade::BatchSizer::Aims& aims,
+                 const erasure::DeletionPublisher* publisher, const cascade::Protection& protection)
     : work_(work),
       worker_pool_(worker_pool),
-      tables_at_once_(tables_at_once),
       store_(store),
       aims_(aims),
       publisher_(publisher),
@@ -92,17 +90,27 @@ void Sweeper::resume() {
   by_table(&Track::is_open, [&](Track& track, cascade::WorkerPool& worker_pool) {
     work_.run_control.set_activity("finishing the sweep of " +
                                    track.swept_link.family().table->label);
-    if (can_walk(track)) walk(track, worker_pool);
+    if (can_walk(track)) walk(track, worker_pool, true);
     finish(track, worker_pool);
   });
 }
 
+// Short of a whole wave, so that the next batches of roots still fit in this one.
+std::int64_t Sweeper::nearly_a_wave() const {
+  return wave_ - wave_ / 5;
+}
+
+bool Sweeper::has_full_wave() {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(tracks_,
+                             [&](const Track& each) { return each.waiting >= nearly_a_wave(); });
+}
+
 void Sweeper::walk(bool all) {
-  // Short of a whole wave, so that the next batches of roots still fit in this one.
-  const std::int64_t enough = all ? 1 : wave_ - wave_ / 5;
+  const std::int64_t enough = all ? 1 : nearly_a_wave();
   by_table([&](const Track& track) { return track.waiting >= enough; },
            [&](Track& track, cascade::WorkerPool& worker_pool) {
-             can_walk(track) ? walk(track, worker_pool) : finish(track, worker_pool);
+             can_walk(track) ? walk(track, worker_pool, all) : finish(track, worker_pool);
            });
 }
 
@@ -125,7 +133,7 @@ void Sweeper::by_table(const std::function<bool(const Track&)>& is_due,
       for (Track* track : entry.second) work(*track, worker_pool);
     });
   }
-  worker_pool_.divide(pool_tasks, tables_at_once_);
+  worker_pool_.divide(pool_tasks);
 }
 
 bool Sweeper::can_walk(const Track& track) const {
@@ -143,14 +151,14 @@ store::SweptKeys Sweeper::read(sql::Connection& db, const Track& track, std::int
   return found;
 }
 
-void Sweeper::walk(Track& track, cascade::WorkerPool& worker_pool) {
-  while (true) {
+void Sweeper::walk(Track& track, cascade::WorkerPool& worker_pool, bool all) {
+  while (all || track.waiting >= nearly_a_wave()) {
     const store::SweptKeys wave = read(worker_pool.db(), track, track.walked_to);
-    if (wave.entries.empty()) break;
+    track.waiting = wave.entries.empty() ? 0 : track.waiting - std::ssize(wave.keys);
+    if (wave.entries.empty()) return;
     walk_pages(work_, worker_pool, track.swept_link, wave.keys, aims_);
     track.walked_to = wave.entries.back();
   }
-  track.waiting = 0;
 }
 
 void Sweeper::finish(Track& track, cascade::WorkerPool& worker_pool) {

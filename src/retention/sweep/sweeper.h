@@ -15,12 +15,12 @@
 namespace sexton::retention {
 
 // Stores the keys of the rows that the sweep plan deletes, and deletes their dependents later. It
-// also finishes the keys that an earlier run left, whichever plan this run has. Every method but
-// `defer` throws Halted when the run must end.
+// also finishes the keys that an earlier run left, whichever plan this run has. The methods that
+// delete throw Halted when the run must end.
 class Sweeper {
  public:
   // `publisher` may be null, and so may `store` if no keys are to be kept.
-  Sweeper(const cascade::BatchContext& work, cascade::WorkerPool& worker_pool, int tables_at_once,
+  Sweeper(const cascade::BatchContext& work, cascade::WorkerPool& worker_pool,
           const store::Store* store, const cascade::BatchSizer::Aims& aims,
           const erasure::DeletionPublisher* publisher, const cascade::Protection& protection);
 
@@ -31,7 +31,10 @@ class Sweeper {
   // Finishes what earlier runs have left.
   void resume();
 
-  // Deletes most dependents of the keys so far. Unless `all`, only once they make a full wave.
+  // Whether some link's keys make a full wave. Thread-safe.
+  bool has_full_wave();
+
+  // Deletes most dependents of the keys so far. Unless `all`, only of those that make a full wave.
   void walk(bool all);
 
   // Deletes the rest, and forgets the keys. Quickest after a VACUUM.
@@ -53,12 +56,12 @@ class Sweeper {
                 const std::function<void(Track&, cascade::WorkerPool&)>& work);
   bool can_walk(const Track& track) const;
   store::SweptKeys read(sql::Connection& db, const Track& track, std::int64_t after);
-  void walk(Track& track, cascade::WorkerPool& worker_pool);
+  std::int64_t nearly_a_wave() const;
+  void walk(Track& track, cascade::WorkerPool& worker_pool, bool all);
   void finish(Track& track, cascade::WorkerPool& worker_pool);
 
   const cascade::BatchContext& work_;
   cascade::WorkerPool& worker_pool_;
-  int tables_at_once_;
   const store::Store* store_;
   cascade::BatchSizer::Aims aims_;
   const erasure::DeletionPublisher* publisher_;
