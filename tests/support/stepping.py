@@ -35,14 +35,20 @@ def around_a_commit(step: Step) -> bool:
 
 
 class SteppedRun:
-    """A command with `--yes --json`, stopped at `step`. Its sleeps take no real time."""
+    """A command with `--yes --json`, stopped at `step`. Its sleeps take no real time.
 
-    def __init__(self, faulty: Program, *arguments: object, command: str = "retain") -> None:
+    Without `sees_load`, the server looks idle to it, and has any number of free connections.
+    """
+
+    def __init__(
+        self, faulty: Program, *arguments: object, command: str = "retain", sees_load: bool = False
+    ) -> None:
         self._channel, theirs = socket.socketpair()
         with theirs:
             self._process = faulty.start(
                 *(command, "--yes", "--json", *arguments),
-                env={"SEXTON_STEP_FD": str(theirs.fileno())},
+                env={"SEXTON_STEP_FD": str(theirs.fileno())}
+                | ({"SEXTON_SEES_LOAD": "1"} if sees_load else {}),
                 pass_fds=[theirs.fileno()],
             )
         self._channel.settimeout(TIMEOUT_S)

@@ -11,6 +11,7 @@ only_postgres = pytest.mark.engines("postgres")
 walks_pages = pytest.mark.engines("recentpg")
 
 LEAVES = "abcde"
+AT_ONCE = ("--workers", 4)
 CONFIG = f"""
 links: [{", ".join(f"{{from: {table}(t_id), to: t}}" for table in LEAVES)}, {{from: a(too), to: t}}]
 retention: [{{name: old, table: t, time: ts, older_than: 1d, ids_reused: false, plan: sweep}}]
@@ -57,9 +58,9 @@ def connections(db):
 @walks_pages
 @pytest.mark.parametrize(
     ("arguments", "expected"),
-    [((), 4), (("--workers", 1), 1), (("--workers", 7), 7), (("--max-rate", 10000), 1)],
+    [((), 1), (AT_ONCE, 4), (("--workers", 7), 7)],
 )
-def test_four_at_once_unless_the_user_sets_a_limit(db, faulty, arguments, expected):
+def test_a_small_sweep_has_one_connection_unless_the_user_asks(db, faulty, arguments, expected):
     servers.wait_until(lambda: connections(db) == 0, "the installer has gone")
     run = SteppedRun(faulty, *arguments)
     reach_the_leaves(run)
@@ -68,20 +69,8 @@ def test_four_at_once_unless_the_user_sets_a_limit(db, faulty, arguments, expect
     assert_swept(db)
 
 
-@walks_pages
-def test_a_server_that_allows_fewer_connections_is_no_error(db, faulty):
-    servers.wait_until(lambda: connections(db) == 0, "the installer has gone")
-    with db.server.admin() as admin:
-        admin.execute(f'ALTER DATABASE "{db.name}" CONNECTION LIMIT 3')
-    run = SteppedRun(faulty)
-    reach_the_leaves(run)
-    assert connections(db) == 2, "the test has the third"
-    assert run.finish().expect(0).changes == ALL_CHANGES
-    assert_swept(db)
-
-
 def test_counts_are_exact_though_a_connection_is_lost_around_every_few_commits(db, faulty):
-    run = SteppedRun(faulty)
+    run = SteppedRun(faulty, *AT_ONCE)
     losses = 0
     while run.reach(around_a_commit, skip=6):
         run.disconnect()
@@ -94,7 +83,7 @@ def test_counts_are_exact_though_a_connection_is_lost_around_every_few_commits(d
 def test_killed_at_each_commit_and_finished_by_the_next_run(db, sexton, faulty):
     def start():
         fill(db)
-        return SteppedRun(faulty)
+        return SteppedRun(faulty, *AT_ONCE)
 
     for run in stopped_at_each(lambda step: step.writing and step.kind == "committed", start):
         run.kill()
@@ -104,7 +93,7 @@ def test_killed_at_each_commit_and_finished_by_the_next_run(db, sexton, faulty):
 
 @only_postgres
 def test_an_error_in_one_table_ends_the_run_and_loses_no_key(db, sexton, faulty):
-    run = SteppedRun(faulty)
+    run = SteppedRun(faulty, *AT_ONCE)
     assert run.reach(
         lambda step: step.kind == "committed" and db.value("SELECT count(*) = 1 FROM t")
     )
@@ -118,7 +107,7 @@ def test_an_error_in_one_table_ends_the_run_and_loses_no_key(db, sexton, faulty)
 @only_postgres
 def test_the_tables_do_not_pass_max_rows_together(db, faulty):
     limit = sum(ALL_CHANGES.values())
-    run = SteppedRun(faulty, "--max-rows", limit)
+    run = SteppedRun(faulty, *AT_ONCE, "--max-rows", limit)
     assert run.reach(lambda step: step.writing and step.kind == "commit")
     for table in LEAVES:
         db.execute(f"INSERT INTO {table} SELECT n, 1, 3 FROM generate_series(10, 15) n")

@@ -88,6 +88,13 @@ class SteppedConnection final : public sql::Connection {
   sql::Vacuum* vacuum() override { return real_->vacuum(); }
   sql::Layout* layout() override { return real_->layout(); }
 
+  // The test's own statements would change the steps, so it must ask for them to be seen.
+  sql::ServerLoad server_load() override {
+    const bool is_seen =
+        std::getenv("SEXTON_SEES_LOAD") != nullptr;  // NOLINT(concurrency-mt-unsafe)
+    return is_seen ? real_->server_load() : sql::ServerLoad{};
+  }
+
  private:
   void step(std::string_view kind, std::string text = {}) {
     // A background thread, such as the agent's metrics sampler, would be stopped inside its own

@@ -47,5 +47,26 @@ TEST(BatchSizer, AStallThatLooksLikeAFixedCostIsForgotten) {
   EXPECT_EQ(sizer.size(), 10'000);
 }
 
+std::int64_t gentle_size(Duration fixed) {
+  BatchSizer sizer = aiming_at_a_second();
+  run(sizer, 30, fixed, 100us);
+  sizer.set_pace({.is_gentle = true});
+  run(sizer, 30, fixed, 100us);
+  return sizer.size();
+}
+
+TEST(BatchSizer, GentleBatchesAreShortButOutweighTheirOverhead) {
+  EXPECT_LT(gentle_size(0s), 200);
+  EXPECT_GT(gentle_size(50ms), 1000);
+  EXPECT_LT(gentle_size(50ms), 2000);
+}
+
+TEST(BatchSizer, ConnectionsShareTheMemoryForDependents) {
+  BatchSizer sizer({.time = 1s, .rows = 9000, .reads_dependents = true});
+  sizer.set_pace({.connections = 3});
+  for (int batch = 0; batch < 5; ++batch) sizer.finished(sizer.size(), sizer.size() * 10, 1ms);
+  EXPECT_EQ(sizer.size(), 300);
+}
+
 }  // namespace
 }  // namespace sexton::cascade
