@@ -29,8 +29,9 @@ constexpr Backoff writer_backoff{5ms, 1s};
 // Takes one group of deletions through the steps of `finish_purges`.
 class PurgeFinisher {
  public:
-  PurgeFinisher(Run& run, Duration deadline)
+  PurgeFinisher(Run& run, Duration deadline, SoleWriter& sole_writer)
       : run_(run),
+        sole_writer_(sole_writer),
         store_(run.store()),
         open_transactions_(store_.open_transactions()),
         deadline_(deadline) {}
@@ -156,7 +157,9 @@ class PurgeFinisher {
     std::map<std::int64_t, std::string> stalled;
     cascade::PagedReader paged_reader(*run_.database.db, run_.run_control());
     with_survivors_.clear();
-    for_each_page(paged_reader, store_, store::ids_of(tombstones_), [&](const store::Claims& page) {
+    const store::Ids ids = sole_writer_.needing_search(run_.database, store::ids_of(tombstones_));
+    if (ids.empty()) return {};
+    for_each_page(paged_reader, store_, ids, [&](const store::Claims& page) {
       const RemainingRows found = find_remaining_rows(paged_reader, run_.model(), page);
       std::map<std::int64_t, store::Claims> hits;
       for (const store::Claim& claim : found.referred) hits[claim.deletion].push_back(claim);
@@ -276,6 +279,7 @@ class PurgeFinisher {
   }
 
   Run& run_;
+  SoleWriter& sole_writer_;
   const store::Store& store_;
   const sql::OpenTransactions& open_transactions_;
   Duration deadline_;
@@ -285,10 +289,12 @@ class PurgeFinisher {
 
 }  // namespace
 
-void finish_purges(Run& run, const store::Ids& deletions, Duration patience) {
+void finish_purges(Run& run, const store::Ids& deletions, Duration patience,
+                   SoleWriter sole_writer) {
   const Duration deadline = run.run_control().now() + patience;
-  store::in_parts(deletions, deletions_finished_at_once,
-                  [&](auto part) { PurgeFinisher(run, deadline).run({part.begin(), part.end()}); });
+  store::in_parts(deletions, deletions_finished_at_once, [&](auto part) {
+    PurgeFinisher(run, deadline, sole_writer).run({part.begin(), part.end()});
+  });
 }
 
 }  // namespace sexton::erasure

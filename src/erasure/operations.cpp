@@ -228,8 +228,7 @@ void Erasure::await_targets() {
 
 void Erasure::continue_purge() {
   if (!command_.purge) return;
-  purge(run_, deletions_);
-  finish_purges(run_, deletions_, command_.patience);
+  finish_purges(run_, deletions_, command_.patience, purge(run_, deletions_));
 }
 
 std::int64_t preview_purge(Run& run) {
@@ -263,8 +262,9 @@ void do_ready_work(Run& run, Duration patience, bool retry) {
       return !retry &&
              (tombstone.status != store::Status::pending || tombstone.note == store::locked_note);
     });
-    run.attempt([&] { purge(run, store::ids_of(due)); });
-    run.attempt([&] { finish_purges(run, store::ids_of(due), patience); });
+    SoleWriter sole_writer;
+    run.attempt([&] { sole_writer = purge(run, store::ids_of(due)); });
+    run.attempt([&] { finish_purges(run, store::ids_of(due), patience, sole_writer); });
   });
   run.attempt([&] { mark_unmarked(run, retry); });
   deliver(run);

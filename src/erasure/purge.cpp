@@ -10,6 +10,7 @@
 #include "erasure/locked_deletions.h"
 #include "erasure/marking.h"
 #include "erasure/missing_rows.h"
+#include "erasure/repeats.h"
 #include "erasure/shared_values.h"
 #include "erasure/soft_deletes.h"
 #include "sql/inspector.h"
@@ -24,8 +25,9 @@ using store::Status;
 using store::Tombstone;
 using store::Tombstones;
 
-// Beyond these limits, deleting in chunks is cheaper than finding out that a tree is too large.
-constexpr std::int64_t most_rows_whole = 200'000;
+// A tree past these limits is deleted in chunks. Leaves are not read, so only `batch.max_tree`
+// limits them.
+constexpr std::int64_t most_rows_read = 100'000;
 constexpr int most_levels_whole = 1000;
 
 constexpr int most_checks_of_large_tree = 3;
@@ -39,12 +41,19 @@ bool may_start(const Run& run, const Tombstone& tombstone, Instant now, bool is_
 // before it or is refused.
 class WholeTrees final : public cascade::BatchTask {
  public:
-  explicit WholeTrees(Run& run) : run_(run) {}
+  explicit WholeTrees(Run& run)
+      : run_(run),
+        has_triggers_(
+            std::ranges::any_of(run.model().plan.families, &cascade::Family::has_triggers)) {}
 
   cascade::Outcome run(const cascade::Batch& given, const sql::Rows& candidates) override {
     store::Ids ids;
     for (std::size_t row = 0; row < candidates.size(); ++row)
       ids.push_back(candidates.at(row, 0).integer());
+    sole_writer.begin_batch(given.tx);
+    if (ids.size() == 1 &&
+        store::count_claims(given.tx, run_.store(), ids, most_rows_read) == most_rows_read)
+      throw cascade::Overflow();
     store::Transitions transitions(given.tx, run_.store());
     Tombstones tombstones = transitions.lock(ids);
     const bool is_caught_up = run_.is_caught_up(given.tx);
@@ -57,12 +66,16 @@ class WholeTrees final : public cascade::BatchTask {
                   [&](const Tombstone& tombstone) { return lost.contains(tombstone.id); });
 
     cascade::Batch batch = given;
-    batch.max_rows = std::min(batch.max_rows, most_rows_whole);
+    batch.max_rows_read = most_rows_read;
     batch.max_depth = most_levels_whole;
     batch.shares = true;
     batch.on_deleted = [&](const cascade::BatchRows& batch_rows,
                            const std::vector<std::uint32_t>& owners) {
       claim_deleted(batch.tx, run_, tombstones, batch_rows, owners);
+      trees_that_fit =
+          std::max<std::int64_t>(most_rows_read / 2 * std::ssize(ids) /
+                                     std::max<std::int64_t>(std::int64_t(batch_rows.size()), 1),
+                                 1);
     };
     batch.on_updating = [&](const cascade::Changing& changing) {
       enqueue_redacted(batch.tx, run_.store(), run_.model(), tombstones, changing);
@@ -80,6 +93,8 @@ class WholeTrees final : public cascade::BatchTask {
     store::Ids gone;
     for (std::size_t owner = 0; owner < tombstones.size(); ++owner) {
       if (stays[owner]) continue;
+      if (has_no_earlier_claims(tombstones[owner]) && !has_triggers_)
+        sole_writer.add(tombstones[owner].id);
       add(tombstones[owner].counts, outcome.shares[owner]);
       transitions.apply(tombstones[owner], store::input::PurgeStarted{.is_whole = true});
       gone.push_back(tombstones[owner].id);
@@ -106,9 +121,16 @@ class WholeTrees final : public cascade::BatchTask {
   }
 
   std::map<std::int64_t, Cause> left;
+  SoleWriter sole_writer;
+  std::int64_t trees_that_fit = most_rows_read;  // in memory, if they are like the last batch's
 
  private:
+  static bool has_no_earlier_claims(const Tombstone& tombstone) {
+    return tombstone.revision == 0 && !may_be_repeat(tombstone);
+  }
+
   Run& run_;
+  bool has_triggers_;  // the application's, which may add a row as late as the commit
 };
 
 // Purges deletions as whole trees first, and then in chunks those that prove too large.
@@ -117,7 +139,7 @@ class Purger {
   explicit Purger(Run& run)
       : run_(run), batch_task_(run), worker_pool_(run.work(), *run.database.db, {}, 1) {}
 
-  void run(const store::Ids& deletions) {
+  SoleWriter run(const store::Ids& deletions) {
     store::Ids pending;
     Tombstones tombstones;
     run_.database.read([&](sql::Transaction& tx) {
@@ -144,6 +166,7 @@ class Purger {
     }
     note_blocked(run_, blocked);
     note_locked(run_, ids_left([](const Cause& cause) { return cause.locked; }));
+    return std::move(batch_task_.sole_writer);
   }
 
  private:
@@ -169,11 +192,18 @@ class Purger {
   void take_whole(const store::Ids& ids, std::optional<std::int64_t> batch_size) {
     for (const std::int64_t id : ids) batch_task_.left.erase(id);
     config::Batch settings = run_.work().settings;
-    settings.max_tree = std::min(settings.max_tree, most_rows_whole);
     settings.size = batch_size;
     cascade::BatchSizer sizer(cascade::aims_for(settings, run_.max_rate()));
     run_.run_control().set_activity("purging");
-    worker_pool_.run(batch_task_, WholeTrees::as_candidates(ids), sizer);
+    const sql::Rows candidates = WholeTrees::as_candidates(ids);
+    for (std::size_t first = 0; first < ids.size();) {
+      const std::int64_t size =
+          batch_size.value_or(std::min(sizer.size(), batch_task_.trees_that_fit));
+      const std::size_t count = std::min(std::size_t(size), ids.size() - first);
+      worker_pool_.run(batch_task_, candidates.slice(first, count), sizer);
+      if (run_.run_control().halted()) break;
+      first += count;
+    }
     if (const auto why = run_.run_control().halted()) throw cascade::Halted(*why);
   }
 
@@ -282,8 +312,8 @@ void claim_deleted(sql::Transaction& tx, const Run& run, std::span<const Tombsto
   enqueue_purged(tx, run.store(), model, tombstones, batch_rows, owners);
 }
 
-void purge(Run& run, const store::Ids& deletions) {
-  Purger(run).run(with_on_erase(run, deletions));
+SoleWriter purge(Run& run, const store::Ids& deletions) {
+  return Purger(run).run(with_on_erase(run, deletions));
 }
 
 std::optional<Cause> purge_in_chunks(Run& run, cascade::ChunkedPurge chunked_purge) {

@@ -6,13 +6,14 @@
 
 #include "cascade/delete/chunked_purge.h"
 #include "erasure/run.h"
+#include "erasure/sole_writer.h"
 
 namespace sexton::erasure {
 
 // Deletes the trees of those deletions whose grace period is over, and reports the ones that are
 // blocked. Small trees share a transaction, and large ones are deleted in chunks. The deletions are
 // then confirmed, and wait for `finish_purges`.
-void purge(Run& run, const store::Ids& deletions);
+SoleWriter purge(Run& run, const store::Ids& deletions);
 
 // Deletes rows of one confirmed deletion in chunks, and claims them. Returns the cause if it
 // stalls.

@@ -13,12 +13,12 @@ using store::Tombstones;
 
 constexpr std::int64_t claims_inherited_at_once = 10'000;
 
+}  // namespace
+
 // A subscriber receives a repeat as any other deletion of an entity whose row has gone.
 bool may_be_repeat(const Tombstone& tombstone) {
   return tombstone.source == store::Source::repeat || tombstone.source == store::Source::imposed;
 }
-
-}  // namespace
 
 std::map<std::int64_t, Tombstones> repeated_deletions(sql::Transaction& tx,
                                                       const store::Store& store,
@@ -56,6 +56,7 @@ void inherit_claims(Run& run, const Tombstones& tombstones) {
   for (std::optional<store::Claim> last; !ids.empty();) {
     store::Claims page;
     run.batch([&](sql::Transaction& tx) {
+      store::read_tombstones(tx, run.store(), store::ids_of(tombstones), sql::Lock::wait);
       page = store::claims_of(tx, run.store(), ids, last, claims_inherited_at_once,
                               store::is_dependent_claim());
       store::Claims copies = page;

@@ -9,6 +9,8 @@
 // in any other. It covers what the earlier deletions of that entity covered.
 namespace sexton::erasure {
 
+bool may_be_repeat(const store::Tombstone& tombstone);
+
 // For each of these deletions that may be a repeat, the purged deletions that it repeats.
 std::map<std::int64_t, store::Tombstones> repeated_deletions(sql::Transaction& tx,
                                                              const store::Store& store,

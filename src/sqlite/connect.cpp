@@ -94,6 +94,12 @@ class SqliteConnection final : public Connection {
     return db_.execute(statement);
   }
 
+  bool load(const Sql& table, const Sql& columns, const Rows& rows) override {
+    expect_transaction();
+    db_.insert(table, columns, rows);
+    return true;
+  }
+
   const Dialect& dialect() const override { return sqlite::dialect(); }
   Inspector& inspector() override { return *inspector_; }
   Vacuum* vacuum() override { return nullptr; }

@@ -114,6 +114,14 @@ class Statement {
     return status == SQLITE_ROW;
   }
 
+  // Runs the statement again, with the cells of one row as its values.
+  void run_with(const Rows& rows, std::size_t row) {
+    sqlite3_reset(handle_.get());
+    for (std::size_t i = 0; i < rows.width(); ++i)
+      expect_ok(db_, bind(int(i) + 1, rows.at(row, i)));
+    next();
+  }
+
   // Valid until the next call.
   Cell at(int column) {
     sqlite3_stmt* row = handle_.get();
@@ -243,6 +251,13 @@ std::int64_t Database::execute(const Sql& statement) {
   // A statement that changes no row leaves the count of the last one that did.
   const bool changed = sqlite3_total_changes64(handle_.get()) != before;
   return changed ? sqlite3_changes64(handle_.get()) : returned;
+}
+
+void Database::insert(const Sql& table, const Sql& columns, const Rows& rows) {
+  const std::vector<Sql> values(rows.width(), Sql(Value::integer(0)));
+  const Sql insertion("INSERT INTO {} ({}) VALUES ({})", table, columns, join(values));
+  Statement prepared(handle_.get(), insertion);
+  for (std::size_t row = 0; row < rows.size(); ++row) prepared.run_with(rows, row);
 }
 
 void Database::check(const Sql& statement) {

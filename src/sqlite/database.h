@@ -25,6 +25,9 @@ class Database {
   Rows query(const Sql& statement);
   std::int64_t execute(const Sql& statement);
 
+  // Inserts rows through one prepared statement.
+  void insert(const Sql& table, const Sql& columns, const Rows& rows);
+
   // Compiles a statement without running it.
   void check(const Sql& statement);
 

@@ -1,5 +1,7 @@
 #include "store/claims.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -11,6 +13,11 @@ namespace sexton::store {
 namespace {
 
 using sql::Sql;
+
+using ClaimPointers = std::vector<const Claim*>;
+
+// For fewer claims, one upsert is quicker than a look-up and a bulk load.
+constexpr std::size_t fewest_looked_up = 200;
 
 const Names primary_key{"deletion", "target", "row_key"};
 const Names claim_columns{"deletion",    "target",    "row_key",   "key_value", "is_root",
@@ -52,11 +59,15 @@ Sql past(const Store& store, const Claim& last) {
 }
 
 // Claims are written in key order, which suits the index, and each once, which an upsert needs.
-Values values_of(const Claims& claims) {
-  std::vector<const Claim*> order;
+ClaimPointers in_key_order(const Claims& claims) {
+  ClaimPointers order;
   for (const Claim& claim : claims) order.push_back(&claim);
   std::ranges::stable_sort(order, {}, identity_of);
   order.erase(std::ranges::unique(order, {}, identity_of).begin(), order.end());
+  return order;
+}
+
+Values values_of(const ClaimPointers& order) {
   Values values(claim_columns.size());
   for (const Claim* claim : order) {
     values << claim->deletion << claim->target << sql::Cell{sql::Storage::text, claim->row_key}
@@ -67,16 +78,41 @@ Values values_of(const Claims& claims) {
   return values;
 }
 
+// Takes the claims that are not stored yet out of `claims`, and returns them.
+ClaimPointers take_new(sql::Transaction& tx, const Store& store, ClaimPointers& claims) {
+  std::map<std::int64_t, std::vector<std::string>> row_keys;
+  for (const Claim* claim : claims) row_keys[claim->target].push_back(claim->row_key);
+  absl::flat_hash_set<std::tuple<std::int64_t, std::int64_t, std::string>> stored;
+  for (const auto& [target, keys] : row_keys) {
+    const Sql query("SELECT deletion, row_key FROM {} WHERE target = {} AND row_key",
+                    store.table("claim"), Sql::number(target));
+    const sql::Rows rows = tx.query(store.state_dialect().probe_each(query, store.literals(keys)));
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      stored.emplace(rows.at(row, 0).integer(), target, rows.at(row, 1).bytes);
+  }
+  const auto rest = std::ranges::stable_partition(claims, [&](const Claim* claim) {
+    return stored.contains({claim->deletion, claim->target, claim->row_key});
+  });
+  ClaimPointers fresh(rest.begin(), rest.end());
+  claims.erase(rest.begin(), rest.end());
+  return fresh;
+}
+
 }  // namespace
 
 void save_claims(sql::Transaction& tx, const Store& store, const Claims& claims,
                  const Names& updated) {
-  store.insert(tx, "claim", claim_columns, values_of(claims),
+  ClaimPointers rest = in_key_order(claims);
+  if (rest.size() >= fewest_looked_up && store.dialect().traits().loads_in_bulk) {
+    store.insert(tx, "claim", claim_columns, values_of(take_new(tx, store, rest)));
+    if (updated.empty()) return;
+  }
+  store.insert(tx, "claim", claim_columns, values_of(rest),
                store.state_dialect().on_conflict(primary_key, updated));
 }
 
 void insert_claims(sql::Transaction& tx, const Store& store, const Claims& claims) {
-  store.insert(tx, "claim", claim_columns, values_of(claims));
+  store.insert(tx, "claim", claim_columns, values_of(in_key_order(claims)));
 }
 
 // Each term names whole keys, so that no engine reads or locks another deletion's claims.

@@ -40,7 +40,8 @@ struct Claim {
 
 using Claims = std::vector<Claim>;
 
-// Inserts claims. One that exists has only the columns in `updated` overwritten.
+// Inserts claims. One that exists has only the columns in `updated` overwritten. The caller has
+// locked or made their deletions, so that nobody else inserts the same claims.
 void save_claims(sql::Transaction& tx, const Store& store, const Claims& claims,
                  const Names& updated);
 

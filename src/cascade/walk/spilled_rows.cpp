@@ -20,7 +20,8 @@ constexpr std::int64_t any_way = -2;
 SpilledRowSet::SpilledRowSet()
     : db_(sql::open_scratch()), tx_(*db_), store_(db_->dialect(), "main") {
   tx_.execute(
-      Sql("CREATE TABLE sexton_note (number INTEGER PRIMARY KEY, {}, UNIQUE (name, way, owner))",
+      Sql("CREATE TABLE sexton_note (number INTEGER PRIMARY KEY, {},"
+          " UNIQUE (name, way, owner) ON CONFLICT IGNORE)",
           sql::name_list(columns)));
 }
 
@@ -32,7 +33,7 @@ void SpilledRowSet::add(const RowList& spilled) {
            << found_row.family << found_row.node << found_row.via << store::bytes(found_row.values)
            << store::bytes(found_row.parent) << way;
   }
-  store_.insert(tx_, "note", columns, values, Sql("ON CONFLICT DO NOTHING"));
+  store_.insert(tx_, "note", columns, values);
 }
 
 SpilledRowSet::RowList SpilledRowSet::read(const Sql& condition, std::int64_t number,
