@@ -34,9 +34,9 @@ class Sexton:
     arguments: Sequence[str]  # added to every run
     name: str = "Sexton"
 
-    def with_workers(self, count: int) -> "Sexton":
-        arguments = [*self.arguments, "--workers", str(count)]
-        return replace(self, arguments=arguments, name=f"{self.name}, {count} workers")
+    def with_one_worker(self) -> "Sexton":
+        arguments = [*self.arguments, "--workers", "1"]
+        return replace(self, arguments=arguments, name=f"{self.name}, one worker")
 
     def forcing(self, plan: str) -> "Sexton":
         arguments = [*self.arguments, "--plan", plan]

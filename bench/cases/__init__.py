@@ -14,6 +14,7 @@ CASES: dict[str, Callable[[Lab], Result]] = {
     "scattered": plans.scattered,
     "collector": plans.collector,
     "starved": plans.starved,
+    "beyond-memory": plans.beyond_memory,
     "unindexed": plans.unindexed,
     "partitioned": plans.partitioned,
     "inflow": inflow.levelling,

@@ -15,7 +15,9 @@ from bench.rigs import MariaDbRig, PostgresRig, Rig
 _IDLE_S = 10
 _WARM_UP_S = 1
 _REST = 4
-_GENTLE = "batch: {size: 10}\nthrottle: {rest: 9}\n"
+
+# Enough for some hundred transactions beside the quickest contender, and too little for a VACUUM.
+_SHARE = 0.15
 
 _LATENCIES: Columns = {
     "Transactions": lambda trial: f"{len(trial.work.latency_seconds):,}",
@@ -27,42 +29,41 @@ _LATENCIES: Columns = {
 
 
 def on_postgres(lab: Lab) -> Result:
-    return _busy(lab, PostgresRig, Workflows(lab.scaled(postgres.WORKFLOWS)), 0.03, [])
+    return _busy(lab, PostgresRig, Workflows(lab.scaled(postgres.WORKFLOWS)), [])
 
 
 def on_mariadb(lab: Lab) -> Result:
-    data, share = Workflows(lab.scaled(mariadb.WORKFLOWS)), 0.03
-    archiver = rivals.pt_archiver("workflow_status", "completed_at", data.cutoff_ms(share))
-    return _busy(lab, MariaDbRig, data, share, [archiver])
+    data = Workflows(lab.scaled(mariadb.WORKFLOWS))
+    archiver = rivals.pt_archiver("workflow_status", "completed_at", data.cutoff_ms(_SHARE))
+    return _busy(lab, MariaDbRig, data, [archiver])
 
 
-def _busy(lab: Lab, rig: type[Rig], data: Workflows, share: float, more: list[Contender]) -> Result:
-    cutoff = data.cutoff_ms(share)
+def _busy(lab: Lab, rig: type[Rig], data: Workflows, more: list[Contender]) -> Result:
+    cutoff = data.cutoff_ms(_SHARE)
     shortened = min(1, lab.options.scale)
     baseline = idle(max(0.1, _IDLE_S * shortened))
-    gentle = replace(lab.sexton.by_foreign_key(cutoff, _GENTLE), name="Sexton, throttled")
-    contenders = [
-        baseline,
-        rivals.cascade(cutoff, 10_000),
-        rivals.cascade(cutoff, 200, _REST),
-        *more,
-        replace(lab.sexton.by_foreign_key(cutoff), name="Sexton"),
-        gentle,
-    ]
+    cascade = rivals.cascade(cutoff, 10_000)
+    sexton = replace(lab.sexton.by_foreign_key(cutoff), name="Sexton")
+    contenders = [baseline, cascade, rivals.cascade(cutoff, 200, _REST), *more, sexton]
     warm_up_s = _WARM_UP_S * shortened
     trials = lab.compare(rig, data, [beside_application(each, warm_up_s) for each in contenders])
 
     def figures() -> list[Figure]:
-        ours = trials[gentle.name]
-        failed = ours.work.failed_transactions + trials["Sexton"].work.failed_transactions
-        slowdown = _latency(ours, 0.99) / _latency(trials[baseline.name], 0.99)
+        ours, theirs = trials[sexton.name], trials[cascade.name]
+        idle_p99 = _latency(trials[baseline.name], 0.99)
         return [
-            Figure("application's p99 against idle, throttled", slowdown, at_most=1.5),
-            Figure("application's failed transactions", failed, "", at_most=0),
+            Figure("application's p99 against idle", _latency(ours, 0.99) / idle_p99, at_most=2),
+            Figure("the same, beside the cascade", _latency(theirs, 0.99) / idle_p99),
+            Figure(
+                "speed against the cascade", theirs.work.seconds / ours.work.seconds, at_least=0.5
+            ),
+            Figure(
+                "application's failed transactions", ours.work.failed_transactions, "", at_most=0
+            ),
         ]
 
     title = (
-        f"{share:.0%} of {data.count:,} workflows expire,"
+        f"{_SHARE:.0%} of {data.count:,} workflows expire,"
         f" beside {TRANSACTIONS_PER_S} transactions a second"
     )
     return Result(title, {**TIMES, **_LATENCIES}, trials.values(), figures)

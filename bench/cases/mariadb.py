@@ -18,8 +18,10 @@ def one_table(lab: Lab) -> Result:
     data = Events(lab.scaled(_EVENTS))
     archiver = rivals.pt_archiver("events", "created_at", data.cutoff(0.5))
     config = policy("events", "created_at", data.cutoff(0.5))
-    sexton, paired = (s.contender(s.name, config) for s in (lab.sexton, lab.sexton.with_workers(2)))
-    trials = lab.compare(MariaDbRig, data, [archiver, sexton, paired])
+    sexton, single = (
+        s.contender(s.name, config) for s in (lab.sexton, lab.sexton.with_one_worker())
+    )
+    trials = lab.compare(MariaDbRig, data, [archiver, sexton, single])
 
     def figures() -> list[Figure]:
         theirs = trials[archiver.name].work.seconds
@@ -27,7 +29,7 @@ def one_table(lab: Lab) -> Result:
             Figure(
                 "speed against pt-archiver", theirs / trials[sexton.name].work.seconds, at_least=2
             ),
-            Figure("the same, with two workers", theirs / trials[paired.name].work.seconds),
+            Figure("the same, with one worker", theirs / trials[single.name].work.seconds),
         ]
 
     title = f"half of {data.count:,} rows in one table expire, on MariaDB"

@@ -21,6 +21,7 @@ from servers.postgres import Postgres
 
 _PROMISE = "ids_reused: false"
 _BETWEEN_EVICTIONS_S = 0.05
+_WORKFLOWS_BEYOND_MEMORY = 1_000_000  # 2.4 GB, beside a cache of 64 MB
 _PLAN: Columns = {"Plan": lambda trial: trial.work.plan}
 _COLUMNS: Columns = {**_PLAN, **TIMES, **VACUUM, **COUNTERS}
 
@@ -30,8 +31,7 @@ def scattered(lab: Lab) -> Result:
     cutoff = data.cutoff_ms(0.5)
     floor, method = rivals.floor(cutoff), rivals.dbos_method(cutoff)
     ours = _each_plan(lab, _linked(cutoff))
-    paired = lab.sexton.forcing("sweep").with_workers(2).installed(_linked(cutoff))
-    trials = _compare(lab, data, [floor, method, *map(_without_key, [*ours, paired])])
+    trials = _compare(lab, data, [floor, method, *map(_without_key, ours)])
 
     def figures() -> list[Figure]:
         work = trials["Sexton"].work
@@ -51,18 +51,11 @@ def collector(lab: Lab) -> Result:
     cutoff = data.cutoff_ms(0.5)
     theirs = rivals.dbos_collector(dbos, [cutoff])
     config = example_config(cutoff).replace("    unit: ms\n", f"    unit: ms\n    {_PROMISE}\n")
-    # The collector has three connections.
-    crewed = lab.sexton.with_workers(3).installed(config)
-    trials = _compare(lab, data, [theirs, *_each_plan(lab, config), crewed])
+    trials = _compare(lab, data, [theirs, *_each_plan(lab, config)])
 
     def figures() -> list[Figure]:
-        peer = trials[theirs.name].work.seconds
-        own, with_three = (trials[name].work.seconds for name in ("Sexton", crewed.name))
-        return [
-            Figure("speed against DBOS's collector", peer / own, at_least=1.3),
-            Figure("the same, with three workers", peer / with_three),
-            _choice(trials),
-        ]
+        speed = trials[theirs.name].work.seconds / trials["Sexton"].work.seconds
+        return [Figure("speed against DBOS's collector", speed, at_least=1.3), _choice(trials)]
 
     title = f"half of {data.count:,} workflows expire, in DBOS's schema"
     return Result(title, _COLUMNS, trials.values(), figures)
@@ -71,19 +64,45 @@ def collector(lab: Lab) -> Result:
 def starved(lab: Lab) -> Result:
     data = Workflows(lab.scaled(WORKFLOWS))
     cutoff = data.cutoff_ms(0.5)
-    cascade = rivals.cascade(cutoff, 10_000)
-    others = [rivals.dbos_method(cutoff), *map(_without_key, _each_plan(lab, _linked(cutoff)))]
+    cascade, method = rivals.cascade(cutoff, 10_000), rivals.dbos_method(cutoff)
+    others = [method, *map(_without_key, _each_plan(lab, _linked(cutoff)))]
     contenders = [_starving(rivals.then_vacuum(each)) for each in (cascade, *others)]
     trials = lab.compare(PostgresRig, data, contenders)
 
     def figures() -> list[Figure]:
-        speed = trials[cascade.name].work.delete_seconds / trials["Sexton"].work.delete_seconds
+        own = trials["Sexton"].work
+        speed = trials[cascade.name].work.delete_seconds / own.delete_seconds
         return [
+            Figure(
+                "speed against DBOS's method",
+                trials[method.name].work.seconds / own.seconds,
+                at_least=1.1,
+            ),
             Figure("the deletes' speed against the cascade", speed, at_least=8),
             _choice(trials),
         ]
 
     title = "as `scattered`, with nothing kept in the system's cache"
+    return Result(title, _COLUMNS, trials.values(), figures)
+
+
+def beyond_memory(lab: Lab) -> Result:
+    data = Workflows(lab.scaled(_WORKFLOWS_BEYOND_MEMORY))
+    cutoff = data.cutoff_ms(0.5)
+    method = rivals.dbos_method(cutoff)
+    ours = [each.installed(_linked(cutoff)) for each in (lab.sexton, lab.sexton.forcing("atomic"))]
+    contenders = [_starving(rivals.then_vacuum(c)) for c in (method, *map(_without_key, ours))]
+    trials = lab.compare(PostgresRig, data, contenders)
+
+    def figures() -> list[Figure]:
+        own, atomic = (trials[each.name].work for each in ours)
+        return [
+            Figure("speed against the atomic plan", atomic.seconds / own.seconds, at_least=1),
+            Figure("speed against DBOS's method", trials[method.name].work.seconds / own.seconds),
+            Figure("peak memory", own.peak_bytes / MEGABYTE, " MB", at_most=100),
+        ]
+
+    title = f"as `starved`, with {data.count:,} workflows"
     return Result(title, _COLUMNS, trials.values(), figures)
 
 
@@ -154,7 +173,7 @@ def _choice(trials: Trials) -> Figure:
     """Each plan counts with its quickest trial, so that noise is not taken for a wrong choice."""
     seconds: dict[str, float] = {}
     for trial in trials.values():
-        if (plan := trial.work.plan) and "workers" not in trial.name:
+        if plan := trial.work.plan:
             seconds[plan] = min(trial.work.seconds, seconds.get(plan, trial.work.seconds))
     chosen = seconds[trials["Sexton"].work.plan]
     return Figure("time by its plan against the best", chosen / min(seconds.values()), at_most=1.2)

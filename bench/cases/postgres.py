@@ -28,8 +28,8 @@ def half(lab: Lab) -> Result:
     cascades = [rivals.cascade(cutoff, batch) for batch in _CASCADE_BATCHES]
     floor = rivals.floor(cutoff)
     sexton, keyed = lab.sexton.by_link(cutoff), lab.sexton.by_foreign_key(cutoff)
-    paired = lab.sexton.with_workers(2).by_link(cutoff)
-    contenders = [rivals.then_vacuum(each) for each in (*cascades, floor, sexton, paired, keyed)]
+    single = lab.sexton.with_one_worker().by_link(cutoff)
+    contenders = [rivals.then_vacuum(each) for each in (*cascades, floor, sexton, single, keyed)]
     trials = lab.compare(PostgresRig, data, contenders)
 
     def figures() -> list[Figure]:
@@ -37,7 +37,7 @@ def half(lab: Lab) -> Result:
         over_floor = ours.delete_seconds / trials[floor.name].work.delete_seconds
         return [
             Figure("speed against the best cascade", best / ours.seconds, at_least=2),
-            Figure("the same, with two workers", best / trials[paired.name].work.seconds),
+            Figure("the same, with one worker", best / trials[single.name].work.seconds),
             Figure("the same, foreign key in force", best / trials[keyed.name].work.seconds),
             Figure("time for the deletes against the floor", over_floor, at_most=1.8),
         ]
@@ -90,7 +90,7 @@ def tenfold(lab: Lab) -> Result:
         before, after = small[-1], large[-1]
         peak = after.work.peak_bytes
         return [
-            Figure("growth in time per row", _row_time(after) / _row_time(before), at_most=1.5),
+            Figure("growth in time per row", _row_time(after) / _row_time(before), at_most=1.3),
             Figure("the same for the floor", _row_time(large[0]) / _row_time(small[0])),
             Figure("growth in peak memory", peak / before.work.peak_bytes, at_most=1.5),
             Figure("peak memory", peak / MEGABYTE, " MB", at_most=100),

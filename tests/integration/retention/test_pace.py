@@ -44,6 +44,12 @@ def connections(db):
     return db.value("SELECT count(*) FROM pg_stat_activity WHERE application_name = 'sexton'")
 
 
+def settle_statistics(db):
+    """PostgreSQL would otherwise count the test's own transactions only during the run."""
+    if db.server.family == "postgres":
+        db.execute("SELECT pg_stat_force_next_flush()")
+
+
 def most_connections(db, run):
     most = 0
     while run.reach(around_a_commit):
@@ -61,8 +67,7 @@ def test_a_large_job_takes_three_connections(db, faulty):
 
 def test_a_run_does_not_take_its_own_work_for_an_application(db, sexton):
     changes = fill(db, sexton)
-    # A session's counts reach the server's statistics late, unless it ends.
-    db.reconnect()
+    settle_statistics(db)
     result = sexton.run("retain", "--yes", "--json", "--verbose", "--batch-size", 20)
     assert "connections that delete: 3" in str(result)
     assert "connections that delete: 1" not in str(result)
@@ -116,7 +121,7 @@ def test_counts_are_exact_though_one_of_three_connections_is_lost(db, faulty):
 @only_postgres
 def test_an_application_that_wakes_up_gets_the_connections_back(db, faulty):
     changes = fill(db, faulty)
-    db.reconnect()
+    settle_statistics(db)
     run = SteppedRun(faulty, "--batch-size", 20, "--verbose", sees_load=True)
     assert run.reach(around_a_commit, skip=6)
     assert connections(db) == 3
