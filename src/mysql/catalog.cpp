@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/spelling.h"
+#include "mysql/embedding_dialect.h"
 #include "mysql/grants.h"
 #include "mysql/literals.h"
 #include "sql/dialect.h"
@@ -55,12 +56,22 @@ void add_column(const Entry& entry) {
                 .generated = has_extra(" GENERATED"),
                 .auto_assigned = has_extra("auto_increment"),
                 .touched_on_update = has_extra("on update")};
+  if (column.generated && column.name.starts_with(indexed_id_prefix)) return;
   column.type_class = classify(base_type(column));
   column.is_container = base_type(column) == "json" || base_type(column) == "set";
   if (entry.flag(4)) {
     column.default_value = Fragment{render(Sql("DEFAULT({})", Identifier{column.name}))};
   }
   entry.table.columns.push_back(std::move(column));
+}
+
+// Returns whether the entry is the first part of an index, and is an expression or an embedded ID.
+bool add_inner_index(const Entry& entry) {
+  const bool is_id = entry.text(1).starts_with(indexed_id_prefix);
+  if (entry.cell(2).integer() != 1 || (!is_id && !entry.cell(1).is_null())) return false;
+  Index& index = entry.table.inner_indexes.emplace_back(Index{.name = entry.text(0)});
+  if (is_id) index.columns.push_back(entry.text(1));
+  return true;
 }
 
 // Each value is hashed by itself first, since CONCAT gives NULL past max_allowed_packet.
@@ -202,6 +213,7 @@ class Reader {
                  " ORDER BY seq_in_index",
                  in_user_schema("table_schema"), visible),
              [&](const Entry& entry) {
+               if (add_inner_index(entry)) return;
                Index& index = indexes[{&entry.table, entry.text(0)}];
                const bool next = std::ssize(index.columns) + 1 == entry.cell(2).integer();
                const bool plain = next && entry.table.column(entry.text(1)) != nullptr;

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "mysql/cycle.h"
+#include "mysql/embedding_dialect.h"
 #include "mysql/keys.h"
 #include "mysql/literals.h"
 #include "mysql/open_transactions.h"
@@ -13,6 +14,7 @@
 #include "mysql/state_dialect.h"
 #include "mysql/trigger_dialect.h"
 #include "sql/canonical.h"
+#include "sql/embedded_ids.h"
 
 namespace sexton::sql::mysql {
 namespace {
@@ -28,8 +30,9 @@ bool sorts_by_position(const Column& column) {
 
 Sql index_names(const Table& table) {
   std::vector<Sql> names;
-  names.reserve(table.indexes.size());
-  for (const Index& index : table.indexes) names.emplace_back(Identifier{index.name});
+  for (const auto* indexes : {&table.indexes, &table.inner_indexes}) {
+    for (const Index& index : *indexes) names.emplace_back(Identifier{index.name});
+  }
   return join(names);
 }
 
@@ -102,7 +105,7 @@ class MySqlDialect final : public Dialect {
   const StateDialect& state_dialect() const override { return mysql::state_dialect(); }
   const TriggerDialect& trigger_dialect() const override { return mysql::trigger_dialect(); }
   const EmbeddingDialect& embedding_dialect() const override {
-    throw Failure(Cause::invalid, "no link has an ID inside a value");
+    return mysql::embedding_dialect(maker_);
   }
   const OpenTransactions& open_transactions() const override { return mysql::open_transactions(); }
 
@@ -135,8 +138,15 @@ class MySqlDialect final : public Dialect {
     return rest;
   }
 
-  Sql filter(const Match& match) const override { return match_filter(match); }
-  Sql join(const Match& match) const override { return match_join(match, maker_); }
+  Sql filter(const Match& match) const override {
+    if (has_embedded_id(match)) return embedded_filter(*this, match);
+    return match_filter(match);
+  }
+
+  Sql join(const Match& match) const override {
+    if (has_embedded_id(match)) return embedded_join(*this, match);
+    return match_join(match, maker_);
+  }
 
   Sql lock(const Table& table, Lock lock) const override {
     if (lock == Lock::none) return {};

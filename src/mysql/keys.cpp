@@ -157,17 +157,19 @@ Sql integer_filter(const Sql& subject, Run numbers) {
 // Empty if no index starts with a column that the keys can seek.
 Sql index_hint(const Table& table, const Terms& terms) {
   std::vector<Sql> names;
-  for (const Index& index : table.indexes) {
-    const auto leads = [&](const Term& term) {
-      return term.comparison.column().name == index.columns.front();
-    };
-    if (std::ranges::any_of(terms.seeking, leads)) names.emplace_back(Identifier{index.name});
+  for (const auto* indexes : {&table.indexes, &table.inner_indexes}) {
+    for (const Index& index : *indexes) {
+      const auto leads = [&](const Term& term) {
+        return !index.columns.empty() && term.comparison.column().name == index.columns.front();
+      };
+      if (std::ranges::any_of(terms.seeking, leads)) names.emplace_back(Identifier{index.name});
+    }
   }
   return names.empty() ? Sql() : Sql(" FORCE INDEX ({})", join(names));
 }
 
 // A derived table with `sexton_n`, and a column `sexton_k<i>` for each term.
-Sql key_table(const std::vector<Term>& terms, const Rows& keys, std::span<const std::size_t> rows,
+Sql key_table(const std::vector<Term>& terms, const Match& match, std::span<const std::size_t> rows,
               Maker maker) {
   std::string names;
   std::vector<Sql> columns{Sql("sexton_n")};
@@ -179,8 +181,8 @@ Sql key_table(const std::vector<Term>& terms, const Rows& keys, std::span<const 
   std::string values;
   for (const std::size_t row : rows) {
     values.append(values.empty() ? "" : ",").append(maker == Maker::oracle ? "ROW(" : "(");
-    values.append(std::to_string(row)).append(",");
-    append_tuple(terms, keys, row, values);
+    values.append(std::to_string(row / match.forms)).append(",");
+    append_tuple(terms, *match.keys, row, values);
     values += ')';
   }
   return Sql("(WITH sexton_values (sexton_n{}) AS (VALUES {}) SELECT {} FROM sexton_values)",
@@ -215,7 +217,7 @@ Sql match_join(const Match& match, Maker maker) {
   const std::vector<std::size_t> rows = admitted_rows(terms, *match.keys);
   if (rows.empty()) {
     return Sql("(SELECT 0 AS sexton_n) AS sexton_keys JOIN {} ON {}", qualified(table),
-               match_filter(match));
+               match.elements.empty() ? match_filter(match) : Sql("FALSE AND {}", match.condition));
   }
   std::vector<Term> all = terms.exact;
   for (const Term& term : terms.seeking) {
@@ -226,7 +228,11 @@ Sql match_join(const Match& match, Maker maker) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     equal.push_back(Sql("{} = sexton_k{}", all[i].subject(), Sql::number(i)));
   }
-  const Sql keys = key_table(all, *match.keys, rows, maker);
+  const Sql keys = key_table(all, match, rows, maker);
+  if (!match.elements.empty()) {
+    return Sql("{} STRAIGHT_JOIN {} STRAIGHT_JOIN {} AS sexton_keys ON {} AND {}", qualified(table),
+               match.elements, keys, all_of(equal), match.condition);
+  }
   if (const Sql hint = index_hint(table, terms); !hint.empty()) {
     return Sql("{} AS sexton_keys STRAIGHT_JOIN {}{} ON {}", keys, qualified(table), hint,
                all_of(equal));

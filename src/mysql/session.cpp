@@ -46,6 +46,8 @@ const std::map<std::string_view, std::string_view> session_variables{
     {"sql_select_limit", "18446744073709551615"},
     // Above the longest index key, or ORDER BY and `>` could disagree.
     {"max_sort_length", "8192"},
+    // An array that loses an element is put together by GROUP_CONCAT.
+    {"group_concat_max_len", "1073741824"},
     {"information_schema_stats_expiry", "0"},
     {"innodb_snapshot_isolation", "0"},
     // Past each of these limits, a long list of keys would turn into a scan of the table.

@@ -10,9 +10,10 @@
 namespace sexton::sql::mysql {
 namespace {
 
-// Runs `work` until it meets a column (1054) or a table (1146) that a migration has removed.
+// Runs `work` until it meets a column (1054) or a table (1146) that a migration has removed, or
+// JSON that is nested too deeply to be read (3157).
 Sql unless_schema_has_changed(const Sql& work, const Sql& then = Sql("BEGIN END")) {
-  return Sql("  BEGIN\n    DECLARE EXIT HANDLER FOR 1054, 1146 {};\n{}  END;\n", then, work);
+  return Sql("  BEGIN\n    DECLARE EXIT HANDLER FOR 1054, 1146, 3157 {};\n{}  END;\n", then, work);
 }
 
 // Locks the epoch that the transaction has seen, unless that has ended. The lock is taken through

@@ -98,6 +98,12 @@ void add_index(Table& table, const Group& group) {
   table.indexes.push_back(std::move(index));
 }
 
+void add_inner_index(Table& table, const Group& group) {
+  const Row row = group.front();
+  Index& index = table.inner_indexes.emplace_back(Index{.name = row.text(1)});
+  if (!row[2].is_null()) index.columns.push_back(row.text(2));
+}
+
 class CatalogReader {
  public:
   explicit CatalogReader(Session& session) : session_(session) {}
@@ -110,6 +116,7 @@ class CatalogReader {
     }
     for_each_group(columns_query(), add_column);
     for_each_group(indexes_query(), add_index);
+    for_each_group(inner_indexes_query(), add_inner_index);
     for_each_group(foreign_keys_query(session_.version()),
                    [&](Table& table, const Group& group) { add_foreign_key(table, group); });
     for_each_group(parents_query(),

@@ -95,6 +95,19 @@ Sql indexes_query() {
     ORDER BY i.indrelid, c.relname, k)");
 }
 
+Sql inner_indexes_query() {
+  return Sql(R"(
+    SELECT i.indrelid, c.relname, a.attname
+    FROM pg_index i
+      JOIN pg_class c ON c.oid = i.indexrelid
+      JOIN pg_am m ON m.oid = c.relam
+      JOIN pg_opclass o ON o.oid = i.indclass[0]
+      LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[0]
+    WHERE i.indisvalid AND i.indpred IS NULL
+      AND (i.indkey[0] = 0 OR m.amname = 'gin' AND o.opcname = 'array_ops')
+    ORDER BY i.indrelid, c.relname)");
+}
+
 Sql foreign_keys_query(int version) {
   return Sql(R"(
     SELECT c.conrelid, c.conname, c.confrelid, c.confdeltype, a.attname, r.attname, {}, {},

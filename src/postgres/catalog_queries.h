@@ -21,6 +21,9 @@ Sql columns_query();
 // column (NULL unless plain), ordered.
 Sql indexes_query();
 
+// Columns: index, and the column of a GIN index on an array, or NULL for an index on an expression.
+Sql inner_indexes_query();
+
 // A row for each column of each foreign key, in order. Columns: key, the referred table's OID,
 // action, column, referred column, whether SET NULL or SET DEFAULT names it.
 Sql foreign_keys_query(int version);

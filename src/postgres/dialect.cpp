@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "postgres/embedding_dialect.h"
 #include "postgres/keys.h"
 #include "postgres/open_transactions.h"
 #include "postgres/row_copier.h"
 #include "postgres/state_dialect.h"
 #include "postgres/trigger_dialect.h"
 #include "sql/canonical.h"
+#include "sql/embedded_ids.h"
 
 namespace sexton::sql::postgres {
 namespace {
@@ -85,7 +87,7 @@ class PostgresDialect final : public Dialect {
   const StateDialect& state_dialect() const override { return postgres::state_dialect(); }
   const TriggerDialect& trigger_dialect() const override { return postgres::trigger_dialect(); }
   const EmbeddingDialect& embedding_dialect() const override {
-    throw Failure(Cause::invalid, "no link has an ID inside a value");
+    return postgres::embedding_dialect();
   }
   const OpenTransactions& open_transactions() const override {
     return postgres::open_transactions();
@@ -127,6 +129,7 @@ class PostgresDialect final : public Dialect {
   // `= ANY` can become a bitmap scan, which visits each page once and in order. But with neither an
   // index nor a hash it searches the whole list for every row, where a semi-join does not.
   Sql filter(const Match& match) const override {
+    if (has_embedded_id(match)) return embedded_filter(*this, match);
     const std::vector<KeyArray> arrays = key_arrays(match);
     const KeyArray& first = arrays.front();
     const bool quick = (hashes_lists_ && first.hashable) ||
@@ -147,13 +150,15 @@ class PostgresDialect final : public Dialect {
 
   // JOIN would hide the bare names `ctid` and `tableoid`. The planner makes this the same join.
   Sql join(const Match& match) const override {
+    if (has_embedded_id(match)) return embedded_join(*this, match);
     const KeyTable keys = key_table(key_arrays(match));
     const Sql list(
-        "SELECT sexton_place - 1 AS sexton_n FROM {} WITH ORDINALITY AS sexton_keys ({}, "
+        "SELECT (sexton_place - 1) / {} AS sexton_n FROM {} WITH ORDINALITY AS sexton_keys ({}, "
         "sexton_place)",
-        keys.function, keys.names);
+        Sql::number(match.forms), sql::join({match.elements, keys.function}), keys.names);
     return Sql("{}, LATERAL ({} WHERE {}{}) AS sexton_keys", relation(match.relation),
-               Sql::abridged("...", list), matches(match, keys), within_pages(match));
+               Sql::abridged("...", list), all_of({matches(match, keys), match.condition}),
+               within_pages(match));
   }
 
   Sql lock(const Table& table, Lock lock) const override {

@@ -151,7 +151,8 @@ class CatalogReader {
         key_has_index = true;
         if (!distinguishes) table.primary_key.clear();
       }
-      if (!index.columns.empty()) table.indexes.push_back(std::move(index));
+      if (index.columns.empty() && partial) continue;
+      (index.columns.empty() ? table.inner_indexes : table.indexes).push_back(std::move(index));
     }
     if (!key_has_index && !table.primary_key.empty()) mark_rowid_alias(table);
   }

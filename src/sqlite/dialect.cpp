@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sql/embedded_ids.h"
+#include "sqlite/embedding_dialect.h"
 #include "sqlite/keys.h"
 #include "sqlite/open_transactions.h"
 #include "sqlite/row_copier.h"
@@ -80,9 +82,7 @@ class SqliteDialect final : public Dialect {
   const RowCopier& copier() const override { return sqlite::copier(); }
   const StateDialect& state_dialect() const override { return sqlite::state_dialect(); }
   const TriggerDialect& trigger_dialect() const override { return sqlite::trigger_dialect(); }
-  const EmbeddingDialect& embedding_dialect() const override {
-    throw Failure(Cause::invalid, "no link has an ID inside a value");
-  }
+  const EmbeddingDialect& embedding_dialect() const override { return sqlite::embedding_dialect(); }
   const OpenTransactions& open_transactions() const override { return sqlite::open_transactions(); }
 
   Sql relation(Relation relation) const override { return Identifier{relation.table->name}; }
@@ -102,20 +102,30 @@ class SqliteDialect final : public Dialect {
     return Sql("({}) {} ({})", column_list(columns), past, sql::join(values));
   }
 
-  Sql filter(const Match& match) const override { return membership(match, key_table(match)); }
+  Sql filter(const Match& match) const override {
+    if (has_embedded_id(match)) return embedded_filter(*this, match);
+    return membership(match, key_table(match));
+  }
 
   // The table is the outer loop and has its usual filter, so no choice of index can make the join
   // quadratic. Each of its rows then finds its keys by hash.
   Sql join(const Match& match) const override {
+    if (has_embedded_id(match)) return embedded_join(*this, match);
     const Sql keys = key_table(match);
     std::vector<Sql> conditions;
     conditions.reserve(match.columns.size());
     for (std::size_t i = 0; i < match.columns.size(); ++i) {
       conditions.push_back(Sql("{} = {}", collated(match.columns[i]), key_value(i)));
     }
+    // In FROM, the elements' columns would hide the table's own `id`, `key`, `type` and others.
+    if (!match.elements.empty()) {
+      conditions.back() = Sql("{} IN (SELECT {} FROM {})", key_value(conditions.size() - 1),
+                              column(*match.columns.back().column), match.elements);
+    }
+    const Sql filter = match.elements.empty() ? membership(match, keys) : match.condition;
     return Sql("{} CROSS JOIN {} ON {}{}", relation(match.relation),
                Sql::abridged("sexton_keys(...)", keys), all_of(conditions),
-               Sql::abridged("", Sql(" AND {}", membership(match, keys))));
+               Sql::abridged("", Sql(" AND {}", filter)));
   }
 
   // A transaction that writes has locked the whole database.

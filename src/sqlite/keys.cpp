@@ -59,7 +59,8 @@ Cell converted_key(std::string_view text) {
 // Writes a match's keys in the format that Unpacker reads.
 class Packer {
  public:
-  explicit Packer(const Match& match) : keys_(*match.keys), key_(match.columns.size()) {
+  explicit Packer(const Match& match)
+      : keys_(*match.keys), forms_(match.forms), key_(match.columns.size()) {
     for (const KeyColumn& each : match.columns) {
       targets_.push_back(
           {converts_column(each) ? Affinity::numeric : affinity_of(each.column->type),
@@ -97,7 +98,7 @@ class Packer {
 
   void add_forms(std::uint32_t row, std::size_t column) {
     if (column == key_.size()) {
-      put(row);
+      put(static_cast<std::uint32_t>(row / forms_));
       for (const Cell cell : key_) put_cell(cell);
       return;
     }
@@ -127,6 +128,7 @@ class Packer {
   }
 
   const Rows& keys_;
+  std::size_t forms_;
   std::vector<Target> targets_;
   std::vector<Cell> key_;
   std::string packed_;
