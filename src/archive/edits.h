@@ -6,6 +6,7 @@
 #include <string>
 
 #include "archive/format.h"
+#include "graph/graph.h"
 
 namespace sexton::archive {
 
@@ -18,7 +19,8 @@ struct Edit {
   };
   Kind kind = Kind::erased;
   const sql::Table* family = nullptr;
-  std::map<std::string, sql::Value> values;  // by column
+  std::map<std::string, sql::Value> values;         // by column
+  std::vector<const graph::Assignment*> templates;  // which give each row a value of its own
 
   bool operator==(const Edit&) const = default;
 };

@@ -101,6 +101,9 @@ sql::Columns ArchiveIndex::condition_columns(const graph::Link& link) const {
   if (!skips_redacted_ || link.action != graph::Action::redact) return columns;
   for (const graph::Assignment& each : link.set) {
     if (std::ranges::count(columns, each.column) == 0) columns.push_back(each.column);
+    for (const sql::Column* key : each.reads) {
+      if (std::ranges::count(columns, key) == 0) columns.push_back(key);
+    }
   }
   return columns;
 }

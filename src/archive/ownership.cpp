@@ -69,7 +69,7 @@ Ownership::Ownership(cascade::PagedReader& paged_reader, ArchiveIndex& index,
 
 // `queue` has the keys to follow, each with the link whose columns it was read from, if any. `edge`
 // leads from a row to each row that can be its parent. `fate` has the rows that go, and `change`
-// those that a link changes.
+// those that a link changes. `redacted` has the erased rows that are still in their table.
 void Ownership::create_tables(const std::set<const sql::Table*>& policy_tables) {
   for (const Sql& statement :
        {Sql("CREATE TABLE link (id INTEGER PRIMARY KEY, takes INT, sets INT, redacts INT, collects "
@@ -80,6 +80,7 @@ void Ownership::create_tables(const std::set<const sql::Table*>& policy_tables) 
         Sql("CREATE TABLE edge (child INT, link INT, parent INT, PRIMARY KEY (child, link, "
             "parent)) WITHOUT ROWID"),
         Sql("CREATE INDEX edge_parent ON edge (parent)"),
+        Sql("CREATE TABLE redacted (item INTEGER PRIMARY KEY)"),
         Sql("CREATE TABLE fate (item INT, deletion INT, is_pending INT, PRIMARY KEY (item, "
             "deletion)) WITHOUT ROWID"),
         Sql("CREATE TABLE change (item INT, link INT, deletion INT, PRIMARY KEY (item, link, "
@@ -129,10 +130,13 @@ void Ownership::add_erased(const store::ErasedKeys& erased) {
     const std::int64_t first = index_.add_keys(
         was_archived ? ArchiveIndex::removed : ArchiveIndex::purged, key, keys, times.rows());
     store::Values resolution(3);
+    store::Values redacted(1);
     for (std::int64_t item = first; const store::ErasedKey* each : some) {
+      if (each->is_redacted) redacted << item;
       resolution << item++ << each->deletion << std::int64_t(each->is_pending);
     }
     index_.insert("fate", resolution.rows());
+    index_.insert("redacted", redacted.rows());
   }
 }
 
@@ -212,6 +216,11 @@ void Ownership::find_live(std::int64_t after) {
         });
       },
       [](const Sql& /*page*/) {});
+  // Such a row is the erased one itself, and no newcomer with its key.
+  scratch_.execute(
+      Sql("DELETE FROM own WHERE (point, key) IN (SELECT point, key FROM redacted CROSS JOIN own"
+          " USING (item)) AND (SELECT source FROM item WHERE id = own.item) = {}",
+          store::value_of(ArchiveIndex::live)));
 }
 
 void Ownership::choose_parents(std::int64_t after) {
@@ -432,6 +441,9 @@ Edits Ownership::edits_of(const BatchFile& batch, const std::set<std::size_t>& s
     Edit& edit = edit_at(changed, row);
     edit.kind = Edit::Kind::changed;
     edit.values.insert(values_[link].begin(), values_[link].end());
+    for (const graph::Assignment& each : graph_.links[link].set) {
+      if (!each.reads.empty()) edit.templates.push_back(&each);
+    }
   }
   const sql::Rows gone =
       scratch_.query(Sql("SELECT item, source, max(deletion <> {}) FROM fate {} GROUP BY item",

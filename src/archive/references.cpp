@@ -141,12 +141,16 @@ std::map<std::string, sql::Value> values_set_by(cascade::PagedReader& paged_read
   sql::Columns columns;
   std::vector<Sql> assigned;
   for (const graph::Assignment& each : link.set) {
+    if (!each.reads.empty()) continue;
     columns.push_back(each.column);
     assigned.push_back(each.value);
   }
-  const sql::Rows row = paged_reader.query(
-      Sql("SELECT {} FROM {}", read_list(paged_reader.dialect(), columns),
-          as_table(paged_reader.dialect(), table, columns, {sql::join(assigned)})));
+  const sql::Rows row =
+      columns.empty()
+          ? sql::Rows()
+          : paged_reader.query(
+                Sql("SELECT {} FROM {}", read_list(paged_reader.dialect(), columns),
+                    as_table(paged_reader.dialect(), table, columns, {sql::join(assigned)})));
   std::map<std::string, sql::Value> values;
   for (std::size_t i = 0; i < columns.size(); ++i)
     values[columns[i]->name] = sql::Value(row.at(0, i));

@@ -25,7 +25,8 @@ std::vector<bool> meets(cascade::PagedReader& paged_reader, const sql::Table& ta
                         const sql::Columns& columns, const sql::Rows& rows,
                         const sql::Sql& condition);
 
-// What a `nullify` or `redact` link writes, by column, as an archive would hold it.
+// What a `nullify` or `redact` link writes, by column, as an archive would hold it. Templates are
+// left out.
 std::map<std::string, sql::Value> values_set_by(cascade::PagedReader& paged_reader,
                                                 const graph::Link& link);
 

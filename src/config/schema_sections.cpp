@@ -4,6 +4,7 @@
 
 #include "base/spelling.h"
 #include "config/sections.h"
+#include "config/targets.h"
 
 namespace sexton::config {
 namespace {
@@ -17,7 +18,7 @@ void read_capture(const Value& value, Entity& entity) {
 }
 
 Entity read_entity(const Field& field) {
-  field.allow({"table", "tenant", "grace", "capture", "require", "owner"});
+  field.allow({"table", "tenant", "grace", "capture", "require", "owner", "redact"});
   Entity entity{.place = field.place(), .name = field.key_as("the entity").text()};
   if (const auto table = field["table"]) entity.table = table->table();
   if (const auto tenant = field["tenant"]) entity.tenant = tenant->column();
@@ -33,6 +34,13 @@ Entity read_entity(const Field& field) {
   }
   if (const auto owners = field.find("owner")) {
     for (const Value& owner : owners->values()) entity.owners.push_back(read_service_name(owner));
+  }
+  if (const auto redact = field.find("redact")) {
+    entity.redact = read_assignments(*redact);
+    if (!entity.table) {
+      throw entity.place.error("redact names columns of the entity's table, and it has none",
+                               "use `on_delete: redact` on the links that refer to it");
+    }
   }
   if (!entity.is_owned() && (entity.capture || entity.captures_mark || !entity.require.empty())) {
     throw entity.place.error("capture and require are for an entity that this service owns",
@@ -78,11 +86,13 @@ Literal read_literal(const Field& field) {
   return literal;
 }
 
-std::vector<Assignment> read_assignments(const Field& set) {
-  std::vector<Assignment> assignments;
-  for (const Field& field : set.entries())
-    assignments.push_back({field.key_as("set").column(), read_literal(field)});
-  return assignments;
+Assignment read_assignment(const Field& field, const std::string& section) {
+  const Name column = field.key_as(section).column();
+  if (!field.is_mapping()) return {column, read_literal(field)};
+  field.allow({"template"});
+  const Value text = field.require("template").value();
+  const Template checked(text);
+  return {column, {text.text()}, true};
 }
 
 void read_ends(const Field& field, Link& link) {
@@ -159,6 +169,14 @@ std::vector<Link> read_links(const Field& section) {
   std::vector<Link> links;
   for (const Field& field : section.items()) links.push_back(read_link(field.about("link")));
   return links;
+}
+
+std::vector<Assignment> read_assignments(const Field& set) {
+  std::vector<Assignment> assignments;
+  for (const Field& field : set.entries()) assignments.push_back(read_assignment(field, set.key()));
+  if (!assignments.empty()) return assignments;
+  throw set.place().error(set.key() + " names no column",
+                          fmt::format("for example, {}: {{email: null}}", set.key()));
 }
 
 Mark read_mark(const Field& field) {

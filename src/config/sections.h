@@ -22,6 +22,7 @@ std::vector<Entity> read_entities(const Field& section);
 std::vector<TableOptions> read_tables(const Field& section, const std::filesystem::path& folder);
 std::vector<Link> read_links(const Field& section);
 Mark read_mark(const Field& field);
+std::vector<Assignment> read_assignments(const Field& set);  // at least one
 
 std::vector<Ignored> read_ignore(const Field& section);
 std::shared_ptr<const Orphans> read_orphans(const Field& section, const Config& config);

@@ -43,20 +43,26 @@ json write(const Mark& mark) {
   return stored;
 }
 
+json write(const std::vector<Assignment>& set) {
+  json list = json::array();
+  for (const Assignment& each : set) {
+    const json value = write(each.value);
+    list.push_back({write(each.column), value[0], value[1]});
+    if (each.is_template) list.back().push_back("template");
+  }
+  return list;
+}
+
 json write(const Link& link) {
   json stored{{"from", write(link.from)},
               {"on_delete", actions[std::size_t(link.on_delete)]},
               {"collect", link.collect},
-              {"set", json::array()}};
+              {"set", write(link.set)}};
   if (link.to) stored["to"] = write(*link.to);
   if (link.entity) stored["entity"] = *link.entity;
   if (link.tenant) stored["tenant"] = write(*link.tenant);
   if (link.when) stored["when"] = *link.when;
   if (link.at_request) stored["at"] = "request";
-  for (const Assignment& each : link.set) {
-    const json value = write(each.value);
-    stored["set"].push_back({write(each.column), value[0], value[1]});
-  }
   return stored;
 }
 
@@ -80,6 +86,13 @@ Literal read_literal(const json& text, bool plain) {
   return {text.is_null() ? std::nullopt : std::optional(text.get<std::string>()), plain};
 }
 
+std::vector<Assignment> read_stored_set(const json& list) {
+  std::vector<Assignment> set;
+  for (const json& each : list)
+    set.push_back({read_name(each.at(0)), read_literal(each.at(1), each.at(2)), each.size() > 3});
+  return set;
+}
+
 Mark read_stored_mark(const json& stored) {
   if (!stored.contains("column")) return {read_name(stored)};
   Mark::Values values{read_literal(stored.at("live").at(0), stored["live"].at(1))};
@@ -100,8 +113,7 @@ Link read_link(const json& stored, const Place& place) {
   if (stored.contains("entity")) link.entity = stored["entity"].get<std::string>();
   if (stored.contains("tenant")) link.tenant = read_name(stored["tenant"]);
   if (stored.contains("when")) link.when = stored["when"].get<std::string>();
-  for (const json& each : stored.at("set"))
-    link.set.push_back({read_name(each.at(0)), read_literal(each.at(1), each.at(2))});
+  link.set = read_stored_set(stored.at("set"));
   return link;
 }
 
@@ -119,6 +131,8 @@ json write(const Policy& policy) {
               {"time_zone", policy.time_zone.name()},
               {"earliest", policy.earliest.time_since_epoch().count()},
               {"per", write(policy.per)}};
+  if (policy.times.size() > 1) stored["times"] = write(policy.times);
+  if (!policy.set.empty()) stored["set"] = write(policy.set);
   if (policy.unit) stored["unit"] = int(*policy.unit);
   if (policy.older_than) stored["older_than"] = policy.older_than->count();
   if (policy.before) stored["before"] = policy.before->time_since_epoch().count();
@@ -138,6 +152,8 @@ Policy read_policy(const json& stored, const Place& place) {
   const auto duration = [&](const char* key) { return Duration(stored[key].get<std::int64_t>()); };
   policy.earliest = Instant(duration("earliest"));
   policy.per = read_names(stored.at("per"));
+  if (stored.contains("times")) policy.times = read_names(stored["times"]);
+  if (stored.contains("set")) policy.set = read_stored_set(stored["set"]);
   if (stored.contains("unit")) policy.unit = Unit(stored["unit"].get<int>());
   if (stored.contains("older_than")) policy.older_than = duration("older_than");
   if (stored.contains("before")) policy.before = Instant(duration("before"));
@@ -316,6 +332,7 @@ std::string snapshot_of(const Config& config) {
   for (const Entity& each : config.entities) {
     entities[each.name] = each.table ? write(*each.table) : json();
     if (each.tenant) entities[each.name]["tenant"] = write(*each.tenant);
+    if (!each.redact.empty()) entities[each.name]["redact"] = write(each.redact);
     if (each.table && !each.owners.empty()) owners[each.name] = each.owners;
   }
   json keys = json::array();
@@ -338,6 +355,7 @@ Config from_snapshot(const std::string& snapshot) {
     Entity& entity = config.entities.emplace_back(Entity{.place = place, .name = name});
     if (!table.is_null()) entity.table = read_table(table);
     if (table.contains("tenant")) entity.tenant = read_name(table["tenant"]);
+    if (table.contains("redact")) entity.redact = read_stored_set(table["redact"]);
     entity.owners = stored.value("owners", json::object()).value(name, entity.owners);
   }
   config.guards = stored.value("guards", true);

@@ -10,6 +10,7 @@
 #include "erasure/archives/plan.h"
 #include "erasure/mark_ambiguity.h"
 #include "erasure/run.h"
+#include "graph/assignments.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
 #include "graph/remote.h"
@@ -54,26 +55,10 @@ void warn_of_index(const CheckContext& context, const graph::End& end, const std
                         context.database.db->dialect().create_index(end.table(), end.columns));
 }
 
-// The first row would be redacted, and the second refused.
-void check_redaction(const CheckContext& context, const graph::Link& link) {
-  const auto is_constant = [&](const std::string& name) {
-    return std::ranges::any_of(link.set, [&](const graph::Assignment& each) {
-      return each.column->name == name && each.value.show('"') != "NULL";
-    });
-  };
-  for (const sql::Index& index : link.from.table().indexes) {
-    if (!index.unique || !std::ranges::all_of(index.columns, is_constant)) continue;
-    context.findings.error(
-        "action",
-        fmt::format("{}: `set` gives every row the same value, which the unique index {} forbids",
-                    link.place.text, index.name),
-        "set one of its columns to null, or choose another action");
-  }
-}
-
 void check_links(const CheckContext& context) {
   for (const graph::Link* link : context.reach.followed) {
-    if (link->action == graph::Action::redact) check_redaction(context, *link);
+    if (link->action == graph::Action::redact)
+      context.findings.attempt("action", [&] { graph::check_fixed_values(*link); });
     if (!graph::can_look_up(link->from))
       warn_of_index(context, link->from, "each batch reads the whole table");
     if (link->action == graph::Action::restrict || graph::is_unique(link->to)) continue;

@@ -146,7 +146,9 @@ class PurgeFinisher {
   // Whether a row with this key can only be the entity, put back by a late writer. Where a row can
   // take the key with no guard's knowledge, it may be someone else's.
   bool is_revival(const store::Claim& claim) const {
-    return claim.is_root && !run_.model().point(claim.target)->entity->key_changes_unseen;
+    const graph::Entity* entity = run_.model().point(claim.target)->entity;
+    return (claim.is_root || claim.is_redacted()) && entity != nullptr &&
+           !entity->key_changes_unseen;
   }
 
   // Deletes the rows that late writers have added, and returns the deletions that had any. Those,
@@ -164,7 +166,9 @@ class PurgeFinisher {
       std::map<std::int64_t, store::Claims> hits;
       for (const store::Claim& claim : found.referred) hits[claim.deletion].push_back(claim);
       for (const store::Claim& claim : found.alive) {
-        if (is_revival(claim)) hits[claim.deletion].push_back(claim);
+        // A redacted row can be alive and referred to at once.
+        if (is_revival(claim) && !(claim.is_redacted() && hits.contains(claim.deletion)))
+          hits[claim.deletion].push_back(claim);
         if (!claim.is_root) with_survivors_.insert(claim.deletion);
       }
       if (!hits.empty()) paged_reader.rest();
@@ -192,7 +196,9 @@ class PurgeFinisher {
     for (const store::Claim& claim : claims) {
       const ClaimPoint& point = *model.point(claim.target);
       const bool take_rows = is_revival(claim);
-      cascade::RootKeys root_keys = model.root_keys_at(point);
+      const StartRows if_redacted = take_rows ? StartRows::unredacted : StartRows::none;
+      cascade::RootKeys root_keys =
+          model.root_keys_at(point, claim.is_redacted() ? if_redacted : StartRows::all);
       if (chunked_purge.root_keys.empty() ||
           chunked_purge.root_keys.back().step != root_keys.step ||
           chunked_purge.root_keys.back().take_rows != take_rows) {
@@ -231,7 +237,8 @@ class PurgeFinisher {
     cascade::PagedReader paged_reader(*run_.database.db, run_.run_control());
     for_each_page(paged_reader, store_, ids, [&](const store::Claims& page) {
       store::Claims alive = find_remaining_rows(paged_reader, run_.model(), page).alive;
-      std::erase_if(alive, [](const store::Claim& claim) { return claim.is_root; });
+      std::erase_if(alive,
+                    [](const store::Claim& claim) { return claim.is_root || claim.is_redacted(); });
       paged_reader.rest();
       run_.batch([&](sql::Transaction& tx) { return release(tx, store_, run_.model(), alive); });
     });

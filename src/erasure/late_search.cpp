@@ -27,7 +27,12 @@ void note_alive(Run& run, const store::Tombstones& page, const store::Claims& al
     const ClaimPoint& point = *run.model().point(claim.target);
     const auto deletion = std::ranges::lower_bound(page, claim.deletion, {}, &store::Tombstone::id);
     const bool is_purged = deletion->status == store::Status::purged;
-    if (!claim.is_root) {
+    if (claim.is_redacted()) {
+      findings.revived.insert(claim.deletion);
+      run.summary.warnings.push_back(fmt::format(
+          "{} is purged, but a row that it kept lacks a value of `redact`: erase it again",
+          deletion->name()));
+    } else if (!claim.is_root) {
       if (is_purged) retired.push_back(claim);
     } else if (point.end().table().reuses_ids && point.entity->column().auto_assigned) {
       retired.push_back(claim);

@@ -6,8 +6,10 @@
 #include <map>
 
 #include "base/entity_id.h"
+#include "cascade/plan/statements.h"
 #include "config/sources.h"
 #include "erasure/mark_ambiguity.h"
+#include "graph/assignments.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
 #include "graph/tenants.h"
@@ -75,6 +77,7 @@ cascade::PlanBuilder plan_erasure(const graph::Graph& graph,
   for (const graph::Entity& each : entities) {
     if (!graph::is_unique(each.key)) all_rules.push_back(&duplicate_ids.emplace_back(each.key));
     roots.push_back({each.config->place, each.key.relation, sql::any_of({})});
+    roots.back().are_erased = true;
   }
   // A restore must still release the rows that were claimed through a link that is stale now.
   for (const graph::StalePart& part : stale) {
@@ -123,7 +126,7 @@ Model::Model(const config::Config& config, const sql::Catalog& catalog, const gr
     if (ClaimPoint* point = add_point(each.key, each.target->place, dialect))
       point->targets.push_back(&each);
   }
-  for (const ClaimPoint& point : points) place(point);
+  for (ClaimPoint& point : points) place(point, dialect);
   if (!std::ranges::all_of(entities, &graph::Entity::has_tenant_in_key))
     read_tenants(config, catalog, dialect);
   for (ClaimPoint& point : points) {
@@ -149,11 +152,20 @@ ClaimPoint* Model::add_point(const graph::End& end, const Place& place,
   return &points.emplace_back(ClaimPoint{cascade::make_claim_key(end, place, dialect)});
 }
 
-void Model::place(const ClaimPoint& point) {
+void Model::place(ClaimPoint& point, const sql::Dialect& dialect) {
   for (std::size_t index = 0; index < plan.nodes.size(); ++index) {
     const cascade::Node& node = plan.nodes[index];
     if (!graph::overlaps(node.relation, point.end().relation)) continue;
     points_at_nodes.push_back({cascade::read_claim_key(plan_builder, index, point), &point});
+    ClaimPointAtNode& placed = points_at_nodes.back();
+    placed.to_unredacted = placed.to_none = placed.step;
+    placed.to_none.unfinished = sql::any_of({});
+    if (node.redaction != nullptr) {
+      placed.to_unredacted.unfinished = cascade::statements::unredacted(dialect, *node.redaction);
+      if (!graph::sets_any(*node.redaction, point.end().columns) &&
+          (point.entity != nullptr || graph::is_unique(point.end())))
+        point.redaction = node.redaction;
+    }
     // A purge must read these rows, to claim them.
     if (point.is_guarded() || point.is_kept) plan_builder.read_leaves(node.family);
     for (const targets::Binding* binding : point.targets) {
@@ -195,28 +207,37 @@ const ClaimPoint* Model::point_of(const std::string& entity_type) const {
   return found == points.end() ? nullptr : &*found;
 }
 
-cascade::RootKeys Model::root_keys_at(const ClaimPoint& point) const {
+cascade::RootKeys Model::root_keys_at(const ClaimPoint& point, StartRows rows) const {
   const ClaimPointAtNode* best = nullptr;
   for (const ClaimPointAtNode& each : points_at_nodes) {
     if (each.point != &point) continue;
-    if (best == nullptr || plan.nodes[each.node].relation == point.end().relation) best = &each;
+    if (best == nullptr || (plan.nodes[each.node].relation == point.end().relation &&
+                            plan.nodes[best->node].redaction == nullptr))
+      best = &each;
   }
-  return {.node = best->node, .step = &best->step, .keys = sql::Rows(point.end().columns.size())};
+  const cascade::Step* step = rows == StartRows::all    ? &best->step
+                              : rows == StartRows::none ? &best->to_none
+                                                        : &best->to_unredacted;
+  return {.node = best->node, .step = step, .keys = sql::Rows(point.end().columns.size())};
 }
 
-// `restrict` cannot block a deletion that is irrevocable.
+// `restrict` cannot block a deletion that is irrevocable. The row of a repeat, or of a captured
+// DELETE, has gone unless it is still to be redacted.
 std::vector<cascade::RootKeys> Model::root_keys_of(const store::Tombstones& tombstones) const {
-  std::map<std::pair<std::string, bool>, std::size_t> places;
+  std::map<std::tuple<std::string, bool, StartRows>, std::size_t> places;
   std::vector<cascade::RootKeys> root_keys;
   for (std::uint32_t owner = 0; owner < tombstones.size(); ++owner) {
     const store::Tombstone& tombstone = tombstones[owner];
     const bool is_restricted = !tombstone.is_irrevocable();
+    const bool has_gone =
+        tombstone.source == store::Source::repeat || tombstone.source == store::Source::capture;
+    const StartRows rows = has_gone ? StartRows::unredacted : StartRows::all;
     const auto [entry, is_new] =
-        places.try_emplace({tombstone.entity_type, is_restricted}, root_keys.size());
+        places.try_emplace({tombstone.entity_type, is_restricted, rows}, root_keys.size());
     if (is_new) {
       const ClaimPoint* point = point_of(tombstone.entity_type);
       ensure(point != nullptr, "install keeps the entities of unfinished deletions");
-      root_keys.emplace_back(root_keys_at(*point)).absent_is_restricted = is_restricted;
+      root_keys.emplace_back(root_keys_at(*point, rows)).absent_is_restricted = is_restricted;
     }
     cascade::RootKeys& some = root_keys[entry->second];
     some.keys.add_fingerprinted(tombstone.key, some.keys.width());

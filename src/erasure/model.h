@@ -24,6 +24,9 @@ struct ClaimPoint : cascade::ClaimKey {
   bool is_referred = false;  // by a link that is guarded
   bool is_kept = false;      // by a `keep` link, whose rows a receipt counts
 
+  // If set, a purge may keep a row with this key, and give it these values.
+  const graph::Link* redaction = nullptr;
+
   // These are for an entity's key. Its deletion may reach other entities that this service owns,
   // and it may have rows to claim or mark besides its own claim.
   bool takes_entities = false;
@@ -38,7 +41,14 @@ struct ClaimPoint : cascade::ClaimKey {
 // A claim point, as it is read with the rows of one node of the plan.
 struct ClaimPointAtNode : cascade::ClaimKeyAtNode {
   const ClaimPoint* point = nullptr;
+
+  // Copies of `step` for which a redacted row, or any row, counts as absent.
+  cascade::Step to_unredacted;
+  cascade::Step to_none;
 };
+
+// The rows from which a walk starts. It takes a key that has none of them for a deleted row's.
+enum class StartRows { all, unredacted, none };
 
 // The positions, among one node's columns, of the columns that a target reads.
 struct TargetColumns {
@@ -63,7 +73,7 @@ class Model {
   const ClaimPoint* point_of(const std::string& entity_type) const;
 
   // Returns where a walk from this point starts. The caller adds the keys.
-  cascade::RootKeys root_keys_at(const ClaimPoint& point) const;
+  cascade::RootKeys root_keys_at(const ClaimPoint& point, StartRows rows = StartRows::all) const;
 
   // Returns the roots of these deletions. A root's owner is its deletion's index in `tombstones`.
   std::vector<cascade::RootKeys> root_keys_of(const store::Tombstones& tombstones) const;
@@ -85,7 +95,7 @@ class Model {
 
  private:
   ClaimPoint* add_point(const graph::End& end, const Place& place, const sql::Dialect& dialect);
-  void place(const ClaimPoint& point);
+  void place(ClaimPoint& point, const sql::Dialect& dialect);
   void read_tenants(const config::Config& config, const sql::Catalog& catalog,
                     const sql::Dialect& dialect);
   void assess(ClaimPoint& point) const;

@@ -12,6 +12,7 @@
 #include "config/source.h"
 #include "config/value.h"
 #include "erasure/model.h"
+#include "graph/assignments.h"
 #include "graph/entity_key.h"
 #include "graph/indexes.h"
 #include "store/deletion_queries.h"
@@ -149,7 +150,9 @@ void find_deletions(sql::Transaction& tx, const store::Store& store, const graph
     claims.emplace(claim.row_key, claim);
     ids.push_back(claim.deletion);
   }
-  const store::Tombstones tombstones = store::read_tombstones(tx, store, ids, sql::Lock::none);
+  // The claim on a redacted row outlives its tombstone's expiry.
+  const store::Tombstones tombstones =
+      store::read_tombstones(tx, store, ids, sql::Lock::none, store::Era::both);
   for (NamedEntity& named : named_entities) {
     const auto [first, end] = claims.equal_range(named.row_key);
     const auto is_others = [&](const auto& entry) { return is_other_tenants(entry.second, named); };
@@ -160,10 +163,31 @@ void find_deletions(sql::Transaction& tx, const store::Store& store, const graph
       const auto tombstone =
           std::ranges::lower_bound(tombstones, claim.deletion, {}, &store::Tombstone::id);
       if (tombstone == tombstones.end() || tombstone->id != claim.deletion) continue;
+      named.was_redacted |= named.exists && claim.is_redacted();
       if (!claim.is_root) named.causes.push_back(*tombstone);
       if (claim.is_root && (!named.own || named.own->id < tombstone->id)) named.own = *tombstone;
     }
   }
+}
+
+void discount_redacted_rows(sql::Transaction& tx, const graph::Entity& entity,
+                            std::span<NamedEntity> named_entities) {
+  std::vector<NamedEntity*> redacted;
+  sql::Rows keys(entity.key.columns.size());
+  for (NamedEntity& named : named_entities) {
+    if (!named.was_redacted || entity.config->redact.empty()) continue;
+    keys.add_fingerprinted(named.key, keys.width());
+    redacted.emplace_back(&named)->exists = false;
+  }
+  if (redacted.empty()) return;
+  const sql::Dialect& dialect = tx.dialect();
+  const graph::Link redaction =
+      graph::redaction_of(entity.key, entity.config->redact, entity.config->place, dialect);
+  const Sql unredacted("SELECT sexton_n FROM {} WHERE {}",
+                       dialect.join(sql::match_own(entity.key.relation, entity.key.columns, keys)),
+                       cascade::statements::unredacted(dialect, redaction));
+  for (const std::int64_t place : store::numbers_in(tx.query(unredacted)))
+    redacted.at(place)->exists = true;
 }
 
 void find_traces(sql::Transaction& tx, const store::Store& store, const graph::Entity& entity,
@@ -251,6 +275,7 @@ std::vector<NamedEntity> look_up(sql::Transaction& tx, const store::Store* store
     compute_row_keys(tx, entity, part);
     if (store == nullptr) continue;
     find_deletions(tx, *store, entity, part);
+    discount_redacted_rows(tx, entity, part);
     if (traces == Traces::of_all || !std::ranges::all_of(part, &NamedEntity::exists))
       find_traces(tx, *store, entity, part);
   }

@@ -35,6 +35,9 @@ struct NamedEntity {
 
   std::string name() const { return entity->name() + ' ' + describe_id(id); }
 
+  // Whether its row, given that its ID is purged, is a new one.
+  bool has_new_row() const { return exists && (!was_redacted || entity->key_changes_unseen); }
+
   // Whether there is a row or any trace of a deletion.
   bool is_known() const;
 

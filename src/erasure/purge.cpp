@@ -10,6 +10,7 @@
 #include "erasure/locked_deletions.h"
 #include "erasure/marking.h"
 #include "erasure/missing_rows.h"
+#include "erasure/redacted_rows.h"
 #include "erasure/repeats.h"
 #include "erasure/shared_values.h"
 #include "erasure/soft_deletes.h"
@@ -309,6 +310,7 @@ void claim_deleted(sql::Transaction& tx, const Run& run, std::span<const Tombsto
   drop_shared_values(tx, model, claims);
   store::save_claims(tx, run.store(), claims,
                      is_early ? store::Names{"revision", "mark"} : store::Names());
+  claim_redacted(tx, run.store(), model, tombstones, batch_rows, owners);
   enqueue_purged(tx, run.store(), model, tombstones, batch_rows, owners);
 }
 

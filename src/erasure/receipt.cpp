@@ -209,7 +209,8 @@ bool look_at_tables(Run& run, const ClaimPoint& entity, Receipt& receipt) {
     for (const auto& [table, rows] : found.kept) receipt.kept[table] += rows;
     // Any other key may have been given to a new row.
     for (const store::Claim& claim : found.alive) {
-      if (claim.is_root) ++receipt.left[entity.end().table().family().label];
+      if (claim.is_root || claim.is_redacted())
+        ++receipt.left[run.model().point(claim.target)->end().table().family().label];
     }
   };
   bool has_root = false;
@@ -219,7 +220,8 @@ bool look_at_tables(Run& run, const ClaimPoint& entity, Receipt& receipt) {
   });
   if (!has_root) look_at({{.target = entity.id, .key = tombstone.key, .is_root = true}});
   // Claims are deleted in batches from the time of expiry on.
-  return has_root && !(tombstone.expire_at && *tombstone.expire_at <= receipt.looked_at);
+  return has_root && !tombstone.is_expired &&
+         !(tombstone.expire_at && *tombstone.expire_at <= receipt.looked_at);
 }
 
 }  // namespace

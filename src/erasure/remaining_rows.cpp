@@ -1,6 +1,7 @@
 #include "erasure/remaining_rows.h"
 
 #include "cascade/plan/statements.h"
+#include "erasure/redacted_rows.h"
 #include "erasure/release.h"
 
 namespace sexton::erasure {
@@ -26,16 +27,29 @@ void count_referrers(cascade::PagedReader& paged_reader, const cascade::Step& st
   }
 }
 
-store::Claims without_alive(cascade::PagedReader& paged_reader, const cascade::RootKeys& root_keys,
+// A row that was redacted counts as absent. If it has lost those values, it is alive as well.
+store::Claims without_alive(cascade::PagedReader& paged_reader, const Model& model,
                             const ClaimPoint& point, const store::Claims& claims,
                             RemainingRows& found) {
   if (point.end().table().is_remote) return claims;
-  std::map<std::string, std::int64_t> unused;
-  std::vector<bool> is_alive(claims.size());
-  count_referrers(paged_reader, *root_keys.step, keys_of(point, claims), unused, is_alive);
   store::Claims absent;
-  for (std::size_t i = 0; i < claims.size(); ++i)
-    (is_alive[i] ? found.alive : absent).push_back(claims[i]);
+  for (const bool is_redacted : {false, true}) {
+    store::Claims some;
+    std::ranges::copy_if(claims, std::back_inserter(some), [&](const store::Claim& each) {
+      return each.is_redacted() == is_redacted;
+    });
+    std::map<std::string, std::int64_t> unused;
+    std::vector<bool> is_alive(some.size());
+    if (!some.empty() && (!is_redacted || point.entity != nullptr)) {
+      const StartRows rows = is_redacted ? StartRows::unredacted : StartRows::all;
+      count_referrers(paged_reader, *model.root_keys_at(point, rows).step, keys_of(point, some),
+                      unused, is_alive);
+    }
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      if (is_alive[i]) found.alive.push_back(some[i]);
+      if (!is_alive[i] || is_redacted) absent.push_back(some[i]);
+    }
+  }
   return absent;
 }
 
@@ -46,14 +60,15 @@ RemainingRows find_remaining_rows(cascade::PagedReader& paged_reader, const Mode
   RemainingRows found;
   for (const auto& [point, some] : by_point(model, claims)) {
     const cascade::RootKeys root_keys = model.root_keys_at(*point);
-    const store::Claims absent = without_alive(paged_reader, root_keys, *point, some, found);
+    const store::Claims absent = without_alive(paged_reader, model, *point, some, found);
     if (absent.empty()) continue;
     const sql::Rows keys = keys_of(*point, absent);
     std::vector<bool> is_referred(absent.size());
     for (const cascade::Step& step : model.plan.nodes[root_keys.node].steps) {
       if (point_id(step.near()) != point->id || step.link->action == graph::Action::restrict)
         continue;
-      count_referrers(paged_reader, step, keys, found.referrers, is_referred);
+      count_referrers(paged_reader, past_redacted_rows(step, model.plan, paged_reader.dialect()),
+                      keys, found.referrers, is_referred);
     }
     for (std::size_t i = 0; i < absent.size(); ++i) {
       if (is_referred[i]) found.referred.push_back(absent[i]);

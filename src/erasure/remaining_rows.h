@@ -10,7 +10,7 @@ namespace sexton::erasure {
 
 // What is still in the database of the rows that some claims stand for.
 struct RemainingRows {
-  store::Claims alive;     // claims whose rows exist
+  store::Claims alive;     // claims whose rows exist, and are not as a purge has redacted them
   store::Claims referred;  // claims whose rows have gone, but are still referred to
   std::map<std::string, std::int64_t> referrers;  // the rows that still refer to those, by table
   std::map<std::string, std::int64_t> kept;       // rows that refer to them by a `keep` link

@@ -62,7 +62,7 @@ void inherit_claims(Run& run, const Tombstones& tombstones) {
       store::Claims copies = page;
       for (store::Claim& claim : copies) {
         claim.deletion = heirs.at(claim.deletion);
-        claim.mark.reset();
+        if (!claim.is_redacted()) claim.mark.reset();
       }
       store::save_claims(tx, run.store(), copies, {});
       return Counts();

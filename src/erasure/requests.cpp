@@ -9,6 +9,7 @@
 #include "cascade/walk/batch_rows.h"
 #include "cascade/walk/tree_walk.h"
 #include "erasure/hourly_limit.h"
+#include "erasure/redacted_rows.h"
 #include "erasure/soft_deletes.h"
 #include "erasure/source_deletions.h"
 #include "erasure/tombstone_expiry.h"
@@ -221,7 +222,8 @@ bool is_referred_to(sql::Transaction& tx, const Model& model, const NamedEntity&
       model.plan.nodes[root_keys.node].steps, [&](const cascade::Step& step) {
         if (step.key != root_keys.step->key || step.link->action == graph::Action::restrict)
           return false;
-        const Sql linked = cascade::statements::linked(tx.dialect(), step, root_keys.keys);
+        const Sql linked = cascade::statements::linked(
+            tx.dialect(), past_redacted_rows(step, model.plan, tx.dialect()), root_keys.keys);
         return tx.query(cascade::statements::count(tx.dialect(), step.far().relation, linked, 1))
                    .at(0, 0)
                    .integer() > 0;
@@ -288,6 +290,8 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const
                 (!entity.is_owned() || (is_settled && !subscribers_.empty()));
     if (!is_repeat && !is_referred_to(tx_, run_.model(), named))
       return named.own && !is_settled ? std::optional(named.own->id) : std::nullopt;
+    // A restore would make the redacted row look alive.
+    is_repeat |= named.was_redacted;
   }
   if (named.own) retired_.push_back({named.own->id, target, named.row_key});
 
@@ -313,7 +317,9 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const
       "by " + store::name_of(options.source)));
   claims_.push_back(store::root_claim(tombstone, target, named.row_key));
   // A row that has the key of a captured DELETE was written afterwards, while no guard worked.
-  if (!named.exists || (options.source == Source::capture && !is_from_source(tombstone))) {
+  if (named.was_redacted && !named.exists) {
+    claims_.back().mark = store::Claim::row_was_redacted;
+  } else if (!named.exists || (options.source == Source::capture && !is_from_source(tombstone))) {
     const bool is_unknown = options.source == Source::command && !named.is_known();
     claims_.back().mark = is_unknown ? store::Claim::never_had_row : store::Claim::row_was_deleted;
   }

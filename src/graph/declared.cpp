@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "base/spelling.h"
+#include "graph/assignments.h"
 #include "graph/matching.h"
 #include "graph/names.h"
 #include "graph/remote.h"
@@ -56,40 +58,17 @@ std::optional<End> target_of(const config::Link& link, const config::Config& con
   return End{{&table}, referred_columns(table, *name, keys, link.place)};
 }
 
-Assignment clear(const sql::Column& column, const Link& link) {
-  if (!column.nullable) {
-    throw link.place.error(
-        fmt::format("{}.{} cannot be NULL", link.from.table().label, column.name),
-        "allow NULL in it, or choose another value or action");
-  }
-  return {&column, sql::Sql("NULL")};
-}
-
 // `nullify` leaves a row in its tenant, so it does not clear the column that refers to `tenant`.
-void add_assignments(Link& link, const config::Link& declared, const sql::Column* tenant,
-                     const sql::Dialect& dialect) {
-  if (link.action == Action::nullify) {
-    for (std::size_t i = 0; i < link.from.columns.size(); ++i) {
-      if (tenant == nullptr || link.from.columns.size() == 1 || link.to.columns[i] != tenant)
-        link.set.push_back(clear(*link.from.columns[i], link));
-    }
+// Nor does it clear a NOT NULL column beside one that can be NULL, which ends the reference alone.
+void clear_columns(Link& link, const sql::Column* tenant) {
+  sql::Columns columns;
+  for (std::size_t i = 0; i < link.from.columns.size(); ++i) {
+    if (tenant == nullptr || link.from.columns.size() == 1 || link.to.columns[i] != tenant)
+      columns.push_back(link.from.columns[i]);
   }
-  for (const config::Assignment& each : declared.set) {
-    const sql::Column& column = find_column(link.from.table(), each.column, link.place);
-    const sql::Value value = value_of(each.value, column);
-    link.sets_only_nulls &= !each.value.text;
-    // The server would find out only at the first row, when other roots have gone already.
-    if (each.value.text && !dialect.traits().loose_types && !fits(value, column)) {
-      throw link.place.error(fmt::format("the value in `set` does not fit {}.{}, which is {}",
-                                         link.from.table().label, column.name, column.type));
-    }
-    link.set.push_back(each.value.text ? Assignment{&column, dialect.value(column, value.cell())}
-                                       : clear(column, link));
-  }
-  for (const Assignment& each : link.set) {
-    if (!each.column->generated) continue;
-    throw link.place.error(fmt::format("{}.{} is generated, so it cannot be written",
-                                       link.from.table().label, each.column->name));
+  const bool has_nullable = std::ranges::any_of(columns, &sql::Column::nullable);
+  for (const sql::Column* column : std::views::reverse(columns)) {
+    if (column->nullable || !has_nullable) link.set.insert(link.set.begin(), clear(*column, link));
   }
 }
 
@@ -161,7 +140,9 @@ std::vector<Link> declared_links(const config::Config& config, const sql::Catalo
       add_tenant(link, declared, config, catalog);
       check_ends(link, tenant);
     }
-    add_assignments(link, declared, tenant, dialect);
+    if (link.action == Action::nullify) clear_columns(link, tenant);
+    add_assignments(link, declared.set,
+                    declared.set.empty() ? sql::Columns() : key_of(from, config, catalog), dialect);
     if (!target) continue;
     check_types(link, dialect.traits());
     links.push_back(std::move(link));

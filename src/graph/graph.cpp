@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "graph/assignments.h"
 #include "graph/declared.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
@@ -80,17 +81,10 @@ bool overrides(const Link& declared, const Link& key) {
   return true;
 }
 
-bool sets(const Link& link, const sql::Column& column) {
-  return std::ranges::any_of(
-      link.set, [&](const Assignment& each) { return each.column->name == column.name; });
-}
-
 // A row that `keep` or `redact` leaves referring to a deleted one would break the foreign key.
 void reconcile(Link& declared, const Link& key) {
   if (declared.action != Action::keep && declared.action != Action::redact) return;
-  if (std::ranges::any_of(key.from.columns, [&](auto* each) { return sets(declared, *each); })) {
-    return;
-  }
+  if (sets_any(declared, key.from.columns)) return;
   if (declared.action == Action::redact && key.action == Action::nullify) {
     declared.set.insert(declared.set.end(), key.set.begin(), key.set.end());
   } else {
@@ -183,6 +177,18 @@ void add_shared_values(Graph& graph, const config::Config& config, const sql::Ca
   }
 }
 
+void add_redactions(Graph& graph, const config::Config& config, const sql::Catalog& catalog,
+                    const sql::Dialect& dialect) {
+  for (const config::Entity& each : config.entities) {
+    if (each.redact.empty() || !each.table) continue;
+    const sql::Table& table = find_table(catalog, *each.table, each.place);
+    const Link& link = graph.redactions.emplace_back(
+        redaction_of({{&table}, key_of(table, config, catalog)}, each.redact, each.place, dialect));
+    if (each.tenant && sets_any(link, {&find_column(table, *each.tenant, each.place)}))
+      throw each.place.error("its tenant is a part of its name, so it cannot be redacted");
+  }
+}
+
 }  // namespace
 
 sql::KeyColumn::Rule Link::rule(std::size_t column) const {
@@ -205,6 +211,7 @@ Graph build(const config::Config& config, const sql::Catalog& catalog,
   std::ranges::move(keys, std::back_inserter(graph.links));
   align_with_tenants(graph.links, config, catalog);
   add_shared_values(graph, config, catalog, dialect);
+  add_redactions(graph, config, catalog, dialect);
   return graph;
 }
 

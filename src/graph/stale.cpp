@@ -56,6 +56,8 @@ class StaleFinder {
     if (!entity.table) return std::nullopt;
     const auto error = error_of([&] {
       resolve_referred(*entity.table, entity.place);
+      for (const config::Assignment& each : entity.redact)
+        find_column(resolve(*entity.table, entity.place), each.column, entity.place);
       if (entity.tenant)
         find_column(resolve(*entity.table, entity.place), *entity.tenant, entity.place);
     });

@@ -103,6 +103,14 @@ class MySqlStateDialect final : public StateDialect {
     return texts.size() == 1 ? texts[0] : sha256(Sql("CONCAT({})", join(texts, ", ',', ")));
   }
 
+  // The column's own collation keeps a comparison with it from being an illegal mix.
+  Sql concatenation(const Column& column, const std::vector<Sql>& texts) const override {
+    Sql whole("CONCAT({})", join(texts));
+    if (column.collation.empty()) return whole;
+    return Sql("(CONVERT({} USING {}) COLLATE {})", whole,
+               Sql::trusted(std::string(charset(column))), Sql::trusted(column.collation));
+  }
+
   bool is_key_text_plain(const Column& referred) const override {
     const TypeClass type = referred.type_class;
     return type == TypeClass::integer || type == TypeClass::decimal || type == TypeClass::uuid;

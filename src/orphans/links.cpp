@@ -8,6 +8,7 @@
 #include "base/ids.h"
 #include "cascade/plan/rehearsal.h"
 #include "cascade/plan/statements.h"
+#include "graph/assignments.h"
 #include "graph/remote.h"
 #include "orphans/spellings.h"
 #include "protocol/events.h"
@@ -45,7 +46,7 @@ std::set<const sql::Table*> unrelated_tables(erasure::Database& database,
   return tables;
 }
 
-Sql condition_of(const graph::Link& link, const sql::Dialect& dialect) {
+Sql condition_of(const graph::Graph& graph, const graph::Link& link, const sql::Dialect& dialect) {
   std::vector<Sql> conditions{link.when};
   for (const sql::Column* column : link.from.columns) {
     const Sql is_set("{} IS NOT NULL", sql::column(*column));
@@ -53,6 +54,11 @@ Sql condition_of(const graph::Link& link, const sql::Dialect& dialect) {
   }
   if (link.action == graph::Action::redact)
     conditions.push_back(cascade::statements::unredacted(dialect, link));
+  // An erasure that keeps both rows leaves one referring to the other.
+  const graph::Link* kept = graph::find_redaction(graph, link.from.relation);
+  if (link.action == graph::Action::remove && kept != nullptr &&
+      graph::find_redaction(graph, link.to.relation) != nullptr)
+    conditions.push_back(cascade::statements::unredacted(dialect, *kept));
   return sql::all_of(conditions);
 }
 
@@ -83,7 +89,7 @@ ScannedLink scanned_link_of(const graph::Link& link, const Links& links,
   ScannedLink scanned_link{.link = &link,
                            .label = graph::describe(link.from) + " -> " + link.to.table().label,
                            .parent = parent_at(database, link.to),
-                           .condition = condition_of(link, dialect)};
+                           .condition = condition_of(links.graph, link, dialect)};
   scanned_link.parent.link = &link;
   if (!link.when.empty()) scanned_link.label += " when " + link.when.show(quote);
   std::string meaning = scanned_link.label + graph::describe(link.to) + scanned_link.action();

@@ -4,8 +4,10 @@
 #include <set>
 
 #include "base/entity_id.h"
+#include "cascade/plan/statements.h"
 #include "erasure/mark.h"
 #include "erasure/mark_ambiguity.h"
+#include "graph/assignments.h"
 #include "graph/entity_key.h"
 #include "graph/names.h"
 #include "orphans/spellings.h"
@@ -18,11 +20,17 @@ using store::ParentState;
 
 constexpr std::size_t keys_at_once = 25'000;
 
-// The number of each key that has a row. With a mark: whether that is set, and the row's claim.
+bool reads_claims(const Parent& parent) {
+  return !parent.is_marked.empty() || !parent.is_redacted.empty();
+}
+
+// The number of each key that has a row. If claims matter: 1 if the row is marked or 2 if it looks
+// redacted, and the row's claim.
 Sql lookup(const sql::Dialect& dialect, const Parent& parent, const sql::Match& match,
            sql::Lock lock) {
-  if (parent.is_marked.empty()) return Sql("SELECT sexton_n FROM {}", dialect.join(match));
-  return Sql("SELECT sexton_n, CASE WHEN {} THEN 1 END, {} FROM {} {}", parent.is_marked,
+  if (!reads_claims(parent)) return Sql("SELECT sexton_n FROM {}", dialect.join(match));
+  return Sql("SELECT sexton_n, CASE WHEN {} THEN 1 WHEN {} THEN 2 END, {} FROM {} {}",
+             sql::any_of({parent.is_marked}), sql::any_of({parent.is_redacted}),
              graph::key_text(dialect, parent.marked, parent.marked), dialect.join(match),
              dialect.lock(parent.end.table(), lock));
 }
@@ -97,6 +105,17 @@ Parent parent_at(const erasure::Database& database, const graph::End& end) {
                            .is_surely_set(database.env.clock.now());
     parent.marked = {{&table}, graph::key_of(table, database.config, database.catalog)};
   }
+  const sql::Dialect& dialect = database.db->dialect();
+  for (const config::Entity& entity : database.config.entities) {
+    if (entity.redact.empty() || !entity.table) continue;
+    const sql::Table& table = graph::find_table(database.catalog, *entity.table, entity.place);
+    if (!graph::covers({&table}, end.relation)) continue;
+    parent.marked = {{&table}, graph::key_of(table, database.config, database.catalog)};
+    parent.is_redacted =
+        Sql("NOT {}",
+            cascade::statements::unredacted(
+                dialect, graph::redaction_of(parent.marked, entity.redact, entity.place, dialect)));
+  }
   return parent;
 }
 
@@ -104,7 +123,8 @@ std::vector<ParentState> look_for_parents(sql::Transaction& tx, const store::Sto
                                           const Parent& parent, const sql::Columns& sources,
                                           const sql::Rows& keys, sql::Lock lock) {
   std::vector<ParentState> parent_states(keys.size(), ParentState::missing);
-  ClaimCheck claimed(tx, store, parent.is_marked.empty() ? 0 : graph::point_id(parent.marked));
+  ClaimCheck claimed(tx, store, reads_claims(parent) ? graph::point_id(parent.marked) : 0);
+  std::vector<ParentState*> look_redacted;
   for (std::size_t first = 0; first < keys.size(); first += keys_at_once) {
     const sql::Rows some = keys.slice(first, std::min(keys_at_once, keys.size() - first));
     sql::Match match{.relation = parent.end.relation, .keys = &some};
@@ -116,13 +136,18 @@ std::vector<ParentState> look_for_parents(sql::Transaction& tx, const store::Sto
     for (std::size_t row = 0; row < rows.size(); ++row) {
       ParentState& parent_state = parent_states.at(first + rows.at(row, 0).integer());
       // Where several rows have the key, one living row is enough.
-      if (parent.is_marked.empty() || rows.at(row, 1).is_null()) parent_state = ParentState::alive;
+      if (!reads_claims(parent) || rows.at(row, 1).is_null()) parent_state = ParentState::alive;
       if (parent_state == ParentState::alive) continue;
       parent_state = ParentState::soft_deleted;
+      if (rows.at(row, 1).integer() == 2) look_redacted.push_back(&parent_state);
       claimed.ask(rows.at(row, 2).bytes, parent_state);
     }
   }
   claimed.by_row_keys();
+  // A living row can have those values too.
+  for (ParentState* each : look_redacted) {
+    if (*each != ParentState::tombstoned) *each = ParentState::alive;
+  }
   return parent_states;
 }
 

@@ -20,7 +20,8 @@ struct Parent {
   graph::End marked;                  // the key by which a marked row is claimed
   const graph::Link* link = nullptr;  // by whose rules keys match, if not by plain equality
   const sql::Column* tenant =
-      nullptr;  // one of `end`, if that is the key of an entity with a tenant
+      nullptr;           // one of `end`, if that is the key of an entity with a tenant
+  sql::Sql is_redacted;  // empty unless an erasure keeps its rows
 };
 
 Parent parent_at(const erasure::Database& database, const graph::End& end);

@@ -109,6 +109,11 @@ class PostgresStateDialect final : public StateDialect {
         list, query);
   }
 
+  // The parts may have other collations than the column, which a comparison could not choose among.
+  Sql concatenation(const Column& /*column*/, const std::vector<Sql>& texts) const override {
+    return Sql("(({}) COLLATE \"default\")", join(texts, " || "));
+  }
+
   bool is_key_text_plain(const Column& referred) const override {
     return !referred.type.ends_with("citext") && referred.collation.empty();
   }

@@ -137,12 +137,13 @@ void delete_claims(sql::Transaction& tx, const Store& store, const Claims& claim
 
 bool delete_some_claims(sql::Transaction& tx, const Store& store, const Ids& deletions,
                         std::int64_t limit) {
+  const Sql expires("coalesce(mark, 0) <> {}", Sql::number(Claim::row_was_redacted));
   if (count_claims(tx, store, deletions, limit) < limit) {
-    tx.execute(Sql("DELETE FROM {} WHERE {} AND target >= 0", store.table("claim"),
-                   store.within("deletion", deletions)));
+    tx.execute(Sql("DELETE FROM {} WHERE {} AND target >= 0 AND {}", store.table("claim"),
+                   store.within("deletion", deletions), expires));
     return false;
   }
-  const Claims claims = claims_of(tx, store, deletions, {}, limit);
+  const Claims claims = claims_of(tx, store, deletions, {}, limit, expires);
   delete_claims(tx, store, claims);
   return std::ssize(claims) == limit;
 }

@@ -1,5 +1,6 @@
 #include "store/guard_sql.h"
 
+#include "store/claims.h"
 #include "store/table_name.h"
 
 namespace sexton::store::guard_sql {
@@ -198,6 +199,11 @@ Sql all_claims_at(std::int64_t target) {
 
 Sql root_claims_at(std::int64_t target) {
   return Sql("{} AND is_root = 1", all_claims_at(target));
+}
+
+Sql root_or_redacted_claims_at(std::int64_t target) {
+  return Sql("{} AND (is_root = 1 OR mark = {})", all_claims_at(target),
+             Sql::number(Claim::row_was_redacted));
 }
 
 Sql unpurged_claims_at(const Store& store, std::int64_t target) {

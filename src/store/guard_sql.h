@@ -78,6 +78,7 @@ sql::Sql claim_request(const Store& store, std::int64_t target, const std::strin
 sql::Sql claimed_keys(const Store& store, const sql::Sql& name, const sql::Sql& condition);
 sql::Sql all_claims_at(std::int64_t target);
 sql::Sql root_claims_at(std::int64_t target);
+sql::Sql root_or_redacted_claims_at(std::int64_t target);
 sql::Sql unpurged_claims_at(const Store& store, std::int64_t target);
 
 }  // namespace sexton::store::guard_sql

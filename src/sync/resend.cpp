@@ -106,9 +106,10 @@ std::set<std::int64_t> with_ids_in_use(const erasure::Run& run, sql::Transaction
     if (!kind.second) entity.tenant = nullptr;
     store::Names ids;
     for (const store::Tombstone* each : some) ids.push_back(each->entity_id);
-    const std::vector<erasure::NamedEntity> found = erasure::look_up(tx, nullptr, entity, ids);
+    const std::vector<erasure::NamedEntity> found =
+        erasure::look_up(tx, entity.config->redact.empty() ? nullptr : &run.store(), entity, ids);
     for (std::size_t i = 0; i < some.size(); ++i) {
-      if (found[i].exists) in_use.insert(some[i]->id);
+      if (found[i].has_new_row()) in_use.insert(some[i]->id);
     }
   }
   return in_use;

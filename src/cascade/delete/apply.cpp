@@ -70,6 +70,7 @@ class Applier {
     for (std::size_t node = 0; node < plan_.nodes.size(); ++node) remove_leaves(node);
     for (const Group& group : plan_.order) {
       for (const std::size_t node : group.nodes) apply_to_added_rows(node);
+      for (const std::size_t node : group.nodes) redact(node);
       remove(group);
     }
     for (std::size_t node = 0; node < plan_.nodes.size(); ++node) apply_to_added_rows(node);
@@ -82,7 +83,8 @@ class Applier {
     if (batch_.dry_run || depth_ == most_nested_appliers) return;
     const auto is_handled = [&](const Step& step, const std::string& fingerprint) {
       const auto known = batch_rows_.find(step.family, fingerprint);
-      if (known && resolution_.to_delete[*known]) return !is_removed_[step.family];
+      if (known && resolution_.to_delete[*known])
+        return !is_removed_[step.family] || kept_.contains(*known);
       return step.node ? known.has_value() : updated_.contains({step.family, fingerprint});
     };
     for (int looks = 0; looks < most_checks_for_added_rows && checked_after_[node] < fired_;
@@ -143,9 +145,14 @@ class Applier {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const RowId id = batch_rows_.ids(index)[row];
       if (!resolution_.to_delete[id] || batch_rows_.is_absent(id)) continue;
+      if (noted && !node.only_redacts)
+        note(node.family, rows.fingerprint(row, 0, family.identity.size()), deleted);
+      if (node.redaction != nullptr) {
+        kept_[id] = {node.redaction};
+        continue;
+      }
       if (batch_.shares) ++share(id, node.family).deleted;
       handles.add(rows, row, family.handle_at(), handles.width());
-      if (noted) note(node.family, rows.fingerprint(row, 0, family.identity.size()), deleted);
     }
     return target(node.relation, node.family, handles);
   }
@@ -178,8 +185,9 @@ class Applier {
       for (std::size_t row = 0; found.step->family == index && row < found.rows.size(); ++row) {
         std::string fingerprint = found.rows.fingerprint(row, 1, family.identity.size());
         const auto self = batch_rows_.find(index, fingerprint);
-        if (!resolution_.to_delete[found.owner(row)] || (self && resolution_.to_delete[*self]))
-          continue;
+        if (!resolution_.to_delete[found.owner(row)]) continue;
+        if (self && kept_.contains(*self)) kept_[*self].push_back(found.step->link);
+        if (self && resolution_.to_delete[*self]) continue;
         hits.try_emplace(std::move(fingerprint), Hit{&found.rows, row, found.owner(row)})
             .first->second.links.push_back(found.step->link);
       }
@@ -228,6 +236,39 @@ class Applier {
     }
     for (const auto& [statement, count] : updates) {
       if (!batch_.dry_run && batch_.tx.execute(statement) < count) throw kept_by_database(family);
+      if (family.has_triggers) ++fired_;
+    }
+  }
+
+  // Redacts a node's rows at the point where they would be deleted: after the rows that refer to
+  // them, and before those that they refer to.
+  void redact(std::size_t index) {
+    const Node& node = plan_.nodes[index];
+    if (node.redaction == nullptr) return;
+    const Family& family = plan_.family_of(node);
+    const RowsToUpdate none{sql::Rows(family.handle.size()), sql::Rows(family.identity.size())};
+    std::map<Links, RowsToUpdate> groups;
+    const sql::Rows& rows = batch_rows_.rows(index);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const auto kept = kept_.find(batch_rows_.ids(index)[row]);
+      if (kept == kept_.end()) continue;
+      RowsToUpdate& group = groups.try_emplace(kept->second, none).first->second;
+      group.handles.add(rows, row, family.handle_at(), family.handle.size());
+      group.identities.add(rows, row, 0, family.identity.size());
+      if (batch_.shares) ++share(kept->first, node.family).redacted;
+    }
+    for (const auto& [links, group] : groups) {
+      const std::int64_t count = target(node.relation, node.family, group.handles).count;
+      counts(node.family).redacted += count;
+      if (batch_.dry_run) continue;
+      // Targets are told that an erased row is deleted, and not that it has changed.
+      if (node.only_redacts) {
+        batch_.before_update(
+            {sql::match_own(node.relation, family.identity, group.identities), links});
+      }
+      const sql::Sql update =
+          statements::update(batch_.dialect(), links, family.handle, group.handles);
+      if (batch_.tx.execute(update) < count) throw kept_by_database(family);
       if (family.has_triggers) ++fired_;
     }
   }
@@ -333,6 +374,7 @@ class Applier {
   std::int64_t room_;
   std::vector<std::uint32_t> owners_;
   std::vector<LockedRows> to_delete_;  // for each node
+  std::map<RowId, Links> kept_;  // rows that are redacted instead, with the links that change them
 
   // For finding the rows that triggers add.
   int depth_ = 0;

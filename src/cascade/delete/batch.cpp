@@ -6,6 +6,7 @@
 #include "cascade/delete/apply.h"
 #include "cascade/delete/engine_cascade.h"
 #include "cascade/delete/leaves.h"
+#include "cascade/delete/redact_at_once.h"
 #include "cascade/plan/statements.h"
 #include "cascade/walk/batch_rows.h"
 #include "cascade/walk/batch_walk.h"
@@ -133,7 +134,8 @@ void Batch::before_update(const Changing& changing) const {
 }
 
 Outcome delete_roots(const Batch& batch, const Roots& roots, const sql::Rows& candidates) {
-  if (goes_at_once(batch, roots)) return delete_at_once(batch, roots, candidates);
+  if (goes_at_once(batch, roots))
+    return (roots.redaction != nullptr ? redact_at_once : delete_at_once)(batch, roots, candidates);
 
   LockedRoots locked = lock_roots(batch, roots, candidates);
   Outcome outcome;

@@ -100,6 +100,8 @@ class StepRows {
   const sql::Rows& rows() const { return rows_; }
 
   Outcome remove(const Batch& batch, const sql::Rows& candidates) const {
+    // A row that stays would be found again, so it waits for the transaction that takes its parent.
+    if (step_.node && batch.plan.nodes[*step_.node].redaction != nullptr) return {};
     Roots roots{.relation = step_.far().relation,
                 .condition = still_linked(batch, candidates),
                 .node = *step_.node};

@@ -23,10 +23,11 @@ bool may_write(const Plan& plan, const graph::End& end, bool counts_nulls) {
     return is_generated || (has_column(end, each) && (counts_nulls || !writes_null(each)));
   };
   return std::ranges::any_of(plan.nodes, [&](const Node& node) {
-    return std::ranges::any_of(node.steps, [&](const Step& step) {
-      return graph::overlaps(step.link->from.relation, end.relation) &&
-             std::ranges::any_of(step.link->set, changes_it);
-    });
+    const auto writes = [&](const graph::Link* link) {
+      return link != nullptr && graph::overlaps(link->from.relation, end.relation) &&
+             std::ranges::any_of(link->set, changes_it);
+    };
+    return writes(node.redaction) || std::ranges::any_of(node.steps, writes, &Step::link);
   });
 }
 
@@ -69,7 +70,7 @@ bool handles_keys_to(const Plan& plan, const Node& node, const sql::Traits& trai
 
 sql::KeyChecks checks_on_server(const Plan& plan, std::size_t family, const sql::Traits& traits) {
   for (const Node& node : plan.nodes) {
-    if (node.family == family && !handles_keys_to(plan, node, traits))
+    if (node.family == family && !node.only_redacts && !handles_keys_to(plan, node, traits))
       return sql::KeyChecks::required;
   }
   sql::KeyChecks checks = sql::KeyChecks::skipped;
@@ -106,7 +107,12 @@ void choose_key_checks(Plan& plan, const sql::Traits& traits) {
   const auto changes_referred = [&](const Constraint& key) {
     return may_write(plan, key.to, true);
   };
+  // The walk takes an erased row for gone even if it stays, and goes on referring to others.
+  const auto stays = [](const Node& node) {
+    return node.redaction != nullptr && !node.only_redacts;
+  };
   if (std::ranges::any_of(plan.families, &Family::has_triggers) ||
+      std::ranges::any_of(plan.nodes, stays) ||
       std::ranges::any_of(plan.graph->constraints, changes_referred)) {
     return;
   }

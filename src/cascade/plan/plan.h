@@ -73,8 +73,9 @@ struct Node {
 
   // If set, these rows are given its values in place of being deleted.
   const graph::Link* redaction = nullptr;
-  bool only_redacts =
-      false;  // they live on, so the node has no steps and nobody hears of a deletion
+
+  // The rows are not erased, so the node has no steps, and no service hears of a deletion.
+  bool only_redacts = false;
 
   std::vector<const KeepRule*> keep_rules;
 };

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "cascade/plan/delete_order.h"
+#include "cascade/plan/kept_rows.h"
 #include "cascade/plan/rehearsal.h"
 #include "cascade/plan/shortcuts.h"
 #include "cascade/plan/statements.h"
+#include "graph/assignments.h"
 
 namespace sexton::cascade {
 namespace {
@@ -37,7 +39,13 @@ class Planner {
   void run() {
     for (Roots& roots : plan_.roots) {
       check_usable(roots.relation, roots.place);
-      roots.node = node_for(roots.relation, false);
+      is_erasure_ |= roots.are_erased;
+      const graph::Link* redaction =
+          roots.are_erased ? graph::find_redaction(*plan_.graph, roots.relation) : roots.redaction;
+      roots.node = node_for({.relation = roots.relation,
+                             .redaction = redaction,
+                             .only_redacts = roots.redaction != nullptr},
+                            false);
     }
     for (std::size_t node = 0; node < plan_.nodes.size(); ++node) add_steps(node);
     for (std::size_t node = 0; node < plan_.nodes.size(); ++node) add_passive_links(node);
@@ -57,14 +65,28 @@ class Planner {
     return plan_.families.size() - 1;
   }
 
-  std::size_t node_for(sql::Relation relation, bool shared) {
-    const auto found = std::ranges::find(plan_.nodes, relation, &Node::relation);
+  std::size_t node_after(std::size_t near, const Step& step) {
+    return node_for(
+        {.relation = step.far().relation,
+         .redaction =
+             is_erasure_ ? redaction_after(*plan_.graph, plan_.nodes[near], step) : nullptr},
+        step.upward);
+  }
+
+  // Finds the node with this one's relation and redaction, or adds it.
+  std::size_t node_for(Node node, bool shared) {
+    const auto found = std::ranges::find_if(plan_.nodes, [&](const Node& each) {
+      return each.relation == node.relation && each.redaction == node.redaction;
+    });
     const auto index = std::size_t(found - plan_.nodes.begin());
     if (found == plan_.nodes.end()) {
-      Node node{.relation = relation, .family = family_for(*relation.table)};
-      plan_.families[node.family].deleted = true;
+      node.family = family_for(*node.relation.table);
+      plan_.families[node.family].deleted |= !node.only_redacts;
+      plan_.families[node.family].updated |= node.redaction != nullptr;
       for (const KeepRule* keep_rule : keep_rules_) {
-        if (graph::overlaps(keep_rule->relation(), relation)) node.keep_rules.push_back(keep_rule);
+        if (graph::overlaps(keep_rule->relation(), node.relation) &&
+            (!node.only_redacts || keep_rule->outranks_roots()))
+          node.keep_rules.push_back(keep_rule);
       }
       plan_.nodes.push_back(std::move(node));
       reached_.emplace_back();
@@ -89,11 +111,12 @@ class Planner {
   }
 
   void add_steps(std::size_t node) {
+    if (plan_.nodes[node].only_redacts) return;
     const sql::Relation relation = plan_.nodes[node].relation;
     for (const graph::Link& link : plan_.graph->links) {
       if (link.action != Action::keep && graph::overlaps(link.to.relation, relation)) {
         Step step = step_along(link, false);
-        if (link.action == Action::remove) step.node = node_for(link.from.relation, false);
+        if (link.action == Action::remove) step.node = node_after(node, step);
         std::ranges::copy_if(
             keep_rules_, std::back_inserter(step.keep_rules), [&](const KeepRule* keep_rule) {
               return link.action == Action::redact && keep_rule->outranks_roots() &&
@@ -104,7 +127,7 @@ class Planner {
       }
       if (link.collect && graph::overlaps(link.from.relation, relation)) {
         Step step = step_along(link, true);
-        step.node = node_for(link.to.relation, true);
+        step.node = node_after(node, step);
         plan_.nodes[node].collects.push_back(std::move(step));
       }
     }
@@ -118,10 +141,15 @@ class Planner {
   void add_passive_links(std::size_t node) {
     for (const graph::Link& link : plan_.graph->links) {
       if (!graph::overlaps(link.to.relation, plan_.nodes[node].relation)) continue;
-      if (link.conflict && reached_[node].otherwise) {
+      const graph::Link* redaction = plan_.nodes[node].redaction;
+      const bool ends_key = redaction == nullptr || (!plan_.nodes[node].only_redacts &&
+                                                     graph::sets_any(*redaction, link.to.columns));
+      if (link.conflict && reached_[node].otherwise && ends_key) {
         throw link.place.error(
             fmt::format("{} does not let a row go on referring to a deleted one", *link.conflict),
-            "use `on_delete: nullify`, clear the link's columns in `set`, or drop the foreign key");
+            "use `on_delete: nullify`; or `redact`, with a `set` that clears the link's columns or "
+            "names a ghost row that stays; or keep the entity's row with its own `redact`; or drop "
+            "the foreign key");
       }
       const bool is_dependent = link.action == Action::remove && !link.collect;
       if (reached_[node].as_shared && !is_dependent) {
@@ -134,6 +162,7 @@ class Planner {
   const std::vector<const KeepRule*>& keep_rules_;
   const sql::Traits& traits_;
   std::vector<Reached> reached_;
+  bool is_erasure_ = false;
 };
 
 // Adds a column to those that are read of a node's rows, and returns its position.
@@ -202,6 +231,7 @@ PlanBuilder::PlanBuilder(const graph::Graph& graph, std::vector<Roots> roots,
                          const std::vector<const KeepRule*>& keep_rules, const sql::Traits& traits)
     : plan_{.graph = &graph, .roots = std::move(roots)} {
   Planner(plan_, keep_rules, traits).run();
+  check_kept_rows(plan_);
   plan_.order = delete_order(plan_);
   choose_shortcuts(plan_, traits);
   for (Node& node : plan_.nodes) lay_out_columns(node, plan_.family_of(node));

@@ -74,7 +74,14 @@ class Writer {
   void remove_at_once() {
     const Node& node = plan_.nodes[roots_.node];
     const sql::Columns& by = plan_.family_of(node).handle;
+    if (node.redaction != nullptr) return redact(node, roots_.condition);
     add(node, remove_roots(dialect_, plan_, roots_, by, sql::Rows(by.size())), Access::remove);
+  }
+
+  void redact(const Node& node, const Sql& condition = {}) {
+    const sql::Columns& by = plan_.family_of(node).handle;
+    const Sql update = statements::update(dialect_, {node.redaction}, by, sql::Rows(by.size()));
+    add(node, sql::join({update, condition}, " AND "), Access::update);
   }
 
   void remove_leaves(const Step& step) {
@@ -114,6 +121,7 @@ class Writer {
 
   void remove(const Node& node) {
     const Family& family = plan_.family_of(node);
+    if (node.redaction != nullptr) return redact(node);
     if (family.leaf || family.table->is_remote) return;
     const sql::Rows none(family.handle.size());
     const Sql filter = statements::among(dialect_, node.relation, family.handle, none);
@@ -183,6 +191,11 @@ std::vector<std::string> show_effects(const sql::Dialect& dialect, const Plan& p
                                       const Roots& roots) {
   std::vector<std::string> lines;
   for (const std::size_t index : reach(plan, roots.node)) {
+    if (const graph::Link* redaction = plan.nodes[index].redaction) {
+      graph::End written{redaction->from.relation};
+      for (const graph::Assignment& each : redaction->set) written.columns.push_back(each.column);
+      lines.push_back(fmt::format("redact {}, and keep the row", graph::describe(written)));
+    }
     for (const Step& step : plan.nodes[index].steps) {
       const graph::Link& link = *step.link;
       if (step.finds_duplicates) {

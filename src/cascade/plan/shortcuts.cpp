@@ -28,8 +28,9 @@ bool has_triggers(const Family& family) {
 bool is_leaf(const Plan& plan, std::size_t index) {
   const Family& family = plan.families[index];
   const bool ends_here = std::ranges::all_of(plan.nodes, [&](const Node& node) {
-    return node.family != index || (node.steps.empty() && node.collects.empty() &&
-                                    node.holders.empty() && node.keep_rules.empty());
+    return node.family != index || node.only_redacts ||
+           (node.redaction == nullptr && node.steps.empty() && node.collects.empty() &&
+            node.holders.empty() && node.keep_rules.empty());
   });
   const bool only_deleted = !any_step(plan, [&](const Step& step) {
     return step.family == index && (step.link->action != Action::remove || step.link->collect);
@@ -55,7 +56,12 @@ bool is_revisited(const Plan& plan, std::size_t index) {
 bool needs_no_walk(const Plan& plan, const Roots& roots) {
   const Node& node = plan.nodes[roots.node];
   const Family& family = plan.family_of(node);
-  if (family.has_triggers || family.updated) return false;
+  const auto updates_them = [&](const Step& step) {
+    return step.family == node.family && !step.link->set.empty();
+  };
+  if (family.has_triggers) return false;
+  if (!node.only_redacts && (node.redaction != nullptr || any_step(plan, updates_them)))
+    return false;
   if (!roots.keep_rules.empty() || !node.collects.empty()) return false;
   // MySQL lets no DELETE read its own table, and a condition may read the leaves that it takes.
   if (graph::has_query(roots.condition)) return false;
@@ -65,6 +71,10 @@ bool needs_no_walk(const Plan& plan, const Roots& roots) {
 void choose_for_roots(const Plan& plan, Roots& roots, const sql::Traits& traits) {
   if (!needs_no_walk(plan, roots)) return;
   const Node& node = plan.nodes[roots.node];
+  if (node.only_redacts) {
+    roots.at_once = roots.at_once_if_unique = true;
+    return;
+  }
   const Family& family = plan.family_of(node);
   const bool has_only_leaves = std::ranges::all_of(node.steps, [&](const Step& step) {
     return step.finds_duplicates || (traits.delete_returning && plan.families[step.family].leaf);

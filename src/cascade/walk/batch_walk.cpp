@@ -135,7 +135,8 @@ class LockingStore final : public RowStore {
         if (!find_in_batch(found, row)) outside.add(found.rows, row, 1, outside.width());
       }
       for (const Roots& roots : plan_.roots) {
-        if (outside.empty() || !graph::overlaps(roots.relation, found.step->far().relation))
+        if (outside.empty() || roots.redaction != nullptr ||
+            !graph::overlaps(roots.relation, found.step->far().relation))
           continue;
         add_roots(batch_rows_, roots, lock_roots(batch_, roots, outside).rows);
       }

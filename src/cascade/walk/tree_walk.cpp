@@ -291,10 +291,15 @@ void TreeWalk::settle_restrictions() {
 }
 
 Counts TreeWalk::counts() {
-  const sql::Rows rows =
-      spilled_rows_.query(Sql("SELECT family, max(kind, 1), count(DISTINCT name) FROM sexton_note"
-                              " WHERE kind <= 1 OR (kind IN (4, 5) AND {}) GROUP BY 1, 2",
-                              SpilledRowSet::survives()));
+  std::vector<Sql> redacting;
+  for (std::size_t node = 0; node < plan_.nodes.size(); ++node) {
+    if (plan_.nodes[node].redaction != nullptr) redacting.push_back(Sql::number(node));
+  }
+  const sql::Rows rows = spilled_rows_.query(
+      Sql("SELECT family, CASE WHEN kind <= 1 AND node IN ({}) THEN 5 ELSE max(kind, 1) END,"
+          " count(DISTINCT name) FROM sexton_note"
+          " WHERE kind <= 1 OR (kind IN (4, 5) AND {}) GROUP BY 1, 2",
+          sql::join(redacting), SpilledRowSet::survives()));
   Counts counts;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     TableCounts& table = counts[plan_.families.at(rows.at(row, 0).integer()).table->label];

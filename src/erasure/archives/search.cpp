@@ -32,7 +32,9 @@ void add_deletions(cascade::PagedReader& paged_reader, const store::Store& store
   for_each_page(paged_reader, store, store::ids_of(tombstones), [&](const store::Claims& claims) {
     store::ErasedKeys keys;
     for (const store::Claim& claim : claims) {
-      if (!claim.is_root) keys.push_back({claim.deletion, claim.target, claim.key});
+      if (claim.is_root && !claim.is_redacted()) continue;
+      keys.push_back({claim.deletion, claim.target, claim.key});
+      keys.back().is_redacted = claim.is_redacted();
     }
     add(std::move(keys));
   });
@@ -48,8 +50,8 @@ std::set<const sql::Table*> policy_tables(const config::Config& config,
                                           const sql::Catalog& catalog) {
   std::set<const sql::Table*> tables;
   for (const config::Policy& policy : config.retention) {
-    if (const sql::Table* table = graph::look_for_table(catalog, policy.table))
-      tables.insert(&table->family());
+    const sql::Table* table = graph::look_for_table(catalog, policy.table);
+    if (table != nullptr && policy.set.empty()) tables.insert(&table->family());
   }
   return tables;
 }

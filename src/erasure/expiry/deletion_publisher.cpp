@@ -67,7 +67,9 @@ DeletionPublisher::DeletionPublisher(const store::Store& store, store::EventSend
         cascade::make_claim_key(entity.key, entity.config->place, store.dialect()));
     target.set_entity(entity, store.dialect());
     for (std::size_t node = 0; node < plan.nodes.size(); ++node) {
-      if (!graph::overlaps(plan.nodes[node].relation, entity.key.relation)) continue;
+      if (plan.nodes[node].only_redacts ||
+          !graph::overlaps(plan.nodes[node].relation, entity.key.relation))
+        continue;
       claim_keys_.push_back(cascade::read_claim_key(builder, node, target));
       families.push_back(plan.nodes[node].family);
     }

@@ -15,6 +15,8 @@ std::vector<sql::Trigger> make_triggers(const Model& model, const store::Store& 
     if (point.entity != nullptr) guard_entity(set, point);
     if (point.entity != nullptr) follow_holds(set, point);
     if (point.is_claimed()) guard_rows(set, point);
+    if (point.entity != nullptr && point.redaction != nullptr)
+      guard_redaction(set, *point.redaction, point);
     if (point.entity != nullptr && point.entity->config->capture) capture(set, point);
     if (point.entity != nullptr && point.entity->config->captures_mark) capture_mark(set, point);
   }

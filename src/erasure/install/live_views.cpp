@@ -25,7 +25,8 @@ Sql live_rows(const Model& model, const store::Store& store, const sql::Table& t
   };
   for (const ClaimPoint& point : model.points) {
     if (point.entity == nullptr || !graph::covers(point.end().relation, {&table})) continue;
-    hide({guard_sql::root_claims_at(point.id),
+    hide({point.redaction != nullptr ? guard_sql::root_or_redacted_claims_at(point.id)
+                                     : guard_sql::root_claims_at(point.id),
           graph::key_text(store.dialect(), point.end(), point.end(), row)});
   }
   for (const graph::Link& link : model.plan.graph->links) {

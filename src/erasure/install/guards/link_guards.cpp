@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "erasure/install/guards/checks.h"
+#include "graph/assignments.h"
 
 namespace sexton::erasure::guards {
 namespace {
@@ -68,7 +69,8 @@ Sql undoes_redaction(const TriggerSet& set, const graph::Link& link, Event event
     if (each.column->touched_on_update) continue;
     others.push_back(sql::all_of(
         {event == Event::update ? set.changed({each.column}) : Sql(),
-         set.state_dialect.differs(*each.column, value_in(new_row, *each.column), each.value)}));
+         set.state_dialect.differs(*each.column, value_in(new_row, *each.column),
+                                   graph::value_for(each, set.store.dialect(), new_row))}));
   }
   return Sql("{} AND {}", guard_sql::purge_has_started(), sql::any_of(others));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "erasure/install/guards/checks.h"
+#include "graph/assignments.h"
 
 namespace sexton::erasure::guards {
 namespace {
@@ -36,6 +37,18 @@ Sql is_set_null(const sql::Table& table) {
   return keys.empty() ? Sql() : sql::any_of(keys);
 }
 
+// A redacted row takes the updates that it can come by, such as a counter's or a migration's.
+// `guard_redaction` watches the redacted columns.
+Sql awaits_redaction(const TriggerSet& set, const graph::Link& redaction) {
+  std::vector<Sql> others;
+  for (const graph::Assignment& each : redaction.set) {
+    others.push_back(
+        set.state_dialect.differs(*each.column, value_in(old_row, *each.column),
+                                  graph::value_for(each, set.store.dialect(), old_row)));
+  }
+  return Sql("{} AND {}", guard_sql::is_confirmed(), sql::any_of(others));
+}
+
 // With `late_too`, the check reads columns that are computed late, and must come after the write.
 Check refusal_of_changes(const TriggerSet& set, const ClaimPoint& point, bool late_too) {
   const auto changed_now = [&](sql::Columns columns) {
@@ -55,8 +68,10 @@ Check refusal_of_changes(const TriggerSet& set, const ClaimPoint& point, bool la
       revives += Sql(" AND NOT {}", guard_sql::is_soft_delete(set.store));
   }
   const Sql is_purged_entity("{} AND {}", guard_sql::purge_has_started(), is_root_or_stays);
-  Sql is_frozen = sql::any_of(
-      {guard_sql::is_confirmed(), point.entity != nullptr ? is_purged_entity : Sql(), revives});
+  Sql is_frozen = point.redaction != nullptr
+                      ? sql::any_of({awaits_redaction(set, *point.redaction), revives})
+                      : sql::any_of({guard_sql::is_confirmed(),
+                                     point.entity != nullptr ? is_purged_entity : Sql(), revives});
   if (const Sql lets_go = is_set_null(point.end().table()); !lets_go.empty()) {
     is_frozen += Sql(" AND NOT ({}{})", lets_go,
                      point.mark ? Sql(" AND NOT {}", set.changed({&point.mark->column()})) : Sql());
