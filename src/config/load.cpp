@@ -23,7 +23,7 @@ Policy read_policy(const Field& item) {
   const auto name = item.find("name");
   const Field field = item.about(name ? "retention " + quote_input(name->written()) : "retention");
   field.allow({"name", "table", "time", "unit", "time_zone", "older_than", "before", "earliest",
-               "where", "keep_newest", "per", "every", "ids_reused", "plan", "rescue"});
+               "where", "keep_newest", "per", "every", "ids_reused", "plan", "rescue", "max_lock"});
   PolicyText text{.place = field.place(), .name = field.require("name").value().text()};
   for (const Field& entry : field.entries()) {
     if (entry.key() == "per") {

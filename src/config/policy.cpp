@@ -63,6 +63,10 @@ void read_method(const PolicyText& text, Policy& policy) {
     if (policy.plan != PlanName::partition) throw rescue->error("needs plan: partition");
     policy.rescue = rescue->count(0, max_batch_size);
   }
+  if (const Value* lock = find(text, "max_lock")) {
+    if (policy.plan != PlanName::rewrite) throw lock->error("needs plan: rewrite");
+    policy.max_lock = lock->positive_duration();
+  }
 }
 
 }  // namespace

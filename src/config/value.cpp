@@ -161,7 +161,7 @@ Unit Value::unit() const {
 }
 
 PlanName Value::plan() const {
-  return static_cast<PlanName>(choice({"auto", "atomic", "sweep", "partition"}));
+  return static_cast<PlanName>(choice({"auto", "atomic", "sweep", "partition", "rewrite"}));
 }
 
 Action Value::action() const {

@@ -147,7 +147,13 @@ class PostgresConnection final : public Connection {
 
   bool load(const Sql& table, const Sql& columns, const Rows& rows) override {
     expect_transaction();
-    session_.copy_in(Sql("COPY {} ({}) FROM STDIN (FORMAT csv)", table, columns), csv_of(rows));
+    const std::string csv = csv_of(rows);
+    std::string_view rest = csv;
+    session_.copy_in(Sql("COPY {} ({}) FROM STDIN (FORMAT csv)", table, columns), [&] {
+      const std::string_view piece = rest.substr(0, 1 << 16);
+      rest.remove_prefix(piece.size());
+      return piece;
+    });
     return true;
   }
 

@@ -10,6 +10,7 @@
 #include "postgres/inspector.h"
 #include "postgres/members.h"
 #include "postgres/rescue.h"
+#include "postgres/rewriter.h"
 
 namespace sexton::sql::postgres {
 namespace {
@@ -19,7 +20,8 @@ constexpr Duration longest_detach = std::chrono::seconds(2);
 
 class PostgresLayout final : public Layout {
  public:
-  explicit PostgresLayout(Session& session) : session_(session) {}
+  explicit PostgresLayout(Session& session)
+      : session_(session), rewriter_(make_rewriter(session)) {}
 
   Footprint footprint(Transaction& tx, const Table& table) override {
     const Rows row = tx.query(
@@ -33,10 +35,11 @@ class PostgresLayout final : public Layout {
 
   std::optional<std::string> obstacle(Transaction& tx, const Table& table) override {
     if (!table.partitioned) return "is not partitioned";
-    return obstacle_of(tx, table);
+    return obstacle_of(tx, table, partition_obstacles());
   }
 
   bool can_rescue() const override { return true; }
+  Rewriter* rewriter() override { return rewriter_.get(); }
 
   std::vector<Partition> partitions(Transaction& tx, const Table& table,
                                     const Past& past) override {
@@ -173,6 +176,7 @@ class PostgresLayout final : public Layout {
   }
 
   Session& session_;
+  std::unique_ptr<Rewriter> rewriter_;
   std::deque<Table> strays_;
 };
 

@@ -37,10 +37,11 @@ Sql is_sealed(const Sql& table) {
 
 // TRUNCATE fires no trigger for a row, and copying survivors back would fire those for an insert.
 // The three bits are INSERT, DELETE and TRUNCATE.
-std::optional<std::string> obstacle_of(Transaction& tx, const Table& table) {
+std::optional<std::string> obstacle_of(Transaction& tx, const Table& table, const Sql& more) {
   const Rows found = tx.query(Sql(R"(
-    WITH below AS (SELECT relid FROM pg_partition_tree({})),
+    WITH below AS (SELECT relid FROM pg_partition_tree({}) UNION SELECT {}::regclass),
       related AS (SELECT relid FROM below UNION SELECT relid FROM pg_partition_ancestors({}))
+    SELECT * FROM (
     SELECT 1, 'has the trigger ' || quote_ident(tgname) FROM pg_trigger
     WHERE tgrelid IN (TABLE related) AND tgtype & (4 | 8 | 32) <> 0 AND tgenabled <> 'D'
       AND (NOT tgisinternal OR tgconstraint = 0)
@@ -51,8 +52,7 @@ std::optional<std::string> obstacle_of(Transaction& tx, const Table& table) {
     SELECT 2, 'has the rule ' || quote_ident(rulename) FROM pg_rewrite
     WHERE ev_class IN (TABLE related) AND ev_type = '4' AND ev_enabled <> 'D'
     UNION ALL
-    SELECT 3, format('is referred to by the foreign key %I of %s', conname, conrelid::regclass)
-    FROM pg_constraint WHERE contype = 'f' AND conparentid = 0 AND confrelid IN (TABLE related)
+    {}
     UNION ALL
     SELECT 4, format('is in the logical publication %I, whose subscribers would keep the rows',
                      pubname)
@@ -63,17 +63,24 @@ std::optional<std::string> obstacle_of(Transaction& tx, const Table& table) {
     UNION ALL
     SELECT 5, format('needs its owner''s role: %s belongs to %s', oid::regclass, relowner::regrole)
     FROM pg_class WHERE oid IN (TABLE below) AND NOT pg_has_role(relowner, 'USAGE')
-    ORDER BY 1, 2 LIMIT 1)",
-                                  oid_of(table), oid_of(table)));
+    ) found (rank, phrase) WHERE phrase IS NOT NULL ORDER BY 1, 2 LIMIT 1)",
+                                  oid_of(table), oid_of(table), oid_of(table), more));
   if (found.empty()) return std::nullopt;
   return std::string(found.at(0, 1).bytes);
 }
 
+Sql partition_obstacles() {
+  return Sql(R"(
+    SELECT 3, format('is referred to by the foreign key %I of %s', conname, conrelid::regclass)
+    FROM pg_constraint WHERE contype = 'f' AND conparentid = 0 AND confrelid IN (TABLE related))");
+}
+
 // NOWAIT would never get the lock on a table that is always in use.
-void wait_briefly(Transaction& tx) {
+void wait_briefly(Transaction& tx, Duration most) {
   tx.query(
-      Sql("SELECT set_config('lock_timeout', least(setting::int, 50)::text, true)"
-          " FROM pg_settings WHERE name = 'lock_timeout'"));
+      Sql("SELECT set_config('lock_timeout', least(setting::int, {})::text, true)"
+          " FROM pg_settings WHERE name = 'lock_timeout'",
+          Sql::number(std::chrono::ceil<std::chrono::milliseconds>(most).count())));
 }
 
 void lock_member(Transaction& tx, const Table& member, Pattern mode) {
@@ -90,7 +97,7 @@ void lock_member(Transaction& tx, const Table& member, Pattern mode) {
     if (!tx.query(is_member).empty()) continue;
     throw Failure(Cause::rejected, each->label + " has been detached, or is about to be");
   }
-  if (const auto obstacle = obstacle_of(tx, member)) {
+  if (const auto obstacle = obstacle_of(tx, member, partition_obstacles())) {
     throw Failure(Cause::rejected, fmt::format("{} {}", member.label, *obstacle));
   }
 }

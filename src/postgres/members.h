@@ -6,7 +6,7 @@
 #include "sql/connection.h"
 #include "sql/layout.h"
 
-// The steps that emptying a partition and dropping one share.
+// The steps that emptying a partition, dropping one and rewriting a table share.
 namespace sexton::sql::postgres {
 
 Sql oid_of(const Table& table);
@@ -31,11 +31,14 @@ inline constexpr std::string_view seal_prefix = "sexton_emptied_";
 // that has copied the constraint does not count.
 Sql is_sealed(const Sql& table);
 
-// Implements Layout::obstacle. It checks the table, its descendants and its ancestors.
-std::optional<std::string> obstacle_of(Transaction& tx, const Table& table);
+// Returns why the table cannot be truncated and filled again, as a phrase that follows its name. It
+// checks the table, its descendants and its ancestors. `more` is a query for the rank and the
+// phrase of further obstacles, which may read the OIDs in `below` and `related`.
+std::optional<std::string> obstacle_of(Transaction& tx, const Table& table, const Sql& more);
+Sql partition_obstacles();
 
 // Shortens the transaction's lock timeout, because other sessions queue behind a waiting lock.
-void wait_briefly(Transaction& tx);
+void wait_briefly(Transaction& tx, Duration most = std::chrono::milliseconds(50));
 
 // Locks a member, and checks that it is still a member and that no obstacle has appeared since
 // planning.

@@ -320,25 +320,21 @@ std::vector<std::string> Session::run_unless_stopped(const Sql& statement, const
   return warnings_;
 }
 
-std::optional<std::string> Session::copy_out(const Sql& statement, std::size_t most) {
+std::int64_t Session::copy_out(const Sql& statement,
+                               const std::function<void(std::string_view)>& take) {
   PGconn* connection = handle_.get();
   start_copy(statement, PGRES_COPY_OUT);
-  std::string data;
   char* row = nullptr;
   for (int size = 0; (size = PQgetCopyData(connection, &row, 0)) > 0; PQfreemem(row)) {
-    if (data.size() <= most) data.append(row, std::size_t(size));
+    take({row, std::size_t(size)});
   }
-  last_result();
-  if (data.size() > most) return std::nullopt;
-  return data;
+  return matched_by(last_result());
 }
 
-std::int64_t Session::copy_in(const Sql& statement, std::string_view data) {
-  constexpr std::size_t piece = 1 << 16;
+std::int64_t Session::copy_in(const Sql& statement, const std::function<std::string_view()>& next) {
   PGconn* connection = handle_.get();
   start_copy(statement, PGRES_COPY_IN);
-  for (std::size_t at = 0; at < data.size(); at += piece) {
-    const std::string_view part = data.substr(at, piece);
+  for (std::string_view part = next(); !part.empty(); part = next()) {
     if (PQputCopyData(connection, part.data(), int(part.size())) != 1) {
       throw failure(nullptr);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -50,11 +51,10 @@ class Session {
   std::vector<std::string> run_unless_stopped(const Sql& statement, const StopFlag& stop,
                                               Duration limit = Duration::max());
 
-  // The data of a COPY TO STDOUT, or nothing if that is more than `most` bytes.
-  std::optional<std::string> copy_out(const Sql& statement, std::size_t most);
-
-  // Runs a COPY FROM STDIN, and returns how many rows it took.
-  std::int64_t copy_in(const Sql& statement, std::string_view data);
+  // These run a COPY TO STDOUT and a COPY FROM STDIN, and return the number of rows. `next` returns
+  // an empty piece at the end. Neither function may throw.
+  std::int64_t copy_out(const Sql& statement, const std::function<void(std::string_view)>& take);
+  std::int64_t copy_in(const Sql& statement, const std::function<std::string_view()>& next);
 
   void rollback() noexcept;
 

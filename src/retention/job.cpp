@@ -80,6 +80,7 @@ struct Job::State {
   std::unique_ptr<cascade::Throttle> throttle;
   std::unique_ptr<cascade::Archiver> archiver;
   std::optional<cascade::LoadReading> first_load;
+  bool may_rewrite = true;
   Report so_far;
   StalePolicies stale;  // with only the policies that were asked for
 
@@ -174,7 +175,9 @@ void Job::State::choose_plans() {
                    .max_rate = real.max_rate,
                    .can_keep_keys = sweeps.has_value(),
                    .protection = &*protection,
-                   .forecasts = request.dry_run});
+                   .forecasts = request.dry_run,
+                   .may_rewrite = may_rewrite,
+                   .max_lock = request.max_lock});
   for (Task& task : tasks) {
     planner.decide(task);
     if (request.bounds == nullptr || !can_resume_scan(task, policies)) continue;
@@ -330,6 +333,11 @@ Job::Job(const config::Config& config, Request request, cascade::Env env)
   job.db = job.env.connect();
   if (!job.request.dry_run) job.first_load = cascade::read_load(*job.db, job.env.clock.elapsed());
   job.bind_policies();
+  // The agent locks whole tables only in its first run of a policy, however that ends.
+  if (Bounds* bounds = job.request.bounds) {
+    for (const Policy* policy : job.running)
+      job.may_rewrite &= bounds->try_emplace(policy->config().name).second;
+  }
   job.throttle = throttle::make_throttle(config.throttle, config.folder, job.env);
   job.make_plan();
   job.outline = outline_of(*job.plan, job.tasks, job.db->dialect());

@@ -27,6 +27,7 @@ using Bounds = std::map<std::string, Bound>;
 struct Request {
   std::vector<std::string> policies;  // none means all
   std::optional<config::PlanName> plan;
+  std::optional<Duration> max_lock;  // in place of each policy's
   cascade::Limits limits;
   bool dry_run = false;      // then only the right to read is needed
   Bounds* bounds = nullptr;  // if set, the run starts from these and moves them on

@@ -9,6 +9,10 @@
 #include "base/time.h"
 #include "cascade/run_control.h"
 
+namespace sexton::sql {
+struct Cleared;
+}
+
 namespace sexton::retention {
 
 // The time that a run would take after a suggested change.
@@ -26,11 +30,19 @@ struct Forecast {
     std::int64_t returned = 0;  // of that, to the operating system
   };
 
+  // What the rewrite plan needs.
+  struct Rewrite {
+    Duration lock{};
+    std::int64_t disk = 0;       // on the server, for the new files and their WAL, in bytes
+    std::int64_t temporary = 0;  // in TMPDIR
+  };
+
   Duration time{};                      // of the deletes, without VACUUM
   std::optional<Space> space;           // where the engine tells the sizes of its tables
   std::vector<std::string> partitions;  // of the roots, that a sample says can be emptied at once
   std::vector<std::string> drops;       // likewise, those that will be dropped if they end up empty
   std::vector<Gain> gains;              // the greatest first
+  std::optional<Rewrite> rewrite;       // if that plan is used or advised
 };
 
 // One policy's plan, for people.
@@ -68,11 +80,14 @@ struct Blocked {
   std::vector<std::string> examples;  // the first few keys, as `id = 7`
 };
 
-// What was done to whole partitions.
-struct PartitionReport {
+// What was done to whole partitions, or to whole tables.
+struct TruncationReport {
   std::vector<std::string> lines;
   Counts rows;  // that went with no DELETE
   std::int64_t returned_bytes = 0;
+
+  void add(const sql::Cleared& cleared);
+  void add_earlier(const TruncationReport& earlier);
 };
 
 // What a run of retention did or, in a dry run, would do.
@@ -84,7 +99,8 @@ struct Report {
   std::vector<Blocked> blocked;
   std::vector<std::string> warnings;
   std::vector<std::string> vacuum;  // what was vacuumed, what was not, and why
-  PartitionReport partitions;
+  TruncationReport partitions;
+  TruncationReport rewrites;
   std::int64_t batches = 0;
   Duration delete_time{};
   Duration vacuum_time{};
@@ -93,10 +109,8 @@ struct Report {
   // Adds what the same run did under an earlier plan.
   void add_earlier(const Report& earlier) {
     add(tables, earlier.tables);
-    add(partitions.rows, earlier.partitions.rows);
-    partitions.returned_bytes += earlier.partitions.returned_bytes;
-    partitions.lines.insert(partitions.lines.begin(), earlier.partitions.lines.begin(),
-                            earlier.partitions.lines.end());
+    partitions.add_earlier(earlier.partitions);
+    rewrites.add_earlier(earlier.rewrites);
     vacuum.insert(vacuum.begin(), earlier.vacuum.begin(), earlier.vacuum.end());
     batches += earlier.batches;
     delete_time += earlier.delete_time;

@@ -8,6 +8,7 @@
 #include "cascade/plan/statements.h"
 #include "retention/partition/partitions.h"
 #include "retention/planning/outline.h"
+#include "retention/rewrite/rewrite.h"
 
 namespace sexton::retention {
 namespace {
@@ -60,7 +61,9 @@ Run::Run(const cascade::Plan& plan, const std::vector<Task>& tasks, sql::Connect
 void Run::go(const std::function<void(const Counts&)>& vacuum) {
   const bool is_through = unless_halted([&] { sweeper_.resume(); }) && take_tasks();
   Counts dead = totals_.counts;
-  for (const auto& [label, rows] : partitions_.rows) dead[label].deleted -= rows.deleted;
+  for (const TruncationReport* each : {&partitions_, &rewrites_}) {
+    for (const auto& [label, rows] : each->rows) dead[label].deleted -= rows.deleted;
+  }
   vacuum(dead);
   finished_ = is_through && unless_halted([&] { sweeper_.finish(); });
   worker_pool_.shrink();
@@ -107,10 +110,12 @@ void Run::pass(const Task& task, bool backwards, Left& left) {
   const std::string& name = task.policy->config().name;
   run_control_.set_activity(
       fmt::format("{}policy \"{}\"", options_.dry_run ? "counting for " : "", name));
+  const bool rewrites = task.rewriting && !options_.dry_run && !left.finished;
   left = {.rows_then = total(totals_.counts)};
+  if (rewrites && !unless_halted([&] { Rewrite(work_, db_, task, rewrites_, stop_).go(); })) return;
   std::optional<Partitions> partitions;
   if (task.plan == config::PlanName::partition && !options_.dry_run) {
-    partitions.emplace(work_, db_, task, partitions_, stop_, connect_);
+    partitions.emplace(work_, worker_pool_, task, partitions_, stop_, connect_);
     if (!unless_halted([&] { partitions->clear(); })) return;
   }
   take_roots(task, backwards, left);
@@ -244,6 +249,7 @@ Report Run::report() const {
       .tables = no_counts(work_.plan),
       .warnings = sweeper_.warnings(),
       .partitions = partitions_,
+      .rewrites = rewrites_,
       .batches = totals_.batches,
       .batch_times = totals_.first_times};
   if (finished_ && sweeper_.has_left_locked_rows()) report.halt = cascade::Halt::contended;

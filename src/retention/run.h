@@ -85,7 +85,8 @@ class Run {
   std::unique_ptr<cascade::Pacer> pacer_;  // may be null
   cascade::WorkerPool worker_pool_;
   Sweeper sweeper_;
-  PartitionReport partitions_;
+  TruncationReport partitions_;
+  TruncationReport rewrites_;
   std::vector<Left> left_;  // for each task
   bool finished_ = false;
 };

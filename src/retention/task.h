@@ -10,6 +10,7 @@
 #include "retention/policy.h"
 #include "retention/report.h"
 #include "sql/layout.h"
+#include "sql/rewriter.h"
 
 namespace sexton::retention {
 
@@ -37,6 +38,9 @@ struct Task {
   // For the partition plan.
   std::optional<sql::Clearing> clearing;  // if partitions can be emptied at once
   std::vector<const sql::Table*> partitioned_dependents;
+
+  // For the rewrite plan.
+  std::optional<sql::Rewriting> rewriting;
 };
 
 }  // namespace sexton::retention

@@ -12,6 +12,8 @@
 
 namespace sexton::sql {
 
+class Rewriter;
+
 // The disk size of a table with all its members, and the memory that can cache it, in bytes.
 struct Footprint {
   std::int64_t rows = 0;
@@ -41,6 +43,8 @@ struct Dependents {
   Columns referred;
   Sql when;
   bool may_empty = false;  // whether whole partitions of these rows may be emptied
+  bool is_unique = false;  // no two parents have the same values in `referred`
+  std::int64_t bytes = 0;  // of the relation, roughly, if `may_empty`
 };
 
 // Which rows Layout::clear removes from a partition, and the limits that it must keep to.
@@ -57,13 +61,15 @@ struct PartitionSample {
   std::int64_t expired = 0;
   std::int64_t surviving = 0;
 
+  bool has_mostly_expired() const { return expired > 0 && expired >= surviving; }
+
   // Whether it is worth locking the partition to count them. Allows for the sample's error.
   bool is_promising(std::int64_t rescue) const {
-    return expired > 0 && expired >= surviving && surviving <= rescue + rescue / 2;
+    return has_mostly_expired() && surviving <= rescue + rescue / 2;
   }
 };
 
-// What Layout::clear removed.
+// What Layout::clear or Rewriter::rewrite removed.
 struct Cleared {
   struct Emptied {
     const Table* table = nullptr;
@@ -93,6 +99,9 @@ class Layout {
 
   // Whether survivors and dependents can be dealt with in the transaction that empties a partition.
   virtual bool can_rescue() const = 0;
+
+  // Null unless the engine can truncate a table and fill it again in one transaction.
+  virtual Rewriter* rewriter() { return nullptr; }
 
   virtual std::vector<Partition> partitions(Transaction& tx, const Table& table,
                                             const Past& past) = 0;

@@ -48,7 +48,8 @@ std::vector<Option> retain_options() {
   std::vector<Option> options{
       {"--dry-run", "", "show the plan, its SQL, its cost and exact counts; change nothing"},
       {"--estimate", "", "with --dry-run: count from statistics, at once"},
-      {"--plan", "NAME", "force a plan: atomic, sweep or partition; default auto"},
+      {"--plan", "NAME", "force a plan: atomic, sweep, partition or rewrite; default auto"},
+      {"--max-lock", "DURATION", "the longest that a rewrite may lock tables; default 30s", group},
       {"--workers", "N", "connections that delete at once; default 1 to 3, by the load", group},
   };
   std::ranges::copy(limit_options(), std::back_inserter(options));
@@ -62,6 +63,7 @@ retention::Request read_request(const Arguments& arguments) {
     throw Error(ErrorKind::usage, "--estimate needs --dry-run");
   }
   if (const auto plan = arguments["--plan"]) request.plan = plan->plan();
+  if (const auto lock = arguments["--max-lock"]) request.max_lock = lock->positive_duration();
   request.limits = read_limits(arguments);
   if (const auto workers = arguments["--workers"]) {
     request.limits.workers = static_cast<int>(workers->count(1, max_workers));

@@ -18,6 +18,12 @@ Json gain_json(const retention::Gain& gain) {
   return Json{{"change", gain.change}, {"seconds", in_seconds(gain.time)}};
 }
 
+Json rewrite_json(const retention::Forecast::Rewrite& rewrite) {
+  return Json{{"lock_seconds", in_seconds(rewrite.lock)},
+              {"disk_bytes", rewrite.disk},
+              {"temporary_bytes", rewrite.temporary}};
+}
+
 Json forecast_json(const retention::Forecast& forecast) {
   const auto& space = forecast.space;
   return Json{{"seconds", in_seconds(forecast.time)},
@@ -26,6 +32,7 @@ Json forecast_json(const retention::Forecast& forecast) {
               {"returned_bytes", space ? Json(space->returned) : Json()},
               {"partitions", forecast.partitions},
               {"drops", forecast.drops},
+              {"rewrite", forecast.rewrite ? rewrite_json(*forecast.rewrite) : Json()},
               {"gains", array_of(forecast.gains, gain_json)}};
 }
 
@@ -74,7 +81,8 @@ Json to_json(const retention::Outline& outline, const retention::Report& report)
           {"warnings", warnings},
           {"vacuum", report.vacuum},
           {"partitions", report.partitions.lines},
-          {"returned_bytes", report.partitions.returned_bytes},
+          {"rewrites", report.rewrites.lines},
+          {"returned_bytes", report.partitions.returned_bytes + report.rewrites.returned_bytes},
           {"batches", report.batches},
           {"delete_seconds", in_seconds(report.delete_time)},
           {"vacuum_seconds", in_seconds(report.vacuum_time)},

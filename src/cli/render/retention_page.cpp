@@ -45,6 +45,13 @@ void add_forecast(Page& page, const retention::Forecast& forecast) {
     gains.push_back(fmt::format("roughly {} with {}", rounded(gain.time), gain.change));
   }
   add_item(page, "quicker", gains);
+  if (const auto& rewrite = forecast.rewrite) {
+    add_item(page, "rewrite",
+             {fmt::format("locks the tables for roughly {}, and needs {} of free disk on the "
+                          "server and {} in TMPDIR",
+                          rounded(rewrite->lock), in_bytes(rewrite->disk),
+                          in_bytes(rewrite->temporary))});
+  }
 }
 
 void add_policy(Page& page, const retention::PolicyOutline& policy, Statements statements) {
@@ -108,6 +115,8 @@ Page counts_page(const Report& report) {
   add_notes(page,
             fmt::format("Partitions: {} returned", in_bytes(report.partitions.returned_bytes)),
             report.partitions.lines);
+  add_notes(page, fmt::format("Rewrite: {} returned", in_bytes(report.rewrites.returned_bytes)),
+            report.rewrites.lines);
   add_notes(page, "Vacuum", report.vacuum);
   return page;
 }

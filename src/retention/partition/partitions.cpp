@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 
 namespace sexton::retention {
 
@@ -16,9 +17,89 @@ std::vector<sql::Partition> partitions_of(sql::Transaction& tx, sql::Layout& lay
   });
 }
 
-Partitions::Partitions(const cascade::BatchContext& work, sql::Connection& db, const Task& task,
-                       PartitionReport& report, const StopFlag& stop, const sql::Connector& connect)
-    : work_(work), db_(db), layout_(*db.layout()), task_(task), report_(report), stop_(stop) {
+// The transaction that empties one partition, with the results of its last try.
+class Partitions::Attempt final : public cascade::BatchTask {
+ public:
+  Attempt(const cascade::BatchContext& work, const sql::Clearing& clearing,
+          sql::Partition partition)
+      : work_(work), clearing_(clearing), partition_(std::move(partition)) {}
+
+  // Whether a try, or another try, may succeed.
+  bool is_due() const { return !is_done_ && (!cause_ || cause_->locked); }
+
+  // Returns false if it had to wait for a lock.
+  bool make(sql::Connection& db) {
+    sql::Rows candidate;
+    candidate.add(sql::Value::integer(0).cell());
+    layout_ = db.layout();
+    cause_.reset();
+    cascade::Worker worker(work_, db);
+    const bool at_once = worker.run(*this, candidate).has_value();
+    is_done_ = !cause_ && (at_once || !work_.run_control.halted());
+    return !worker.was_interrupted();
+  }
+
+  void report_to(TruncationReport& report) const {
+    if (is_done_) report.add(cleared_);
+    if (!cause_) return;
+    report.lines.push_back(fmt::format("{} went row by row: {}", partition_.name,
+                                       cause_->locked
+                                           ? "other transactions kept it in use, or have a "
+                                             "snapshot from before a survivor's last change"
+                                           : cause_->text));
+  }
+
+  cascade::Outcome run(const cascade::Batch& batch, const sql::Rows& candidates) override {
+    try {
+      cleared_ = layout_->clear(batch.tx, partition_, clearing_,
+                                [&](std::int64_t rows) { work_.run_control.allow(rows); });
+    } catch (const sql::Failure& failure) {
+      if (failure.kind() == ErrorKind::transient) throw;
+      // The batches need fewer rights, and will report an error that is not the partition's own.
+      cause_ = {failure.what()};
+      throw sql::Failure(sql::Cause::rejected, failure.what());
+    }
+    cascade::Outcome outcome{.roots = cleared_.roots, .witnesses = candidates};
+    outcome.counts[partition_.table->family().label].deleted = cleared_.roots;
+    for (std::size_t i = 0; i < cleared_.dependents.size(); ++i) {
+      const sql::Table& table = clearing_.dependents[i].relation.table->family();
+      outcome.counts[table.label].deleted += cleared_.dependents[i];
+    }
+    return outcome;
+  }
+
+  // The lost transaction held the partition's lock, so this waits for it.
+  bool took_effect(sql::Transaction& tx, const cascade::Outcome& /*outcome*/) override {
+    return tx
+        .query(Sql("SELECT 1 FROM {} WHERE {} LIMIT 1", layout_->rows_of(partition_),
+                   clearing_.expired))
+        .empty();
+  }
+
+  void stay(const cascade::KeptRoots& staying) override {
+    if (!cause_) cause_ = staying.cause;
+  }
+
+ private:
+  const cascade::BatchContext& work_;
+  const sql::Clearing& clearing_;
+  sql::Partition partition_;
+  sql::Layout* layout_ = nullptr;
+  sql::Cleared cleared_;
+  std::optional<cascade::Cause> cause_;
+  bool is_done_ = false;
+};
+
+Partitions::Partitions(const cascade::BatchContext& work, cascade::WorkerPool& worker_pool,
+                       const Task& task, TruncationReport& report, const StopFlag& stop,
+                       const sql::Connector& connect)
+    : work_(work),
+      worker_pool_(worker_pool),
+      db_(worker_pool.db()),
+      layout_(*db_.layout()),
+      task_(task),
+      report_(report),
+      stop_(stop) {
   if (layout_.can_rescue()) return;
   // MySQL changes a partition on a connection of its own, whose LOCK TABLES also locks the tables
   // that the guards write to. It would wait for a fenced transaction that had read those.
@@ -37,87 +118,49 @@ std::vector<sql::Partition> Partitions::list(const sql::Table& table) {
 
 void Partitions::clear() {
   if (!task_.clearing) return;
-  partitions_ = list(task_.policy->table());
-  std::vector<std::size_t> busy;
-  for (std::size_t place = 0; place < partitions_.size(); ++place) {
-    if (is_promising(partitions_[place]) && !try_to_clear(place)) busy.push_back(place);
+  sql::Clearing clearing = *task_.clearing;
+  for (sql::Dependents& each : clearing.dependents) {
+    if (!each.may_empty) continue;
+    look([&](sql::Transaction& tx) {
+      each.bytes = layout_.footprint(tx, *each.relation.table).rows;
+    });
   }
-  work_.run_control.retry_while_locked(
-      [&] { return !busy.empty(); },
-      [&] { std::erase_if(busy, [&](std::size_t place) { return try_to_clear(place); }); });
-  for (const std::size_t place : busy) {
-    report_.lines.push_back(
-        fmt::format("{} went row by row: other transactions kept it in use, or "
-                    "have a snapshot from before a survivor's last change",
-                    partitions_[place].name));
+  std::list<Attempt> attempts;
+  for (const sql::Partition& partition : list(task_.policy->table())) {
+    if (is_promising(partition, clearing)) attempts.emplace_back(work_, clearing, partition);
   }
-}
-
-bool Partitions::is_promising(const sql::Partition& partition) {
-  sql::PartitionSample sample;
-  look([&](sql::Transaction& tx) {
-    sample = layout_.sample(tx, partition, task_.clearing->expired);
-  });
-  return sample.is_promising(task_.clearing->rescue);
-}
-
-// Returns false if a later try may succeed.
-bool Partitions::try_to_clear(std::size_t place) {
-  sql::Rows candidate;
-  candidate.add(sql::Value::integer(std::int64_t(place)).cell());
-  cause_.reset();
-  const std::int64_t batches = work_.totals.batches;
-  cascade::Worker(work_, db_).run(*this, candidate);
-  if (!cause_ && work_.totals.batches > batches) note(cleared_);
+  const auto any_due = [&] {
+    return !work_.run_control.halted() && std::ranges::any_of(attempts, &Attempt::is_due);
+  };
+  const auto one_by_one = [&] {
+    for (Attempt& attempt : attempts) {
+      if (attempt.is_due()) attempt.make(db_);
+    }
+  };
+  if (layout_.can_rescue()) clear_side_by_side(attempts);
+  one_by_one();
+  work_.run_control.retry_while_locked(any_due, one_by_one);
+  for (const Attempt& attempt : attempts) attempt.report_to(report_);
   if (const auto halt = work_.run_control.halted()) throw cascade::Halted(*halt);
-  if (cause_ && !cause_->locked) {
-    report_.lines.push_back(
-        fmt::format("{} went row by row: {}", partitions_[place].name, cause_->text));
-  }
-  return !cause_ || !cause_->locked;
 }
 
-cascade::Outcome Partitions::run(const cascade::Batch& batch, const sql::Rows& candidates) {
-  const sql::Partition& partition = partitions_.at(candidates.at(0, 0).integer());
-  try {
-    cleared_ = layout_.clear(batch.tx, partition, *task_.clearing,
-                             [&](std::int64_t rows) { work_.run_control.allow(rows); });
-  } catch (const sql::Failure& failure) {
-    if (failure.kind() == ErrorKind::transient) throw;
-    // The batches need fewer rights, and will report an error that is not the partition's own.
-    cause_ = {failure.what()};
-    throw sql::Failure(sql::Cause::rejected, failure.what());
+// The transactions are in each other's way unless the links let the server skip the dependents'
+// other partitions. So the first wait for a lock ends this.
+void Partitions::clear_side_by_side(std::list<Attempt>& attempts) {
+  std::atomic<bool> is_free = true;
+  std::vector<cascade::WorkerPool::PoolTask> pool_tasks;
+  for (Attempt& attempt : attempts) {
+    pool_tasks.emplace_back([&](cascade::WorkerPool& share) {
+      if (is_free && !attempt.make(share.db())) is_free = false;
+    });
   }
-  cascade::Outcome outcome{.roots = cleared_.roots, .witnesses = candidates};
-  outcome.counts[task_.family->table->label].deleted = cleared_.roots;
-  for (std::size_t i = 0; i < cleared_.dependents.size(); ++i) {
-    const sql::Table& table = task_.clearing->dependents[i].relation.table->family();
-    outcome.counts[table.label].deleted += cleared_.dependents[i];
-  }
-  return outcome;
+  worker_pool_.divide(pool_tasks);
 }
 
-// The lost transaction held the partition's lock, so this waits for it.
-bool Partitions::took_effect(sql::Transaction& tx, const cascade::Outcome& outcome) {
-  const sql::Partition& partition = partitions_.at(outcome.witnesses.at(0, 0).integer());
-  return tx
-      .query(Sql("SELECT 1 FROM {} WHERE {} LIMIT 1", layout_.rows_of(partition),
-                 task_.clearing->expired))
-      .empty();
-}
-
-void Partitions::stay(const cascade::KeptRoots& staying) {
-  if (!cause_) cause_ = staying.cause;
-}
-
-void Partitions::note(const sql::Cleared& cleared) {
-  for (const sql::Cleared::Emptied& each : cleared.emptied) {
-    report_.lines.push_back(
-        fmt::format("emptied {} of {} expired rows{}", each.name, each.expired,
-                    each.rescued == 0 ? "" : fmt::format(", and rescued {}", each.rescued)));
-    report_.rows[each.table->family().label].deleted += each.expired;
-    report_.returned_bytes += each.bytes;
-  }
+bool Partitions::is_promising(const sql::Partition& partition, const sql::Clearing& clearing) {
+  sql::PartitionSample sample;
+  look([&](sql::Transaction& tx) { sample = layout_.sample(tx, partition, clearing.expired); });
+  return sample.is_promising(clearing.rescue);
 }
 
 // A dependent's partition goes only with a partition of the same range, and first, so that a killed

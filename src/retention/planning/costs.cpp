@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace sexton::retention {
 namespace {
@@ -20,6 +21,7 @@ constexpr double carry_key = 17;        // stored, read back, and sent with each
 constexpr double count_row = 0.8;       // in a partition that is emptied
 constexpr double rescue_row = 8;
 constexpr double empty_partition = 30'000;
+constexpr double rescue_byte = 0.01;
 constexpr double commit = 2000;
 
 constexpr double page_bytes = 8192;
@@ -59,6 +61,31 @@ double share_at_once(const Load& load, const Method& method) {
 }
 
 }  // namespace
+
+RewriteCost rewrite_cost(const Load& load, const sql::Table& roots) {
+  // The first step to a table has all the rows that it loses.
+  std::map<const sql::Table*, const TableLoad*> tables{{&roots, &load.roots}};
+  for (const StepLoad& step : load.steps) tables.try_emplace(&step.step->far().table(), &step.far);
+  double reading = 0;
+  double writing = 0;
+  double freed = 0;
+  double kept = 0;
+  double copied = 0;
+  for (const auto& [name, table] : tables) {
+    const double stays = 1 - table->share();
+    reading += table->all * read_row +
+               pages_of(*table) * page_cost(*table, bytes_of(*table), page_in_order) / 2;
+    writing +=
+        stays * (table->all * rescue_row + bytes_of(*table) * rescue_byte) / 2 + empty_partition;
+    freed += table->share() * bytes_of(*table);
+    kept += stays * bytes_of(*table);
+    copied += stays * pages_of(*table) * page_bytes;
+  }
+  return {.writing = Duration(std::llround(writing)),
+          .space = {std::llround(kept), std::llround(freed), std::llround(freed)},
+          .needs = {Duration(std::llround(reading + writing)), std::llround(2 * kept),
+                    std::llround(copied)}};
+}
 
 double Costs::row_cost() const {
   return traits_.clustered_by_key ? delete_in_tree : delete_in_heap;

@@ -15,6 +15,15 @@ struct Method {
   PartitionLoad at_once;
 };
 
+// The time for which a rewrite holds its locks, and the disk that it needs.
+struct RewriteCost {
+  Duration writing{};  // the part of the lock that copies the survivors out and back
+  Forecast::Space space;
+  Forecast::Rewrite needs;
+};
+
+RewriteCost rewrite_cost(const Load& load, const sql::Table& roots);
+
 // The cost model for one engine and one batch setting.
 class Costs {
  public:

@@ -135,8 +135,8 @@ PartitionEligibility partition_eligibility(sql::Transaction& tx, sql::Layout* la
     }
     const bool may_empty =
         step.node && is_only_way_to(node, step) && !layout->obstacle(tx, step.far().table());
-    clearing.dependents.push_back(
-        {step.far().relation, step.far().columns, step.near().columns, step.link->when, may_empty});
+    clearing.dependents.push_back({step.far().relation, step.far().columns, step.near().columns,
+                                   step.link->when, may_empty, graph::is_unique(step.near())});
     if (may_empty && step.link->when.empty()) eligibility.dependents.push_back(&step.far().table());
   }
   if (const auto why = why_not_at_once(plan, task, layout->can_rescue())) {

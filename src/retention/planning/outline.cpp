@@ -51,6 +51,7 @@ std::string search_of(const Task& task) {
 
 std::string name_of(config::PlanName plan) {
   if (plan == config::PlanName::sweep) return "sweep";
+  if (plan == config::PlanName::rewrite) return "rewrite";
   return plan == config::PlanName::partition ? "partition" : "atomic";
 }
 
@@ -73,6 +74,21 @@ void show_sweep(const cascade::Plan& plan, const Task& task, const sql::Dialect&
   }
 }
 
+// The rewrite comes before the batches.
+void show_rewrite(const sql::Rewriting& rewriting, const sql::Dialect& dialect,
+                  std::vector<std::string>& statements) {
+  std::vector<std::string> names;
+  for (const sql::Rewriting::Member& member : rewriting.members)
+    names.push_back(dialect.relation({member.table}).show(dialect.traits().quote));
+  const std::string tables = fmt::format("{}", fmt::join(names, ", "));
+  statements.insert(statements.begin(),
+                    {fmt::format("LOCK TABLE {} IN ACCESS EXCLUSIVE MODE", tables),
+                     "COPY <the survivors of each> TO STDOUT",
+                     "ALTER TABLE <each that refers to them> DROP CONSTRAINT <its foreign key>",
+                     "TRUNCATE " + tables, "COPY <each> FROM STDIN (FREEZE)",
+                     "ALTER TABLE <each that refers to them> ADD CONSTRAINT <the same key>"});
+}
+
 PolicyOutline outline_of(const cascade::Plan& plan, const Task& task,
                          const std::vector<Task>& tasks, const sql::Dialect& dialect) {
   const Policy& policy = *task.policy;
@@ -90,6 +106,7 @@ PolicyOutline outline_of(const cascade::Plan& plan, const Task& task,
   const sql::Sql search = Scan(policy, *task.roots, *task.family, task.walk, false).show(dialect);
   outline.statements.insert(outline.statements.begin(), search.show(dialect.traits().quote));
   show_sweep(plan, task, dialect, outline.statements);
+  if (task.rewriting) show_rewrite(*task.rewriting, dialect, outline.statements);
   return outline;
 }
 

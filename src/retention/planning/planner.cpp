@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "retention/rewrite/eligibility.h"
+
 namespace sexton::retention {
 namespace {
 
@@ -45,9 +47,11 @@ void use_sweep(Task& task, std::vector<const cascade::Step*> steps, std::string_
 
 void Planner::decide(Task& task) {
   task.reason = "exact and stateless: each root goes with its dependents in one transaction";
-  const PlanName wanted = terms_.forced.value_or(task.policy->config().plan);
+  PlanName wanted = terms_.forced.value_or(task.policy->config().plan);
+  if (wanted == PlanName::rewrite && !terms_.may_rewrite) wanted = PlanName::automatic;
   if (wanted == PlanName::sweep) force_sweep(task);
   if (wanted == PlanName::partition) force_partition(task);
+  if (wanted == PlanName::rewrite) force_rewrite(task);
   const bool has_choice = wanted == PlanName::automatic && may_sweep(task);
   if (!has_choice && !terms_.forecasts) return;
   try {
@@ -111,6 +115,22 @@ void Planner::force_partition(Task& task) {
                                    rescue));
 }
 
+void Planner::force_rewrite(Task& task) {
+  RewriteEligibility eligibility = rewrite_eligibility(db_, plan_, task, *terms_.protection);
+  if (eligibility.refusal)
+    throw refusal(task, "rewrite", *eligibility.refusal, "use atomic or auto");
+  eligibility.rewriting.max_lock = terms_.max_lock.value_or(task.policy->config().max_lock);
+  std::vector<std::string> tables;
+  for (const auto& member : eligibility.rewriting.members) tables.push_back(member.table->label);
+  task.plan = PlanName::rewrite;
+  task.reason = fmt::format(
+      "as asked: if most rows have expired, one transaction locks {} against readers and writers "
+      "for up to {}, "
+      "truncates and puts the survivors back; any other rows go in batches",
+      fmt::join(tables, ", "), format_duration(eligibility.rewriting.max_lock));
+  task.rewriting = std::move(eligibility.rewriting);
+}
+
 // A sweep gains nothing where pages cannot be walked, so there it is neither chosen nor advised.
 std::vector<const cascade::Step*> Planner::sweep_candidates(const Task& task) const {
   if (!db_.dialect().traits().address_ranges) return {};
@@ -152,12 +172,28 @@ void Planner::foresee(Task& task, const Load& load) {
     method.at_once = task.clearing ? found : PartitionLoad{.dropped = found.dropped};
   }
   Forecast& forecast = task.forecast.emplace(costs_.forecast(load, method));
+  foresee_rewrite(task, load, forecast);
   for (const auto& gains : {gains_by_schema(task, load, method), gains_by_plan(task, load)}) {
     std::ranges::copy_if(gains, std::back_inserter(forecast.gains), [&](const Gain& gain) {
       return is_quicker(gain.time, forecast.time, least_gain);
     });
   }
   std::ranges::stable_sort(forecast.gains, {}, &Gain::time);
+}
+
+void Planner::foresee_rewrite(const Task& task, const Load& load, Forecast& forecast) {
+  if (load.roots.share() < 0.5) return;
+  const RewriteCost cost = rewrite_cost(load, task.policy->table());
+  if (task.rewriting) {
+    forecast.time = cost.needs.lock;
+    forecast.space = cost.space;
+  } else if (is_quicker(cost.needs.lock, forecast.time, least_gain) &&
+             !rewrite_eligibility(db_, plan_, task, *terms_.protection).refusal) {
+    forecast.gains.push_back({"`plan: rewrite`", cost.needs.lock});
+  } else {
+    return;
+  }
+  forecast.rewrite = cost.needs;
 }
 
 std::vector<Gain> Planner::gains_by_schema(const Task& task, const Load& load,

@@ -19,6 +19,8 @@ class Planner {
     bool can_keep_keys = false;  // sexton_sweep exists
     const cascade::Protection* protection = nullptr;
     bool forecasts = false;
+    bool may_rewrite = true;           // if not, a policy with that plan goes as with `auto`
+    std::optional<Duration> max_lock;  // in place of each policy's
   };
 
   Planner(sql::Connection& db, const cascade::Plan& plan, const Terms& terms)
@@ -35,6 +37,8 @@ class Planner {
                 std::string hint) const;
   void force_sweep(Task& task) const;
   void force_partition(Task& task);
+  void force_rewrite(Task& task);
+  void foresee_rewrite(const Task& task, const Load& load, Forecast& forecast);
   PartitionEligibility eligibility_for_partitions(const Task& task);
   std::vector<const cascade::Step*> sweep_candidates(const Task& task) const;
   bool may_sweep(const Task& task) const;
