@@ -23,11 +23,16 @@ Policy read_policy(const Field& item) {
   const auto name = item.find("name");
   const Field field = item.about(name ? "retention " + quote_input(name->written()) : "retention");
   field.allow({"name", "table", "time", "unit", "time_zone", "older_than", "before", "earliest",
-               "where", "keep_newest", "per", "every", "ids_reused", "plan", "rescue", "max_lock"});
+               "where", "keep_newest", "per", "set", "every", "ids_reused", "plan", "rescue",
+               "max_lock"});
   PolicyText text{.place = field.place(), .name = field.require("name").value().text()};
   for (const Field& entry : field.entries()) {
     if (entry.key() == "per") {
       text.per = entry.values();
+    } else if (entry.key() == "time") {
+      text.times = entry.values();
+    } else if (entry.key() == "set") {
+      text.set = read_assignments(entry);
     } else {
       text.values.emplace(entry.key(), entry.value());
     }

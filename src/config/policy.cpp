@@ -23,6 +23,15 @@ const Value& require(const PolicyText& text, const std::string& key, std::string
   throw text.place.error(fmt::format("{} is missing", spell(text, key)), std::move(hint));
 }
 
+std::vector<Name> read_times(const PolicyText& text) {
+  if (text.times.empty())
+    return require(text, "time", "name the column that holds each row's time").columns();
+  std::vector<Name> names;
+  for (const Value& value : text.times)
+    std::ranges::copy(value.columns(), std::back_inserter(names));
+  return names;
+}
+
 void read_expiry(const PolicyText& text, Policy& policy) {
   if (const Value* unit = find(text, "unit")) policy.unit = unit->unit();
   if (const Value* zone = find(text, "time_zone")) policy.time_zone = zone->time_zone();
@@ -50,6 +59,10 @@ void check_expiry(const PolicyText& text, const Policy& policy) {
     throw text.place.error("nothing says when a row expires",
                            fmt::format("add {}, {} or {}", older_than, before, keep_newest));
   }
+  if (policy.keep_newest && policy.times.size() > 1) {
+    throw text.place.error(fmt::format("{} needs a single time to rank the rows by", keep_newest),
+                           "name one column, or a generated column that holds the earliest time");
+  }
   if (!policy.per.empty() && !policy.keep_newest) {
     throw text.place.error(fmt::format("{} needs {}", spell(text, "per"), keep_newest));
   }
@@ -59,6 +72,8 @@ void read_method(const PolicyText& text, Policy& policy) {
   if (const Value* every = find(text, "every")) policy.every = every->positive_duration();
   if (const Value* reused = find(text, "ids_reused")) policy.ids_reused = reused->flag();
   if (const Value* plan = find(text, "plan")) policy.plan = plan->plan();
+  if (!policy.set.empty() && policy.plan != PlanName::automatic && policy.plan != PlanName::atomic)
+    throw text.place.error("that plan deletes rows, and `set` keeps them", "leave `plan` out");
   if (const Value* rescue = find(text, "rescue")) {
     if (policy.plan != PlanName::partition) throw rescue->error("needs plan: partition");
     policy.rescue = rescue->count(0, max_batch_size);
@@ -74,7 +89,8 @@ void read_method(const PolicyText& text, Policy& policy) {
 Policy make_policy(const PolicyText& text) {
   Policy policy{.place = text.place, .name = text.name};
   policy.table = require(text, "table", "name the table whose rows expire").table();
-  policy.times = {require(text, "time", "name the column that holds each row's time").column()};
+  policy.times = read_times(text);
+  policy.set = text.set;
   read_expiry(text, policy);
   check_expiry(text, policy);
   read_method(text, policy);

@@ -14,7 +14,9 @@ struct PolicyText {
   Place place;
   std::string name;
   std::map<std::string, Value> values;  // by the config's keys
+  std::vector<Value> times;             // in place of the value `time`
   std::vector<Value> per;
+  std::vector<Assignment> set;
   bool from_options = false;  // then messages say `--older-than` for `older_than`
 };
 

@@ -17,6 +17,7 @@ class Template {
   explicit Template(const Value& value);
 
   const std::vector<std::string>& columns() const { return columns_; }
+  const std::vector<std::string>& texts() const { return texts_; }
   const std::string& prefix() const { return texts_.front(); }
 
   // Substitutes the columns' values. Returns nothing if a column has no value.

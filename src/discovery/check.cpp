@@ -111,7 +111,7 @@ void check_erasure(const CheckContext& context, bool has_privileges) {
 void check_policy(const CheckContext& context, const config::Policy& config) {
   erasure::Database& database = context.database;
   const Instant now = sql::Transaction(*database.db, {.read_only = true}).inspector().now();
-  const retention::Policy policy(*database.db, database.catalog, config, now);
+  const retention::Policy policy(*database.db, database.config, database.catalog, config, now);
   const graph::Graph no_links;
   const cascade::Plan plan =
       cascade::PlanBuilder(no_links, {{config.place, policy.relation(), sql::all_of({})}}, {},

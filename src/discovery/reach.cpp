@@ -28,9 +28,19 @@ Reach::Reach(const erasure::Database& database, const Schema& schema) {
   const auto lose_rows = [&](const sql::Table* table) {
     if (deleted.insert(table).second) queue.push_back(table);
   };
-  for (const graph::Entity& entity : schema.entities()) lose_rows(&entity.key.table().family());
-  for (const config::Policy& each : database.config.retention)
-    lose_rows(family_of(each.table, each.place));
+  for (const graph::Entity& entity : schema.entities()) {
+    lose_rows(&entity.key.table().family());
+    if (!entity.config->redact.empty()) updated.insert(&entity.key.table().family());
+  }
+  for (const config::Policy& each : database.config.retention) {
+    const sql::Table* table = family_of(each.table, each.place);
+    read.insert(table);
+    if (each.set.empty()) {
+      lose_rows(table);
+    } else {
+      updated.insert(table);
+    }
+  }
   const std::vector<const graph::Link*> declared = acting_links(database.config, schema);
   for (const graph::Link* link : declared) {
     if (database.config.orphans && link->action == graph::Action::remove)
@@ -56,6 +66,8 @@ Reach::Reach(const erasure::Database& database, const Schema& schema) {
     if (each.mark && deleted.contains(table) && !schema.entities().empty()) updated.insert(table);
   }
   covered = deleted;
+  for (const config::Policy& each : database.config.retention)
+    covered.insert(family_of(each.table, each.place));
   // A scan for orphans reads both ends of a link, even one that no entity or policy reaches.
   for (const graph::Link* link : declared) {
     const sql::Table* from = &link->from.table().family();

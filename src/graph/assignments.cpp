@@ -1,7 +1,6 @@
 #include "graph/assignments.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -92,9 +91,7 @@ Assignment bind_template(const sql::Column& column, const std::string& text,
                            "give that column null or a fixed value");
   }
   const config::Template parsed(config::Value(link.place, "template", text, text));
-  const auto gap = [](const std::string& /*column*/) { return std::string(1, '\0'); };
-  Assignment assignment{.column = &column,
-                        .texts = absl::StrSplit(parsed.fill(gap).value_or(""), '\0')};
+  Assignment assignment{.column = &column, .texts = parsed.texts()};
   for (const std::string& name : parsed.columns())
     assignment.reads.push_back(&template_column(name, key, link));
   check_length(assignment, link, dialect.traits());

@@ -27,22 +27,23 @@ std::optional<std::int64_t> limit_of(const config::Policy& policy) {
 }
 
 // `cell` is of the time column's `order`.
-Instant instant_of(const Policy& policy, sql::Cell cell) {
+Instant instant_of(const Policy& policy, const retention::TimeColumn& column, sql::Cell cell) {
   constexpr std::array micros_in_unit{1e6, 1e3, 1.0, 1e-3};
-  if (!policy.time().sorts_by_time()) return Instant(Duration(cell.integer()));
-  if (const auto unit = policy.config().unit) {
+  if (!column.sorts_by_time()) return Instant(Duration(cell.integer()));
+  if (const auto unit = policy.config().unit; unit && column.holds_numbers()) {
     const double micros = cell.real() * micros_in_unit.at(std::size_t(*unit));
     return Instant(Duration(std::int64_t(std::max(micros, -1e18))));
   }
   const std::optional<IsoTime> time = parse_iso_time(cell.bytes);
   if (!time) throw Error(ErrorKind::failed, fmt::format("its oldest time is {}", cell.bytes));
-  if (policy.time().column().type_class != sql::TypeClass::instant)
+  if (column.column().type_class != sql::TypeClass::instant)
     return policy.config().time_zone.instant(time->civil);
   return time->civil - time->offset.value_or(Duration());
 }
 
-std::int64_t seconds_overdue(sql::Connection& db, const Policy& policy, const Sql& is_expired) {
-  const retention::TimeColumn& time = policy.time();
+std::int64_t seconds_overdue(sql::Connection& db, const Policy& policy,
+                             const retention::TimeColumn& time, Sql is_expired) {
+  if (policy.times().size() > 1) is_expired += Sql(" AND {}", time.is_real(policy.cutoff()));
   sql::Transaction tx(db, quick_read);
   const bool can_walk =
       time.sorts_by_time() && graph::can_walk({policy.relation(), {&time.column()}});
@@ -55,8 +56,9 @@ std::int64_t seconds_overdue(sql::Connection& db, const Policy& policy, const Sq
   const sql::Rows oldest =
       tx.query(Sql("SELECT {} AS sexton_time FROM {} WHERE {} ORDER BY {} LIMIT 1", time.order(),
                    db.dialect().relation(policy.relation()), is_expired, time.order()));
-  return oldest.empty() ? 0
-                        : seconds_between(instant_of(policy, oldest.at(0, 0)), *policy.cutoff());
+  return oldest.empty()
+             ? 0
+             : seconds_between(instant_of(policy, time, oldest.at(0, 0)), *policy.cutoff());
 }
 
 // A row that several policies select counts under the longest, by whose cutoff it fell due.
@@ -71,7 +73,11 @@ void add_oldest_rows(erasure::Database& database, const std::deque<Policy>& poli
     if (!roots[i].keep_rules.empty()) continue;
     signals.push_back(measure(
         {oldest_row, policy.config().name, {}, limit_of(policy.config())}, [&](Signal& signal) {
-          signal.value = seconds_overdue(*database.db, policy, roots[i].condition);
+          std::int64_t seconds = 0;
+          for (const retention::TimeColumn& time : policy.times())
+            seconds =
+                std::max(seconds, seconds_overdue(*database.db, policy, time, roots[i].condition));
+          signal.value = seconds;
         }));
   }
 }
@@ -92,7 +98,7 @@ Signals read_policies(erasure::Database& database, Instant now) {
   std::deque<Policy> policies;
   for (const config::Policy& each : database.config.retention) {
     try {
-      policies.emplace_back(*database.db, database.catalog, each, now);
+      policies.emplace_back(*database.db, database.config, database.catalog, each, now);
     } catch (const Error& error) {
       signals.push_back({oldest_row, each.name, {}, limit_of(each), error.what()});
     }

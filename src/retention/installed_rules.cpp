@@ -53,7 +53,8 @@ class RuleMerger {
       const auto replaces = [&](const config::Policy& own) {
         return own.name == policy.name && table_of(own.table) == table_of(policy.table);
       };
-      if (!is_among(touched, policy.table) || std::ranges::any_of(config_.retention, replaces))
+      if (!policy.set.empty() || !is_among(touched, policy.table) ||
+          std::ranges::any_of(config_.retention, replaces))
         continue;
       config_.retention.push_back(policy);
       config_.retention.back().name += " (installed)";

@@ -9,6 +9,7 @@
 #include "cascade/plan/plan_builder.h"
 #include "graph/conditions.h"
 #include "graph/names.h"
+#include "retention/kept_rows.h"
 #include "retention/planning/advice.h"
 #include "retention/planning/outline.h"
 #include "retention/planning/planner.h"
@@ -31,11 +32,8 @@ constexpr Duration longest_bound = std::chrono::hours(1);
 
 // A scan may start where the last run ended only if a row that it has passed seldom expires later.
 bool can_resume_scan(const Task& task, const std::deque<Policy>& all) {
-  const auto shares_table = [&](const Policy& other) {
-    return graph::overlaps(other.relation(), task.policy->relation());
-  };
   return task.walk == Walk::by_time && task.policy->cutoff() && task.roots->keep_rules.empty() &&
-         std::ranges::count_if(all, shares_table) == 1;
+         task.policy->rivals_among(all).empty();
 }
 
 // Without the events, other services would keep their rows for ever.
@@ -49,7 +47,7 @@ void check_announced(const config::Config& config, const sql::Catalog& catalog,
       continue;
     const sql::Table& table = graph::find_table(catalog, *entity.table, entity.place);
     for (const cascade::Node& node : plan.nodes) {
-      if (!graph::overlaps(node.relation, {&table})) continue;
+      if (node.only_redacts || !graph::overlaps(node.relation, {&table})) continue;
       throw config.stream->place.error(
           fmt::format(
               "retention would delete entity \"{}\", of which other services must be notified",
@@ -111,9 +109,11 @@ void Job::State::bind_policies() {
   graph = graph::build(config, catalog, db->dialect());
   graph::check_conditions(*db, config, catalog);
   for (const config::Policy& each : config.retention) {
-    const Policy& policy = policies.emplace_back(*db, catalog, each, now);
+    const Policy& policy = policies.emplace_back(*db, config, catalog, each, now);
+    check_redacted_columns(policy, graph);
     if (is_wanted(each.name) && !stale.stopped.contains(each.name)) running.push_back(&policy);
   }
+  sort_for_running(running);
   if (running.empty() && !stale.stopped.empty()) throw stale.stopped.begin()->second;
 }
 
@@ -130,7 +130,9 @@ void Job::State::make_plan() {
                                                   .open_hold_feed = env.open_hold_feed});
   installation = erasure::Installation::open(*db, config, catalog, own);
   std::vector<const cascade::KeepRule*> keep_rules = protection->keep_rules();
-  for (const Policy& policy : policies) keep_rules.push_back(&policy);
+  for (const Policy& policy : policies) {
+    if (policy.redaction() == nullptr) keep_rules.push_back(&policy);
+  }
   cascade::PlanBuilder builder(graph, roots_of(running, policies), keep_rules,
                                db->dialect().traits());
   if (protection->fence().fires_captures()) builder.keep_foreign_key_checks();
@@ -284,6 +286,8 @@ Report Job::State::pass(const Run::Options& options, Duration spent) {
   Report report = run.report();
   report.delete_time = run_control.now() - started - vacuuming;
   if (request.bounds != nullptr && !options.dry_run && !report.halt) move_bounds(run);
+  if (options.dry_run == request.dry_run && !report.halt)
+    report.kept = count_kept_rows(*db, run_control, tasks, policies, options.dry_run);
   for (const Task& task : tasks) {
     if (Backlog* backlog = backlog_of(task)) {
       backlog->ended(now, run_control.now() - started, report.halt == cascade::Halt::max_time);

@@ -72,6 +72,15 @@ struct Outline {
   std::vector<std::string> warnings;
 };
 
+// Rows that one policy has expired, and that another keeps.
+struct Kept {
+  std::string policy;
+  std::string table;
+  std::string kept_by;
+  std::int64_t rows = 0;
+  bool may_be_more = false;  // the count stopped early
+};
+
 // Expired roots that stay, for one cause.
 struct Blocked {
   std::string table;
@@ -97,6 +106,7 @@ struct Report {
   std::optional<cascade::Halt> halt;  // why it did not do all its work
   Counts tables;                      // every table that the plan can change, with zeros too
   std::vector<Blocked> blocked;
+  std::vector<Kept> kept;
   std::vector<std::string> warnings;
   std::vector<std::string> vacuum;  // what was vacuumed, what was not, and why
   TruncationReport partitions;

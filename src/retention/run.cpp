@@ -189,7 +189,7 @@ void Run::retry_locked(DeleteRootsTask& batch_task, cascade::BatchSizer& sizer) 
 }
 
 bool Run::can_go_in_chunks(const Task& task) const {
-  return options_.installation != nullptr &&
+  return options_.installation != nullptr && task.policy->redaction() == nullptr &&
          erasure::LargeTreePurge::can_take(task.policy->table());
 }
 

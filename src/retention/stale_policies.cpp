@@ -14,8 +14,10 @@ namespace {
 
 std::optional<Error> fault_of(const config::Policy& policy, const sql::Catalog& catalog) {
   try {
-    graph::find_column(graph::find_table(catalog, policy.table, policy.place), policy.times.front(),
-                       policy.place);
+    const sql::Table& table = graph::find_table(catalog, policy.table, policy.place);
+    graph::find_columns(table, policy.times, policy.place);
+    for (const config::Assignment& each : policy.set)
+      graph::find_column(table, each.column, policy.place);
     return std::nullopt;
   } catch (const Error& error) {
     return error;
@@ -33,7 +35,8 @@ std::optional<cascade::Installed> installation_of(const config::Config& config,
   return installed;
 }
 
-// A policy also keeps rows from the trees of others, so those that reach its table stop with it.
+// A policy that deletes also keeps rows from the trees of others, so those that reach its table
+// stop with it.
 void remove_stale_policies(config::Config& config, const config::Config& installed,
                            const sql::Catalog& catalog, graph::StaleParts& parts,
                            StalePolicies& found) {
@@ -42,11 +45,14 @@ void remove_stale_policies(config::Config& config, const config::Config& install
     const std::optional<Error> fault = fault_of(policy, catalog);
     const auto is_same = [&](const config::Policy& each) {
       return each.table.table.text == policy.table.table.text &&
-             each.times.front().text == policy.times.front().text;
+             std::ranges::equal(each.times, policy.times, {}, &config::Name::text,
+                                &config::Name::text) &&
+             each.set.size() == policy.set.size();
     };
     if (!fault || std::ranges::none_of(installed.retention, is_same)) return false;
     const sql::Table* table = graph::look_for_table(catalog, policy.table);
-    parts.push_back({*fault, table != nullptr ? graph::Relations{{table}} : unnamed});
+    graph::StalePart& part = parts.emplace_back(graph::StalePart{*fault});
+    if (policy.set.empty()) part.parents = table != nullptr ? graph::Relations{{table}} : unnamed;
     found.stopped.emplace(policy.name, *fault);
     return true;
   });

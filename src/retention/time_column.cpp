@@ -6,8 +6,6 @@
 #include <array>
 #include <cmath>
 
-#include "graph/names.h"
-
 namespace sexton::retention {
 namespace {
 
@@ -55,19 +53,14 @@ std::string option(const config::Policy& policy, std::string_view name, std::str
 
 }  // namespace
 
-TimeColumn::TimeColumn(sql::Connection& db, const sql::Table& table, const config::Policy& policy,
-                       Instant around)
+TimeColumn::TimeColumn(sql::Connection& db, const sql::Table& table, const sql::Column& column,
+                       const config::Policy& policy, Instant around)
     : dialect_(db.dialect()),
       policy_(policy),
-      column_(&graph::find_column(table, policy.times.front(), policy.place)),
+      column_(&column),
       offset_(policy.time_zone.civil_cutoff(around) - around),
       kind_(kind_of(db, table)) {
   if (kind_ == Kind::number) check_unit(db, table);
-  if (kind_ != Kind::number && policy.unit) {
-    throw policy.place.error(
-        fmt::format("{} is of type {}, which takes no unit", column_->name, column_->type),
-        "a unit is for a column of numbers; remove it");
-  }
 }
 
 TimeColumn::Kind TimeColumn::kind_of(sql::Connection& db, const sql::Table& table) const {

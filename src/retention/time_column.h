@@ -15,13 +15,16 @@ class TimeColumn {
   // Looks at a few values where the type does not settle what they are. Throws a usage error if the
   // column holds no times, or its unit is missing or implausible. `around` picks the zone's offset
   // for text that has none.
-  TimeColumn(sql::Connection& db, const sql::Table& table, const config::Policy& policy,
-             Instant around);
+  TimeColumn(sql::Connection& db, const sql::Table& table, const sql::Column& column,
+             const config::Policy& policy, Instant around);
 
   const sql::Column& column() const { return *column_; }
+  const sql::Dialect& dialect() const { return dialect_; }
 
   // Whether the column's own order is that of its times, so that an index on it helps.
   bool sorts_by_time() const { return kind_ != Kind::text; }
+
+  bool holds_numbers() const { return kind_ == Kind::number; }
 
   // Returns the expression to sort by.
   sql::Sql order() const;

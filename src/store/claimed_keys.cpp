@@ -1,5 +1,6 @@
 #include "store/claimed_keys.h"
 
+#include "store/claims.h"
 #include "store/entity_columns.h"
 #include "store/table_name.h"
 
@@ -55,6 +56,13 @@ std::vector<ClaimedKey> claimed_entity_ids(sql::Transaction& tx, const Store& st
     }
   });
   return claimed;
+}
+
+Sql is_claimed_as_redacted(const Store& store, std::int64_t point, const Sql& row_key) {
+  return Sql(
+      "EXISTS (SELECT 1 FROM {} AS sexton_c WHERE sexton_c.target = {} AND sexton_c.row_key = {} "
+      "AND sexton_c.mark = {})",
+      store.table("claim"), Sql::number(point), row_key, Sql::number(Claim::row_was_redacted));
 }
 
 }  // namespace sexton::store

@@ -26,4 +26,7 @@ std::vector<ClaimedKey> claimed_row_keys(sql::Transaction& tx, const Store& stor
 std::vector<ClaimedKey> claimed_entity_ids(sql::Transaction& tx, const Store& store,
                                            const std::string& entity_type, const Names& ids);
 
+// Returns the condition that a purge has kept the row with this claim key, and redacted it.
+sql::Sql is_claimed_as_redacted(const Store& store, std::int64_t point, const sql::Sql& row_key);
+
 }  // namespace sexton::store

@@ -24,6 +24,9 @@ struct Binding {
   sql::Columns sources;                 // for each name: its column
   const sql::Column* tenant = nullptr;  // the entity's, which is then among the sources
 
+  // If set, it leaves out the erased rows that a purge has kept. Only a ReuseCheck sets it.
+  sql::Sql is_living;
+
   sql::Columns columns() const;
 
   // The table's columns that some of `names` stand for.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "sql/inspector.h"
+#include "store/claimed_keys.h"
 #include "targets/row_lookup.h"
 
 namespace sexton::targets {
@@ -51,6 +52,16 @@ const std::deque<Binding>& ReuseCheck::bindings(sql::Transaction& tx) {
   if (!is_bound_) {
     catalog_ = tx.inspector().catalog();
     bindings_ = bind(config_, catalog_, tx.dialect());
+    for (Binding& each : bindings_) {
+      const auto entity =
+          std::ranges::find(config_.entities, each.entity_type, &config::Entity::name);
+      if (entity == config_.entities.end() || entity->redact.empty()) continue;
+      const sql::Sql row("{}.", sql::Identifier{each.key.table().name});
+      each.is_living = sql::Sql(
+          "NOT {}",
+          store::is_claimed_as_redacted(store_, graph::point_id(each.key),
+                                        graph::key_text(tx.dialect(), each.key, each.key, row)));
+    }
     is_bound_ = true;
   }
   return bindings_;

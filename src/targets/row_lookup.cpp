@@ -25,9 +25,10 @@ sql::Rows rows_with(sql::Transaction& tx, const Binding& binding, const graph::E
       }
     }
   }
-  return tx.query(sql::Sql("SELECT sexton_n, {} FROM {} LIMIT {}",
+  return tx.query(sql::Sql("SELECT sexton_n, {} FROM {} WHERE {} LIMIT {}",
                            cascade::statements::read_list(tx.dialect(), binding.columns()),
-                           tx.dialect().join(match), sql::Sql::number(limit)));
+                           tx.dialect().join(match), sql::all_of({binding.is_living}),
+                           sql::Sql::number(limit)));
 }
 
 }  // namespace sexton::targets

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "cascade/plan/delete_order.h"
-#include "cascade/plan/kept_rows.h"
+#include "cascade/plan/redacted_nodes.h"
 #include "cascade/plan/rehearsal.h"
 #include "cascade/plan/shortcuts.h"
 #include "cascade/plan/statements.h"
@@ -231,7 +231,7 @@ PlanBuilder::PlanBuilder(const graph::Graph& graph, std::vector<Roots> roots,
                          const std::vector<const KeepRule*>& keep_rules, const sql::Traits& traits)
     : plan_{.graph = &graph, .roots = std::move(roots)} {
   Planner(plan_, keep_rules, traits).run();
-  check_kept_rows(plan_);
+  check_redacted_nodes(plan_);
   plan_.order = delete_order(plan_);
   choose_shortcuts(plan_, traits);
   for (Node& node : plan_.nodes) lay_out_columns(node, plan_.family_of(node));

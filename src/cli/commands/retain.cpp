@@ -31,7 +31,7 @@ std::vector<Option> policy_options() {
   const std::string group = "One policy, with no config";
   return {
       {"--table", "TABLE", "the table whose rows expire", group},
-      {"--time", "COLUMN", "the column that holds each row's time", group},
+      {"--time", "COLUMN", "each row's time; of several, as in a,b, the earliest", group},
       {"--older-than", "DURATION", "rows expire at this age: 90s, 15m, 12h, 30d, 2w", group},
       {"--before", "TIME", "or if they are from before this ISO 8601 time", group},
       {"--earliest", "TIME", "earlier times mean \"none\" and stay; default 1980-01-01", group},

@@ -60,6 +60,14 @@ Json blocked_json(const retention::Blocked& blocked) {
               {"examples", blocked.examples}};
 }
 
+Json kept_json(const retention::Kept& kept) {
+  return Json{{"policy", kept.policy},
+              {"table", kept.table},
+              {"kept_by", kept.kept_by},
+              {"rows", kept.rows},
+              {"may_be_more", kept.may_be_more}};
+}
+
 Json duration_json(const Duration& duration) {
   return in_seconds(duration);
 }
@@ -76,6 +84,7 @@ Json to_json(const retention::Outline& outline, const retention::Report& report)
           {"blocked", report.blocked_roots()},
           {"tables", app::counts_json(report.tables)},
           {"blocked_causes", array_of(report.blocked, blocked_json)},
+          {"kept", array_of(report.kept, kept_json)},
           {"policies", array_of(outline.policies, policy_json)},
           {"missing_indexes", array_of(outline.missing_indexes, index_json)},
           {"warnings", warnings},

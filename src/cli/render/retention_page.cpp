@@ -90,6 +90,17 @@ void add_blocked(Page& page, const Report& report) {
   page.emplace_back();
 }
 
+void add_kept(Page& page, const std::vector<retention::Kept>& kept) {
+  if (kept.empty()) return;
+  page.push_back({"Kept by another policy", Style::warning});
+  for (const retention::Kept& each : kept) {
+    page.push_back({fmt::format("  policy \"{}\" keeps {}{} of {} that policy \"{}\" has expired",
+                                each.kept_by, each.may_be_more ? "at least " : "",
+                                counted(each.rows, "row", "rows"), each.table, each.policy)});
+  }
+  page.emplace_back();
+}
+
 void add_notes(Page& page, std::string heading, const std::vector<std::string>& notes) {
   if (notes.empty()) return;
   page.push_back({std::move(heading), Style::heading});
@@ -112,6 +123,7 @@ Page counts_page(const Report& report) {
                                                            : Tense::done);
   page.emplace_back();
   add_blocked(page, report);
+  add_kept(page, report.kept);
   add_notes(page,
             fmt::format("Partitions: {} returned", in_bytes(report.partitions.returned_bytes)),
             report.partitions.lines);

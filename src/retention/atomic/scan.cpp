@@ -51,7 +51,7 @@ Walk choose_walk(const Policy& policy, const cascade::Family& family, const sql:
   const bool waves_overlap = has_key && traits.clustered_by_key && !in_time_order &&
                              expired > largest_sorted_wave &&
                              double(expired) >= share_worth_a_key_walk * double(all);
-  if (!waves_overlap && policy.time().sorts_by_time() &&
+  if (!waves_overlap && policy.sorts_by_time() &&
       graph::can_walk({policy.relation(), {&policy.time().column()}})) {
     return Walk::by_time;
   }
@@ -111,7 +111,7 @@ std::optional<std::string> Scan::warning() const {
       "{}{} {} of {} will never expire: {} is unreadable, or is before {} and so is taken for "
       "\"none\"; if such old times are real, set {} to a time before them",
       has_more_timeless_ ? "at least " : "", timeless_, timeless_ == 1 ? "row" : "rows",
-      policy_.table().label, policy_.time().column().name, format_instant(config.earliest),
+      policy_.table().label, policy_.time_names(), format_instant(config.earliest),
       config.place.text.empty() ? "--earliest" : "the policy's `earliest`");
 }
 
@@ -126,7 +126,7 @@ Sql Scan::query(const sql::Dialect& dialect, const Sql& window, std::int64_t lim
   Sql wanted = roots_.condition;
   Sql flag("0");
   const bool by_time = walk_ == Walk::by_time;
-  const Sql is_none = by_time ? time.unreadable() : time.is_none();
+  const Sql is_none = by_time ? time.unreadable() : policy_.is_timeless();
   if (!is_none.empty() && !has_more_timeless_) {
     flag = Sql("CASE WHEN {} THEN 1 ELSE 0 END", is_none);
     wanted = sql::all_of({by_time ? time.from_earliest() : Sql(),

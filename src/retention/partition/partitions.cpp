@@ -12,8 +12,10 @@ using sql::Sql;
 std::vector<sql::Partition> partitions_of(sql::Transaction& tx, sql::Layout& layout,
                                           const Policy& policy, const sql::Table& table) {
   return layout.partitions(tx, table, [&](const sql::Column& key) {
-    const bool is_the_time = key.name == policy.time().column().name && policy.cutoff();
-    return is_the_time ? policy.time().past(key, *policy.cutoff()) : std::nullopt;
+    const auto time = std::ranges::find_if(
+        policy.times(), [&](const TimeColumn& each) { return each.column().name == key.name; });
+    const std::optional<Instant> cutoff = policy.cutoff();
+    return time != policy.times().end() && cutoff ? time->past(key, *cutoff) : std::nullopt;
   });
 }
 

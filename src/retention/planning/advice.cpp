@@ -39,7 +39,7 @@ std::vector<NeededIndex> missing_indexes(const cascade::Plan& plan, const Policy
                      fmt::format("each batch reads all of {} to find its newest rows", label),
                      true});
   }
-  if (policy.time().sorts_by_time() && policy.cutoff() && !graph::can_walk(by_time)) {
+  if (policy.sorts_by_time() && policy.cutoff() && !graph::can_walk(by_time)) {
     needs.push_back({by_time, fmt::format("each run reads all of {} to find expired rows", label)});
   }
   for (const std::size_t node : cascade::reach(plan, roots.node)) {

@@ -14,7 +14,7 @@ namespace sexton::retention {
 namespace {
 
 std::string rule_of(const Policy& policy, const std::vector<Task>& tasks) {
-  const std::string& time = policy.time().column().name;
+  const std::string time = policy.time_names();
   std::vector<std::string> parts;
   if (policy.cutoff()) {
     parts.push_back(fmt::format("{} is before {}", time, format_instant(*policy.cutoff())));
@@ -26,7 +26,9 @@ std::string rule_of(const Policy& policy, const std::vector<Task>& tasks) {
                                 fmt::join(sql::names_of(policy.per()), ", ")));
   }
   const auto is_rival = [&](const Task& other) {
-    return other.policy != &policy && graph::overlaps(other.policy->relation(), policy.relation());
+    return other.policy != &policy && policy.redaction() == nullptr &&
+           other.policy->redaction() == nullptr &&
+           graph::overlaps(other.policy->relation(), policy.relation());
   };
   return fmt::format("{}{}", fmt::join(parts, " and "),
                      std::ranges::any_of(tasks, is_rival)
@@ -142,7 +144,8 @@ Counts estimate_counts(sql::Transaction& tx, const cascade::Plan& plan,
   for (const Task& task : tasks) {
     const std::int64_t all = tx.inspector().estimate(task.roots->relation, sql::all_of({}));
     const double share = std::min(double(task.estimated_roots) / double(std::max(all, {1})), 1.0);
-    counts[task.family->table->label].deleted += task.estimated_roots;
+    TableCounts& own = counts[task.family->table->label];
+    (task.policy->redaction() != nullptr ? own.redacted : own.deleted) += task.estimated_roots;
     std::vector<bool> counted(plan.families.size());
     counted[plan.nodes[task.roots->node].family] = true;
     for (const std::size_t index : cascade::reach(plan, task.roots->node)) {

@@ -46,6 +46,10 @@ void use_sweep(Task& task, std::vector<const cascade::Step*> steps, std::string_
 }  // namespace
 
 void Planner::decide(Task& task) {
+  if (task.policy->redaction() != nullptr) {
+    task.reason = "each row that lacks the values of `set` is updated, and none is deleted";
+    return;
+  }
   task.reason = "exact and stateless: each root goes with its dependents in one transaction";
   PlanName wanted = terms_.forced.value_or(task.policy->config().plan);
   if (wanted == PlanName::rewrite && !terms_.may_rewrite) wanted = PlanName::automatic;
@@ -204,7 +208,7 @@ std::vector<Gain> Planner::gains_by_schema(const Task& task, const Load& load,
     apply(changed);
     gains.push_back({std::move(change), costs_.time(changed, method)});
   };
-  if (!load.is_time_indexed && task.policy->time().sorts_by_time()) {
+  if (!load.is_time_indexed && task.policy->sorts_by_time()) {
     const graph::End time{task.policy->relation(), {&task.policy->time().column()}};
     consider("an index on " + graph::describe(time),
              [](Load& changed) { changed.is_time_indexed = true; });

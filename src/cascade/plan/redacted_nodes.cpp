@@ -1,4 +1,4 @@
-#include "cascade/plan/kept_rows.h"
+#include "cascade/plan/redacted_nodes.h"
 
 #include <fmt/core.h>
 
@@ -38,7 +38,7 @@ const graph::Link* redaction_after(const graph::Graph& graph, const Node& near, 
   return can_stay ? redaction : nullptr;
 }
 
-void check_kept_rows(const Plan& plan) {
+void check_redacted_nodes(const Plan& plan) {
   for (const Roots& roots : plan.roots) {
     if (!roots.are_erased) continue;
     const std::vector<std::size_t> tree = reach(plan, roots.node);

@@ -10,6 +10,6 @@ namespace sexton::cascade {
 const graph::Link* redaction_after(const graph::Graph& graph, const Node& near, const Step& step);
 
 // Throws a usage error if a row that stays could be left referring to one that goes with it.
-void check_kept_rows(const Plan& plan);
+void check_redacted_nodes(const Plan& plan);
 
 }  // namespace sexton::cascade
