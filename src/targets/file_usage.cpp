@@ -44,7 +44,11 @@ bool can_be_text_of(const sql::Column& column, std::string_view text, bool loose
 class UsageSearch {
  public:
   UsageSearch(sql::Transaction& tx, const Binding& binding, const config::Template& text)
-      : tx_(tx), binding_(binding), text_(text), end_(binding.end_of(text.columns())) {}
+      : tx_(tx), binding_(binding), text_(text), end_(binding.end_of(text.columns())) {
+    // An erased row that is kept still names a file by any value that it has, apart from its key.
+    const auto identifies = [&](const sql::Column* column) { return binding.identifies(column); };
+    if (!std::ranges::all_of(end_.columns, identifies)) binding_.is_living = {};
+  }
 
   // `key` is the file's key within the binding's own folder or prefix, and must outlive the search.
   void add(RowFile& file, std::string_view key) {
@@ -104,7 +108,7 @@ class UsageSearch {
   }
 
   sql::Transaction& tx_;
-  const Binding& binding_;
+  Binding binding_;
   const config::Template& text_;
   graph::End end_;
   std::vector<Candidate> candidates_;

@@ -101,15 +101,8 @@ HttpClient::Response HttpClient::get(const std::string& path) {
 HttpClient::Response HttpClient::request(const char* method, const std::string& path,
                                          std::vector<std::string> headers) {
   curl_easy_setopt(curl_.get(), CURLOPT_HTTPGET, 1L);
-  curl_easy_setopt(curl_.get(), CURLOPT_NOBODY, std::string_view(method) == "HEAD" ? 1L : 0L);
   curl_easy_setopt(curl_.get(), CURLOPT_CUSTOMREQUEST, method);
   return perform(path, std::move(headers));
-}
-
-std::string HttpClient::last_header(const char* name) const {
-  curl_header* header = nullptr;
-  if (curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK) return {};
-  return header->value;
 }
 
 void HttpClient::sign_for_s3(const config::Bucket& bucket) {

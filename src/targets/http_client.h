@@ -38,11 +38,8 @@ class HttpClient {
   Response post(const std::string& path, const std::string& body, std::vector<std::string> headers);
   Response get(const std::string& path);
 
-  // The same for any method that sends no body.
+  // The same for a GET or a DELETE, with more headers.
   Response request(const char* method, const std::string& path, std::vector<std::string> headers);
-
-  // A header of the last response. Empty if it has none of that name.
-  std::string last_header(const char* name) const;
 
   // Has libcurl sign each later request with AWS Signature Version 4.
   void sign_for_s3(const config::Bucket& bucket);

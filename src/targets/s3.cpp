@@ -22,7 +22,7 @@ namespace {
 
 constexpr std::size_t longest_s3_key = 1024;
 constexpr std::size_t longest_s3_code = 40;
-constexpr int versions_listed_at_once = 100;
+constexpr int versions_listed_at_once = 1000;
 
 using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 
@@ -50,6 +50,27 @@ std::string describe_s3_error(const HttpClient::Response& response) {
   const bool is_code = !code.empty() && code.size() <= longest_s3_code &&
                        std::ranges::all_of(code, absl::ascii_isalnum);
   return response.describe() + (is_code ? " (" + code + ")" : "");
+}
+
+std::set<std::string> versions_in(const pugi::xml_node& listing, const std::string& object) {
+  const bool is_encoded = std::string_view(listing.child_value("EncodingType")) == "url";
+  const auto plain = [&](const char* listed) { return is_encoded ? decoded_key(listed) : listed; };
+  std::set<std::string> versions;
+  for (const char* kind : {"Version", "DeleteMarker"}) {
+    for (const pugi::xml_node entry : listing.children(kind)) {
+      const std::string key = plain(entry.child_value("Key"));
+      if (!key.starts_with(object)) throw FileRefused("it lists the key in another spelling");
+      const std::string version = entry.child_value("VersionId");
+      if (key == object) versions.insert(version.empty() ? "null" : version);
+    }
+  }
+  // S3 lists a key before the longer keys that start with it. SeaweedFS lists it as if it ended in
+  // `.versions`, and its later pages then leave it out.
+  const bool has_passed_key = std::string_view(listing.child_value("IsTruncated")) != "true" ||
+                              plain(listing.child_value("NextKeyMarker")) > object + ".versions";
+  if (versions.empty() && !has_passed_key)
+    throw FileRefused("too many other keys start with its key to be sure that it has gone");
+  return versions;
 }
 
 class BucketStore final : public FileStore {
@@ -80,10 +101,6 @@ class BucketStore final : public FileStore {
   }
 
  private:
-  static std::string path_of(const std::string& object) {
-    return "/" + absl::StrReplaceAll(percent_encoded(object), {{"%2F", "/"}});
-  }
-
   HttpClient::Response request(const char* method, const std::string& path) {
     if (clock_.elapsed() > deadline_) throw TargetUnavailable("it answers too slowly");
     return client_.request(method, path, {"x-amz-content-sha256: " + sha256("")});
@@ -102,35 +119,13 @@ class BucketStore final : public FileStore {
     const bool is_xml = document.load_buffer(response.body.data(), response.body.size());
     const pugi::xml_node listing = document.child("ListVersionsResult");
     if (!is_xml || listing.empty()) throw TargetUnavailable("it does not list versions as S3 does");
-    const bool is_encoded = std::string_view(listing.child_value("EncodingType")) == "url";
-    std::set<std::string> versions;
-    for (const char* kind : {"Version", "DeleteMarker"}) {
-      for (const pugi::xml_node entry : listing.children(kind)) {
-        const char* listed = entry.child_value("Key");
-        const std::string key = is_encoded ? decoded_key(listed) : listed;
-        if (!key.starts_with(object)) throw FileRefused("it lists the key in another spelling");
-        if (key == object) versions.insert(version_id(entry.child_value("VersionId")));
-      }
-    }
-    const bool is_whole = std::string_view(listing.child_value("IsTruncated")) != "true";
-    return versions.empty() && !is_whole ? latest_version(object) : versions;
+    return versions_in(listing, object);
   }
-
-  // S3 lists a key before the longer keys that start with it, but SeaweedFS may fill the page with
-  // those. A login that may not read objects has only the listing to go by.
-  std::set<std::string> latest_version(const std::string& object) {
-    const HttpClient::Response response = request("HEAD", path_of(object));
-    if (response.is_success() || client_.last_header("x-amz-delete-marker") == "true")
-      return {version_id(client_.last_header("x-amz-version-id"))};
-    if (response.status == 403 || response.status == 404) return {};
-    throw TargetUnavailable("it answers " + response.describe(), response.retry_after);
-  }
-
-  static std::string version_id(const std::string& given) { return given.empty() ? "null" : given; }
 
   void remove_version(const std::string& object, const std::string& version) {
+    const std::string path = absl::StrReplaceAll(percent_encoded(object), {{"%2F", "/"}});
     const HttpClient::Response response =
-        request("DELETE", path_of(object) + "?versionId=" + percent_encoded(version));
+        request("DELETE", fmt::format("/{}?versionId={}", path, percent_encoded(version)));
     if (response.is_success() || response.status == 404) return;
     const std::string cause = "it answers a deletion with " + describe_s3_error(response);
     // A policy or an object lock may protect one object and not the next.

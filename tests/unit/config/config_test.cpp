@@ -6,6 +6,7 @@
 
 #include "config/load.h"
 #include "config/orphans.h"
+#include "config/targets.h"
 
 namespace sexton::config {
 namespace {
@@ -184,6 +185,19 @@ TEST_F(ConfigFile, HasLimits) {
   }
   expect_error(doubling + "]", 1, "aliases");
   EXPECT_THROW(read("version: 1\n#" + std::string(1 << 20, ' ')), Error);
+}
+
+TEST_F(ConfigFile, AddressesABucketAtAmazon) {
+  const auto address_of = [&](const std::string& options) {
+    const Config config = read("version: 1\ntargets: [{name: t, table: t, keys: '{id}', " +
+                               options + ", access_key_id: a, secret_access_key: b}]");
+    const auto& bucket = std::get<Bucket>(std::get<Files>(targets_of(config).at(0).kind).store);
+    return bucket.endpoint.url + " " + bucket.prefix;
+  };
+  EXPECT_EQ(address_of("s3: 's3://media/a/b', region: eu-west-1"),
+            "https://media.s3.eu-west-1.amazonaws.com a/b/");
+  EXPECT_EQ(address_of("s3: 's3://media.example/', region: cn-north-1"),
+            "https://s3.cn-north-1.amazonaws.com.cn/media.example ");
 }
 
 }  // namespace
