@@ -8,6 +8,7 @@
 
 #include "app/deletions.h"
 #include "app/wording.h"
+#include "graph/embedded_ids.h"
 
 namespace sexton::app {
 namespace {
@@ -177,7 +178,7 @@ std::vector<std::string> kept_lines(const erasure::Receipt& receipt) {
 // In the order of graph::Action.
 const char* on_delete_name(const graph::Link& link) {
   constexpr std::array names{"delete", "nullify", "redact", "keep", "restrict"};
-  return names.at(std::size_t(link.action));
+  return graph::removes_elements(link) ? "remove" : names.at(std::size_t(link.action));
 }
 
 }  // namespace sexton::app

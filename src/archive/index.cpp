@@ -7,7 +7,9 @@
 #include "archive/references.h"
 #include "base/ids.h"
 #include "cascade/plan/statements.h"
+#include "graph/embedded_ids.h"
 #include "sql/connect.h"
+#include "sql/embedded_ids.h"
 #include "store/store.h"
 
 namespace sexton::archive {
@@ -25,7 +27,11 @@ bool has_name(const std::vector<std::string>& names, const std::string& name) {
 
 // The same columns, in a history table.
 graph::End in_history(const graph::End& end, const sql::Table& history) {
-  return {{&history}, history.columns_named(sql::names_of(end.columns))};
+  graph::End same{{&history}, history.columns_named(sql::names_of(end.columns)), end.embedded_id};
+  for (std::size_t i = 0; i < end.columns.size(); ++i) {
+    if (end.columns[i]->embedding) same.columns[i] = end.columns[i];
+  }
+  return same;
 }
 
 }  // namespace
@@ -75,7 +81,8 @@ ArchiveIndex::ArchiveIndex(cascade::PagedReader& paged_reader, const sql::Catalo
         Sql("CREATE TABLE own (item INT, point INT, key BLOB, raw BLOB, PRIMARY KEY (item, point)) "
             "WITHOUT ROWID"),
         Sql("CREATE TABLE ref (item INT, link INT, point INT, key BLOB, raw BLOB, PRIMARY KEY "
-            "(item, link)) WITHOUT ROWID"),
+            "(item, link, key)) WITHOUT ROWID"),
+        Sql("CREATE TABLE holder (item INT, link INT, raw BLOB, PRIMARY KEY (item, link))"),
         Sql("CREATE TABLE tenant (item INTEGER PRIMARY KEY, name TEXT)"),
         Sql("CREATE INDEX own_key ON own (point, key)"),
         Sql("CREATE INDEX ref_key ON ref (point, key)")}) {
@@ -222,6 +229,14 @@ void ArchiveIndex::add_history(const Destination& history, const sql::Table& fam
                 "a history table has every column of its table");
   }
   sources.push_back(std::move(source));
+  for (const graph::Link& link : graph_.links) {
+    if (!link.from.embedded_id || !applies_to(link.from, family)) continue;
+    // The link's `when` may name its own table.
+    const graph::Link whole{.from = in_history(link.from, table)};
+    paged_reader_.look([&](sql::Transaction& tx) {
+      if (const auto unreadable = graph::unreadable_values(tx, whole)) unseen.insert(*unreadable);
+    });
+  }
 }
 
 void ArchiveIndex::follow(const ReferredKey& key, const graph::End& from, const graph::End& to,
@@ -317,6 +332,59 @@ void ArchiveIndex::add_tenants(const Page& page) {
   insert("tenant", tenants.rows());
 }
 
+ArchiveIndex::References ArchiveIndex::references_of(const graph::Link& link, const Page& page,
+                                                     const std::vector<bool>& applies) {
+  const sql::Rows values = page.pick(link.from.columns);
+  const std::size_t width = values.width();
+  References found{{}, sql::Rows(width), sql::Rows(width)};
+  const auto id_at = std::size_t(std::ranges::find(link.from.columns, link.from.embedded_id.get()) -
+                                 link.from.columns.begin());
+  const auto add = [&](std::size_t row, sql::Cell id, sql::Cell key) {
+    found.items.push_back(page.items[row]);
+    for (std::size_t i = 0; i < width; ++i) {
+      found.values.add(i == id_at ? id : values.at(row, i));
+      found.keys.add(i == id_at ? key : values.at(row, i));
+    }
+  };
+  if (!link.from.embedded_id) {
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (applies[row]) add(row, {}, {});
+    }
+    return found;
+  }
+  const sql::Embedding& embedding = *link.from.embedded_id->embedding;
+  const auto ids = embedded_ids(paged_reader_, link.from, values.columns(id_at, 1));
+  store::Values holders(3);
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (!applies[row]) continue;
+    for (const std::string& text : ids[row]) {
+      const sql::Cell id{sql::Storage::text, text};
+      for (const sql::Value& key : sql::spellings_of(embedding, *link.to.columns[id_at], id))
+        add(row, id, key.cell());
+    }
+    if (!link.edits_value || ids[row].empty()) continue;
+    holders << page.items[row] << std::int64_t(&link - graph_.links.data())
+            << store::bytes(values.fingerprint(row, 0, width));
+  }
+  insert("holder", holders.rows());
+  note_unreadable(link, values.columns(id_at, 1), applies);
+  return found;
+}
+
+void ArchiveIndex::note_unreadable(const graph::Link& link, const sql::Rows& values,
+                                   const std::vector<bool>& applies) {
+  const sql::Embedding& embedding = *link.from.embedded_id->embedding;
+  const Sql filter = sql::unreadable_filter(paged_reader_.dialect(), {}, embedding);
+  if (filter.empty()) return;
+  const std::vector<bool> is_unreadable =
+      meets(paged_reader_, link.from.table(), {embedding.holder}, values, filter);
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (!applies[row] || !is_unreadable[row]) continue;
+    unseen.insert(
+        fmt::format("archived values of {} that are not valid JSON", graph::describe(link.from)));
+  }
+}
+
 void ArchiveIndex::add_references(const Page& page) {
   store::Values refs(5);
   for (const graph::Link& link : graph_.links) {
@@ -329,14 +397,15 @@ void ArchiveIndex::add_references(const Page& page) {
     const std::vector<bool> applies = condition.empty() ? std::vector(page.items.size(), true)
                                                         : meets(paged_reader_, link.from.table(),
                                                                 read, page.pick(read), condition);
-    const sql::Rows values = page.pick(link.from.columns);
+    const References found = references_of(link, page, applies);
     const std::vector<std::string> texts =
-        comparable_keys(paged_reader_, link.from.columns, link.to.columns, values);
+        comparable_keys(paged_reader_, link.from.columns, link.to.columns, found.keys);
     const std::int64_t point = graph::point_id(link.to);
     for (std::size_t row = 0; row < texts.size(); ++row) {
-      if (texts[row].empty() || !applies[row]) continue;
-      refs << page.items[row] << std::int64_t(&link - graph_.links.data()) << point
-           << store::bytes(texts[row]) << store::bytes(values.fingerprint(row, 0, values.width()));
+      if (texts[row].empty()) continue;
+      refs << found.items[row] << std::int64_t(&link - graph_.links.data()) << point
+           << store::bytes(texts[row])
+           << store::bytes(found.values.fingerprint(row, 0, found.values.width()));
     }
   }
   insert("ref", refs.rows());

@@ -37,6 +37,7 @@ struct RowSource {
 //   item (id, source, at, until, identity, content)    a row, and when it left its table, if known
 //   own (item, point, key, raw)                        a key that it has
 //   ref (item, link, point, key, raw)                  a key that it refers to
+//   holder (item, link, raw)                           the columns of a link that edits its value
 //   tenant (item, name)                                the tenant that it names
 //
 // `key` is from `comparable_keys`, `raw` is a fingerprint, and `link` is a place in the graph's
@@ -101,6 +102,13 @@ class ArchiveIndex {
     sql::Rows pick(const sql::Columns& wanted) const;
   };
 
+  // What a page's rows refer to by one link. A row may have several references, or none.
+  struct References {
+    std::vector<std::int64_t> items;
+    sql::Rows values;  // of the link's referring columns
+    sql::Rows keys;    // the same, with an embedded ID spelt as the referred key may be
+  };
+
   void add_batch(const Destination& folder, const BatchFile& batch);
   std::optional<std::size_t> source_of(const Destination& folder, const Section& section);
   std::vector<std::string> names_read(const sql::Table& table) const;
@@ -109,6 +117,10 @@ class ArchiveIndex {
   void add_own_keys(const Page& page);
   void add_tenants(const Page& page);
   void add_references(const Page& page);
+  References references_of(const graph::Link& link, const Page& page,
+                           const std::vector<bool>& applies);
+  void note_unreadable(const graph::Link& link, const sql::Rows& values,
+                       const std::vector<bool>& applies);
 
   cascade::PagedReader& paged_reader_;
   const sql::Catalog& catalog_;

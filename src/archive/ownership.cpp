@@ -34,7 +34,7 @@ Sql source_list(const std::set<std::size_t>& sources) {
 // Whether the link's assignments end the reference.
 bool lets_go(const graph::Link& link) {
   return std::ranges::any_of(link.set, [&](const graph::Assignment& each) {
-    return std::ranges::count(link.from.columns, each.column) > 0;
+    return std::ranges::count(link.from.columns, each.column->name, &sql::Column::name) > 0;
   });
 }
 
@@ -77,8 +77,8 @@ void Ownership::create_tables(const std::set<const sql::Table*>& policy_tables) 
         Sql("CREATE TABLE point (id INTEGER PRIMARY KEY, is_entity INT, is_shared INT)"),
         Sql("CREATE TABLE queue (id INTEGER PRIMARY KEY, point INT, key BLOB, raw BLOB, via INT, "
             "UNIQUE (point, key))"),
-        Sql("CREATE TABLE edge (child INT, link INT, parent INT, PRIMARY KEY (child, link, "
-            "parent)) WITHOUT ROWID"),
+        Sql("CREATE TABLE edge (child INT, link INT, parent INT, key BLOB, PRIMARY KEY (child, "
+            "link, parent)) WITHOUT ROWID"),
         Sql("CREATE INDEX edge_parent ON edge (parent)"),
         Sql("CREATE TABLE redacted (item INTEGER PRIMARY KEY)"),
         Sql("CREATE TABLE fate (item INT, deletion INT, is_pending INT, PRIMARY KEY (item, "
@@ -228,24 +228,27 @@ void Ownership::choose_parents(std::int64_t after) {
   const Sql is_archived("p.source NOT IN ({}, {})", store::value_of(ArchiveIndex::purged),
                         store::value_of(ArchiveIndex::live));
   const Sql candidates(
-      "SELECT r.item AS child, r.link, p.id AS parent, c.at AS child_at, p.at, l.alone, {} AS "
+      "SELECT r.item AS child, r.link, r.key, p.id AS parent, c.at AS child_at, p.at, l.alone, {} "
+      "AS "
       "archived,"
       " rank() OVER (w ORDER BY p.at IS NULL, p.at < c.at, abs(p.at - c.at)) AS nearness,"
       " max(p.at IS NULL) OVER w AS any_untimed, max({}) OVER w AS any_archived"
       " FROM queue q CROSS JOIN ref r USING (point, key) CROSS JOIN own o USING (point, key)"
       " CROSS JOIN item c ON c.id = r.item CROSS JOIN item p ON p.id = o.item"
       " CROSS JOIN link l ON l.id = r.link WHERE q.id > {} AND (c.at > p.until) IS NOT TRUE"
-      " WINDOW w AS (PARTITION BY r.item, r.link)",
+      " WINDOW w AS (PARTITION BY r.item, r.link, r.key)",
       is_archived, is_archived, Sql::number(after));
   scratch_.execute(
-      Sql("INSERT OR IGNORE INTO edge SELECT child, link, parent FROM ({}) WHERE at IS NULL OR CASE"
+      Sql("INSERT OR IGNORE INTO edge SELECT child, link, parent, key FROM ({}) WHERE at IS NULL "
+          "OR CASE"
           " WHEN child_at IS NULL THEN archived OR alone OR NOT any_archived"
           " ELSE nearness = 1 AND (archived OR alone OR NOT any_untimed) END",
           candidates));
   // An entity's row can have been archived and restored before its erasure. A shared row's
   // referrers can have been removed by a run that was stopped.
   scratch_.execute(Sql(
-      "INSERT OR IGNORE INTO edge SELECT c.id, {}, p.id FROM queue q CROSS JOIN point k ON k.id = "
+      "INSERT OR IGNORE INTO edge SELECT c.id, {}, p.id, NULL FROM queue q CROSS JOIN point k ON "
+      "k.id = "
       "q.point"
       " CROSS JOIN own a ON a.point = q.point AND a.key = q.key CROSS JOIN item c ON c.id = a.item"
       " CROSS JOIN own b ON b.point = q.point AND b.key = q.key CROSS JOIN item p ON p.id = b.item"
@@ -262,7 +265,7 @@ void Ownership::propagate() {
       "l.takes OR CASE WHEN l.sets THEN f.is_pending ELSE NOT f.is_pending AND EXISTS (SELECT 1 "
       "FROM ref r"
       " CROSS JOIN own o USING (point, key) CROSS JOIN item p ON p.id = o.item"
-      " WHERE r.item = e.child AND r.link = e.link AND p.source = {}) END",
+      " WHERE r.item = e.child AND r.link = e.link AND r.key = e.key AND p.source = {}) END",
       store::value_of(ArchiveIndex::live));
   const Sql dependents(
       "WITH RECURSIVE f (item, deletion, is_pending) AS (SELECT * FROM fate UNION"
@@ -303,11 +306,13 @@ std::map<std::int64_t, const RowSource*> Ownership::in_doubt() {
       "SELECT f.deletion, min(c.source) FROM fate f CROSS JOIN edge e ON e.parent = f.item"
       " CROSS JOIN link l ON l.id = e.link CROSS JOIN item c ON c.id = e.child WHERE (l.takes OR "
       "l.sets)"
-      " AND EXISTS (SELECT 1 FROM edge o WHERE o.child = e.child AND o.link = e.link"
+      " AND EXISTS (SELECT 1 FROM edge o WHERE o.child = e.child AND o.link = e.link AND o.key IS "
+      "e.key"
       " AND o.parent NOT IN (SELECT item FROM fate))"
       " AND NOT EXISTS (SELECT 1 FROM edge s CROSS JOIN link k ON k.id = s.link WHERE s.child = "
       "e.child"
-      " AND k.takes GROUP BY s.link HAVING min(s.parent IN (SELECT item FROM fate))) GROUP BY 1"));
+      " AND k.takes GROUP BY s.link, s.key HAVING min(s.parent IN (SELECT item FROM fate))) GROUP "
+      "BY 1"));
 }
 
 std::map<std::int64_t, const RowSource*> Ownership::held(
@@ -420,6 +425,39 @@ void Ownership::drop(std::int64_t deletion) {
   scratch_.execute(Sql("DELETE FROM change WHERE deletion = {}", Sql::number(deletion)));
 }
 
+// The erased keys that these items refer to, if the link removes their elements.
+sql::Rows Ownership::gone_keys(const graph::Link* link, std::int64_t first_item,
+                               std::int64_t last_item) {
+  if (link == nullptr || !link->edits_value) return sql::Rows();
+  const sql::Rows rows = scratch_.query(Sql(
+      "SELECT DISTINCT raw FROM edge e CROSS JOIN ref r ON r.item = e.child AND r.link = e.link"
+      " AND r.key = e.key WHERE e.child BETWEEN {} AND {} AND e.link = {}"
+      " AND EXISTS (SELECT 1 FROM fate f WHERE f.item = e.parent)",
+      Sql::number(first_item), Sql::number(last_item), Sql::number(link - graph_.links.data())));
+  sql::Rows keys(link->from.columns.size());
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    keys.add_fingerprinted(rows.at(row, 0).bytes, keys.width());
+  return keys;
+}
+
+// Another link may have edited the value already, or replaced it.
+void Ownership::edit_value(std::int64_t item, const graph::Link& link, Edit& edit) {
+  const sql::Rows stored =
+      scratch_.query(Sql("SELECT raw FROM holder WHERE item = {} AND link = {}", Sql::number(item),
+                         Sql::number(&link - graph_.links.data())));
+  sql::Rows archived(link.from.columns.size());
+  archived.add_fingerprinted(stored.at(0, 0).bytes, archived.width());
+  std::vector<sql::Value> row;
+  for (std::size_t i = 0; i < archived.width(); ++i) {
+    const auto edited = edit.values.find(link.from.columns[i]->name);
+    const bool is_edited = link.from.columns[i]->embedding && edited != edit.values.end();
+    if (is_edited && edited->second.cell().is_null()) return;
+    row.push_back(is_edited ? edited->second : sql::Value(archived.at(0, i)));
+  }
+  edit.values[link.from.embedded_id->name] =
+      edited_by(paged_reader_, link, row, gone_keys(&link, item, item));
+}
+
 Edits Ownership::edits_of(const BatchFile& batch, const std::set<std::size_t>& sources) {
   const std::optional<std::int64_t> first = index_.first_item(batch);
   if (!first) return {};
@@ -437,6 +475,7 @@ Edits Ownership::edits_of(const BatchFile& batch, const std::set<std::size_t>& s
   const sql::Rows changed = scratch_.query(Sql("SELECT item, source, link FROM change {}", these));
   for (std::size_t row = 0; row < changed.size(); ++row) {
     const std::int64_t link = changed.at(row, 2).integer();
+    if (graph_.links[link].edits_value) continue;
     if (!values_.contains(link)) values_[link] = values_set_by(paged_reader_, graph_.links[link]);
     Edit& edit = edit_at(changed, row);
     edit.kind = Edit::Kind::changed;
@@ -444,6 +483,13 @@ Edits Ownership::edits_of(const BatchFile& batch, const std::set<std::size_t>& s
     for (const graph::Assignment& each : graph_.links[link].set) {
       if (!each.reads.empty()) edit.templates.push_back(&each);
     }
+  }
+  for (std::size_t row = 0; row < changed.size(); ++row) {
+    const graph::Link& link = graph_.links[changed.at(row, 2).integer()];
+    if (!link.edits_value) continue;
+    Edit& edit = edit_at(changed, row);
+    edit.kind = Edit::Kind::changed;
+    edit_value(changed.at(row, 0).integer(), link, edit);
   }
   const sql::Rows gone =
       scratch_.query(Sql("SELECT item, source, max(deletion <> {}) FROM fate {} GROUP BY item",
@@ -455,9 +501,7 @@ Edits Ownership::edits_of(const BatchFile& batch, const std::set<std::size_t>& s
   return edits;
 }
 
-void Ownership::for_each_in_history(std::size_t source,
-                                    const std::function<void(const graph::Link*, const sql::Rows&,
-                                                             const std::set<std::string>&)>& take) {
+void Ownership::for_each_in_history(std::size_t source, const HistoryPage& take) {
   const auto pages = [&](const graph::Link* link, const Sql& condition) {
     // Rows were read parents first.
     for (std::int64_t last = live_at;;) {
@@ -473,7 +517,7 @@ void Ownership::for_each_in_history(std::size_t source,
         identities.add_fingerprinted(rows.at(row, 1).bytes, identities.width());
         digests.emplace(rows.at(row, 2).bytes);
       }
-      take(link, identities, digests);
+      take(link, identities, digests, gone_keys(link, last, rows.at(0, 0).integer()));
     }
   };
   const Sql goes("EXISTS (SELECT 1 FROM fate WHERE item = id)");

@@ -54,10 +54,12 @@ class Ownership {
   Edits edits_of(const BatchFile& batch, const std::set<std::size_t>& sources);
 
   // Calls `take`, a page at a time, with the identities and digests of a history table's rows that
-  // are removed or, given a link, that the link changes.
-  void for_each_in_history(std::size_t source,
-                           const std::function<void(const graph::Link*, const sql::Rows& identities,
-                                                    const std::set<std::string>& digests)>& take);
+  // are removed or, given a link, that the link changes. Those come with the keys whose elements it
+  // removes.
+  using HistoryPage =
+      std::function<void(const graph::Link*, const sql::Rows& identities,
+                         const std::set<std::string>& digests, const sql::Rows& gone)>;
+  void for_each_in_history(std::size_t source, const HistoryPage& take);
 
   // Calls `take`, a page at a time, with the keys of the rows in `sources` that are removed.
   void for_each_key(const std::set<std::size_t>& sources,
@@ -80,6 +82,8 @@ class Ownership {
   void find_live(std::int64_t after);
   void choose_parents(std::int64_t after);
   void propagate();
+  sql::Rows gone_keys(const graph::Link* link, std::int64_t first_item, std::int64_t last_item);
+  void edit_value(std::int64_t item, const graph::Link& link, Edit& edit);
   void find_held_live_rows(const std::vector<const cascade::KeepRule*>& keep_rules);
   std::map<std::int64_t, const RowSource*> sources_by_deletion(const sql::Sql& query);
 

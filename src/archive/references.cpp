@@ -135,6 +135,43 @@ std::vector<bool> meets(cascade::PagedReader& paged_reader, const sql::Table& ta
   });
 }
 
+std::vector<std::vector<std::string>> embedded_ids(cascade::PagedReader& paged_reader,
+                                                   const graph::End& end, const sql::Rows& values) {
+  const sql::Dialect& dialect = paged_reader.dialect();
+  const graph::End id{end.relation, {end.embedded_id.get()}, end.embedded_id};
+  const sql::Columns holder = graph::holders_of(id);
+  return ask_once_each<std::vector<std::string>>(values, [&](const sql::Rows& some) {
+    std::vector<Sql> lists;
+    for (std::size_t row = 0; row < some.size(); ++row)
+      lists.push_back(dialect.value(*holder.front(), some.at(row, 0)));
+    const sql::Rows found = paged_reader.query(
+        Sql("SELECT sexton_n, {} FROM {}", dialect.read(*id.embedded_id),
+            graph::each_reference(dialect, id, Sql("sexton_n"),
+                                  as_table(dialect, end.table(), holder, lists))));
+    std::vector<std::vector<std::string>> ids(some.size());
+    for (std::size_t row = 0; row < found.size(); ++row) {
+      if (!found.at(row, 1).is_null())
+        ids.at(found.at(row, 0).integer()).emplace_back(found.at(row, 1).bytes);
+    }
+    return ids;
+  });
+}
+
+sql::Value edited_by(cascade::PagedReader& paged_reader, const graph::Link& link,
+                     const std::vector<sql::Value>& row, const sql::Rows& gone) {
+  const sql::Dialect& dialect = paged_reader.dialect();
+  const sql::Columns columns = graph::holders_of(link.from);
+  std::vector<Sql> values;
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    values.push_back(dialect.value(*columns[i], row[i].cell()));
+  const Sql edited = graph::edited_value(dialect, link.from.relation, *link.set.front().column,
+                                         {&link}, {{&link, gone}});
+  const sql::Rows result =
+      paged_reader.query(Sql("SELECT {} FROM {}", edited,
+                             as_table(dialect, link.from.table(), columns, {sql::join(values)})));
+  return sql::Value(result.at(0, 0));
+}
+
 std::map<std::string, sql::Value> values_set_by(cascade::PagedReader& paged_reader,
                                                 const graph::Link& link) {
   const sql::Table& table = link.from.table();

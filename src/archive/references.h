@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cascade/walk/paged_reader.h"
+#include "graph/embedded_ids.h"
 #include "graph/graph.h"
 
 // Applies links to rows that are no longer in their table.
@@ -24,6 +25,14 @@ std::vector<std::string> comparable_keys(cascade::PagedReader& paged_reader,
 std::vector<bool> meets(cascade::PagedReader& paged_reader, const sql::Table& table,
                         const sql::Columns& columns, const sql::Rows& rows,
                         const sql::Sql& condition);
+
+// The IDs inside each of `values`, which are of the column that holds the end's embedded IDs.
+std::vector<std::vector<std::string>> embedded_ids(cascade::PagedReader& paged_reader,
+                                                   const graph::End& end, const sql::Rows& values);
+
+// What a link that edits a value makes of it. `row` has the link's `holders_of`.
+sql::Value edited_by(cascade::PagedReader& paged_reader, const graph::Link& link,
+                     const std::vector<sql::Value>& row, const sql::Rows& gone);
 
 // What a `nullify` or `redact` link writes, by column, as an archive would hold it. Templates are
 // left out.

@@ -28,6 +28,8 @@ struct JsonPath {
   // The one spelling that `parse` and every engine read. Names are quoted only where needed.
   std::string text() const;
   static std::string text(const Steps& steps);
+
+  bool operator==(const JsonPath&) const = default;
 };
 
 }  // namespace sexton

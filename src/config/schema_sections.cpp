@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/json_path.h"
 #include "base/spelling.h"
 #include "config/sections.h"
 #include "config/targets.h"
@@ -129,20 +130,61 @@ void check_action(const Link& link) {
   }
 }
 
+JsonPath read_json_path(const Value& value) {
+  if (std::optional<JsonPath> path = JsonPath::parse(value.text())) return std::move(*path);
+  throw value.error(
+      "is not a JSON path that Sexton can follow",
+      fmt::format("write $ and up to {} steps, such as .name, .\"a name\" and [0]; one "
+                  "of them can be [*], for each element of an array",
+                  JsonPath::most_steps));
+}
+
+void read_embedding(const Field& field, Link& link) {
+  Embedding embedding;
+  bool is_list = false;
+  if (const auto value = field["path"]) {
+    const JsonPath path = read_json_path(*value);
+    embedding.path = path.text();
+    is_list = path.in_element.has_value();
+  }
+  if (const auto prefix = field["prefix"]) embedding.prefix = prefix->text();
+  if (const auto match = field["match"]) {
+    if (match->text() != "uuid") throw match->error("must be uuid");
+    embedding.is_uuid = true;
+  }
+  if (embedding != Embedding()) link.embedding = embedding;
+  if (link.removes_element && !is_list) {
+    throw link.place.error(
+        "on_delete: remove drops an array's element, so it needs a path with [*]",
+        "to delete the referring row, write `on_delete: delete`");
+  }
+  if (is_list && link.on_delete == Action::nullify && !link.removes_element) {
+    throw link.place.error("nullify is for one ID, and this path leads to many",
+                           "`on_delete: remove` drops the element from its array");
+  }
+  if (is_list && link.collect)
+    throw link.place.error("collect is for one ID, and this path leads to many");
+}
+
 bool is_at_request(const Value& at) {
   if (at.text() != "request" && at.text() != "purge") throw at.error("must be request or purge");
   return at.text() == "request";
 }
 
 Link read_link(const Field& field) {
-  field.allow({"from", "to", "entity", "tenant", "on_delete", "when", "set", "collect", "at"});
+  field.allow({"from", "to", "entity", "tenant", "on_delete", "when", "set", "collect", "at",
+               "prefix", "match", "path"});
   Link link{.place = field.place()};
   read_ends(field, link);
-  if (const auto action = field["on_delete"]) link.on_delete = action->action();
+  if (const auto action = field["on_delete"]) {
+    link.on_delete = action->action();
+    link.removes_element = action->text() == "remove";
+  }
   if (const auto when = field["when"]) link.when = when->text();
   if (const auto set = field.find("set")) link.set = read_assignments(*set);
   if (const auto collect = field["collect"]) link.collect = collect->flag();
   if (const auto at = field["at"]) link.at_request = is_at_request(*at);
+  read_embedding(field, link);
   check_action(link);
   return link;
 }

@@ -63,6 +63,12 @@ json write(const Link& link) {
   if (link.tenant) stored["tenant"] = write(*link.tenant);
   if (link.when) stored["when"] = *link.when;
   if (link.at_request) stored["at"] = "request";
+  if (const auto& embedding = link.embedding) {
+    stored["embedding"] = {{"path", embedding->path},
+                           {"prefix", embedding->prefix},
+                           {"uuid", embedding->is_uuid},
+                           {"removes", link.removes_element}};
+  }
   return stored;
 }
 
@@ -113,6 +119,11 @@ Link read_link(const json& stored, const Place& place) {
   if (stored.contains("entity")) link.entity = stored["entity"].get<std::string>();
   if (stored.contains("tenant")) link.tenant = read_name(stored["tenant"]);
   if (stored.contains("when")) link.when = stored["when"].get<std::string>();
+  if (stored.contains("embedding")) {
+    const json& embedding = stored["embedding"];
+    link.embedding = Embedding{embedding.at("path"), embedding.at("prefix"), embedding.at("uuid")};
+    link.removes_element = embedding.at("removes");
+  }
   link.set = read_stored_set(stored.at("set"));
   return link;
 }

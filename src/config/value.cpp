@@ -165,7 +165,8 @@ PlanName Value::plan() const {
 }
 
 Action Value::action() const {
-  return static_cast<Action>(choice({"delete", "nullify", "redact", "keep", "restrict"}));
+  const std::size_t chosen = choice({"delete", "nullify", "redact", "keep", "restrict", "remove"});
+  return text() == "remove" ? Action::nullify : static_cast<Action>(chosen);
 }
 
 std::size_t Value::choice(const std::vector<std::string>& words) const {

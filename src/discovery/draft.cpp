@@ -7,6 +7,7 @@
 
 #include "config/source.h"
 #include "config/value.h"
+#include "discovery/embedded_guesses.h"
 #include "discovery/entity_tree.h"
 #include "discovery/table_roles.h"
 #include "discovery/yaml_writer.h"
@@ -264,9 +265,10 @@ Draft::Draft(sql::Connection& db, const sql::Catalog& catalog, const sql::Url& u
   Sampler sampler(db);
   const NameIndex name_index(schema);
   guesses = guess(schema, name_index, sampler);
+  if (entity != nullptr) add_unseen_labels(guesses, *entity, Labels(schema, name_index, sampler));
+  guess_embedded_ids(schema, name_index, sampler, guesses);
   std::optional<EntityTree> tree;
   if (entity != nullptr) {
-    add_unseen_labels(guesses, *entity, Labels(schema, name_index, sampler));
     tree.emplace(none, schema.links(), *entity, guesses.links);
     proposals = propose_entity(schema, *entity, tree->tables, sampler);
   } else {

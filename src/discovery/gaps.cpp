@@ -5,8 +5,10 @@
 
 #include "config/value.h"
 #include "discovery/checks.h"
+#include "discovery/embedded_guesses.h"
 #include "discovery/entity_tree.h"
 #include "discovery/yaml_writer.h"
+#include "graph/embedded_ids.h"
 #include "graph/names.h"
 
 namespace sexton::discovery {
@@ -59,7 +61,8 @@ class GapFinder {
     for (const config::Ignored& each : context_.database.config.ignore) resolve(each);
     if (covered_.empty()) return;
     for (const graph::Entity& entity : context_.schema.entities()) check_tree(entity);
-    const Guesses guesses = guess(context_.schema, name_index_, sampler_, &covered_);
+    Guesses guesses = guess(context_.schema, name_index_, sampler_, &covered_);
+    guess_embedded_ids(context_.schema, name_index_, sampler_, guesses);
     for (const Guess& each : guesses.links) report(each);
     for (const UnresolvedColumn& each : guesses.unresolved) report(each, guesses.links);
     for (const Bundle& bundle : bundles_of(context_.schema)) {
@@ -132,9 +135,11 @@ class GapFinder {
 
   void report(const Guess& guess) {
     if (!covered_.contains(&guess.to.table().family()) || is_ignored(guess.from)) return;
-    const bool is_error = guess.is_likely || guess.has_exact_name;
+    const bool is_error = guess.has_exact_name ||
+                          (guess.is_likely && (!guess.from.embedded_id || !guess.when.empty()));
     const std::string message =
-        fmt::format("{} {} to {}{}, and has no link: {}", graph::describe(guess.from),
+        fmt::format("{} {} to {}{}, and has no link: {}",
+                    graph::describe(guess.from) + graph::describe_embedding(guess.from),
                     is_error ? "looks like a reference" : "may refer", guess.to.table().label,
                     guess.when.empty() ? "" : " where " + guess.when, guess.evidence);
     std::string fix =
@@ -227,7 +232,8 @@ class GapFinder {
   void check_condition(const graph::Link& link) {
     const graph::End& from = link.from;
     const sql::Column* column = labels_.column_for(from);
-    if (column == nullptr || !link.when.empty() || link.action == graph::Action::keep ||
+    if (column == nullptr || !link.when.empty() || from.embedded_id ||
+        link.action == graph::Action::keep ||
         std::ranges::count(from.table().foreign_keys, sql::names_of(from.columns),
                            &sql::ForeignKey::columns) > 0) {
       return;

@@ -48,13 +48,14 @@ class GraphViewBuilder {
         !boxes_.contains(&link.to.table().family()))
       return;
     const bool sets_default = link.action == graph::Action::nullify && !link.sets_only_nulls;
-    GraphView::Arrow arrow{.from = box_of(link.from.table()),
-                           .to = box_of(link.to.table()),
-                           .columns = sql::names_of(link.from.columns),
-                           .action = sets_default ? "set default" : action_text(link.action),
-                           .when = link.when.show('"'),
-                           .collects = link.collect,
-                           .is_foreign_key = !declared_.contains(link.place.text)};
+    GraphView::Arrow arrow{
+        .from = box_of(link.from.table()),
+        .to = box_of(link.to.table()),
+        .columns = sql::names_of(link.from.columns),
+        .action = sets_default ? "set default" : action_text(link.action, link.from),
+        .when = link.when.show('"'),
+        .collects = link.collect,
+        .is_foreign_key = !declared_.contains(link.place.text)};
     if (drawn_.emplace(arrow.from, arrow.to, arrow.columns, arrow.effect()).second)
       view_.arrows.push_back(std::move(arrow));
   }

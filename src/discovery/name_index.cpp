@@ -178,7 +178,7 @@ void NameIndex::add_table(const sql::Table& table) {
 
 // `parent_id` sets no precedent, because it refers to a different table wherever it appears.
 void NameIndex::add_precedent(const graph::Link& link) {
-  if (link.from.columns.size() != 1 || !link.when.empty()) return;
+  if (link.from.columns.size() != 1 || !link.when.empty() || link.from.embedded_id) return;
   const Words words = words_of(link.from.columns.front()->name);
   if (has_any(words, kin) || is_among(joined(words), common_names)) return;
   if (words == words_of(link.to.columns.front()->name)) return;

@@ -130,6 +130,17 @@ sql::Rows Sampler::first_rows(const graph::End& end) {
                    dialect().relation(end.relation), Sql::number(small_table)));
 }
 
+sql::Rows Sampler::texts(const graph::End& end) {
+  constexpr int rows = 300;
+  constexpr int characters = 4000;
+  std::vector<Sql> starts;
+  for (const sql::Column* each : end.columns)
+    starts.emplace_back(
+        Sql("substr({}, 1, {})", dialect().plain_text(*each), Sql::number(characters)));
+  return query(end.table(), Sql("SELECT {} FROM {} LIMIT {}", sql::join(starts),
+                                dialect().relation(end.relation), Sql::number(rows)));
+}
+
 Overlap Sampler::overlap(const graph::End& from, const graph::End& to) {
   return to.table().is_remote ? Overlap() : look_up(values(from), from, to);
 }

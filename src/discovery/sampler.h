@@ -41,7 +41,13 @@ class Sampler {
   // These columns of every row, if the table is small.
   sql::Rows first_rows(const graph::End& end);
 
+  // The start of each column's text, in the first rows.
+  sql::Rows texts(const graph::End& end);
+
   Overlap overlap(const graph::End& from, const graph::End& to);
+
+  // The same for given values of `from`.
+  Overlap look_up(const sql::Rows& keys, const graph::End& from, const graph::End& to);
 
   // The same for one column, in the rows that have this label.
   Overlap overlap(const graph::End& from, const graph::End& to, const sql::Column& label_column,
@@ -57,8 +63,6 @@ class Sampler {
  private:
   void attempt(const sql::Table& table, const std::function<void(sql::Transaction&)>& work);
   sql::Rows query(const sql::Table& table, const sql::Sql& statement);
-
-  Overlap look_up(const sql::Rows& keys, const graph::End& from, const graph::End& to);
 
   sql::Connection& db_;
   std::optional<sql::Transaction> tx_;

@@ -10,6 +10,8 @@
 
 #include "config/source.h"
 #include "discovery/words.h"
+#include "graph/embedded_ids.h"
+#include "sql/embedding_dialect.h"
 
 namespace sexton::discovery {
 namespace {
@@ -93,7 +95,8 @@ std::string equality_text(const sql::Column& column, const std::string& value,
   return condition_name(column) + " = " + literal_text(value, dialect);
 }
 
-std::string action_text(graph::Action action) {
+std::string action_text(graph::Action action, const graph::End& from) {
+  if (action == graph::Action::nullify && graph::is_list(from)) return "remove";
   constexpr std::array names{"delete", "nullify", "redact", "keep", "restrict"};
   return names.at(std::size_t(action));
 }
@@ -108,8 +111,14 @@ std::string link_text(const graph::End& from, const graph::End& to, graph::Actio
     const bool has_usual = from.table().column("tenant_id") != nullptr;
     target += has_usual ? ", tenant: tenant_id" : ", tenant: COLUMN";
   }
+  if (from.embedded_id) {
+    const sql::Embedding& embedding = *from.embedded_id->embedding;
+    if (embedding.path) target += ", path: " + scalar(embedding.path->text());
+    if (!embedding.prefix.empty()) target += ", prefix: " + scalar(embedding.prefix);
+    if (embedding.is_uuid) target += ", match: uuid";
+  }
   return fmt::format("{{from: {}, {}{}, on_delete: {}}}", end_text(from), target,
-                     when.empty() ? "" : ", when: " + scalar(when), action_text(action));
+                     when.empty() ? "" : ", when: " + scalar(when), action_text(action, from));
 }
 
 std::string one_line(std::string text) {

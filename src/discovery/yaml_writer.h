@@ -28,7 +28,7 @@ std::string equality_text(const sql::Column& column, const std::string& value,
                           const sql::Dialect& dialect);
 
 // The action as the config spells it, such as `delete`.
-std::string action_text(graph::Action action);
+std::string action_text(graph::Action action, const graph::End& from = {});
 
 // `{from: posts(user_id), to: users, on_delete: delete}`
 std::string link_text(const graph::End& from, const graph::End& to, graph::Action action,

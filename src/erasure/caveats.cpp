@@ -8,6 +8,8 @@
 #include "erasure/archives/plan.h"
 #include "erasure/remaining_rows.h"
 #include "erasure/repeats.h"
+#include "graph/embedded_ids.h"
+#include "graph/reach.h"
 #include "store/deliveries.h"
 #include "store/guard_state.h"
 
@@ -97,6 +99,8 @@ class CaveatFinder {
     }
     const ClaimPoint* point = run_.model().point_of(entity_type);
     if (point == nullptr) return caveats;
+    for (std::string& text : unreadable_values(run_, *point->entity))
+      caveats.insert({service_, CaveatKind::unchecked, std::move(text)});
     for (const ArchivedTable& table : archives_reached(run_.database, run_.model(), *point)) {
       if (table.is_removed()) continue;
       caveats.insert(
@@ -111,6 +115,17 @@ class CaveatFinder {
 };
 
 }  // namespace
+
+std::vector<std::string> unreadable_values(Run& run, const graph::Entity& entity) {
+  const graph::Graph& graph = *run.model().plan.graph;
+  std::vector<std::string> texts;
+  if (std::ranges::none_of(graph.links, [](auto& link) { return bool(link.from.embedded_id); }))
+    return texts;
+  const graph::Relations tree = graph::deleted_with(graph, {entity.key.relation});
+  run.database.read(
+      [&](sql::Transaction& tx) { texts = graph::unreadable_values(tx, graph, tree); });
+  return texts;
+}
 
 std::map<std::int64_t, protocol::Caveats> find_caveats(Run& run,
                                                        const store::Tombstones& tombstones) {

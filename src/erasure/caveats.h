@@ -12,4 +12,7 @@ namespace sexton::erasure {
 std::map<std::int64_t, protocol::Caveats> find_caveats(Run& run,
                                                        const store::Tombstones& tombstones);
 
+// Counts the values in which an ID of the entity's tree could not be found, as they are not JSON.
+std::vector<std::string> unreadable_values(Run& run, const graph::Entity& entity);
+
 }  // namespace sexton::erasure

@@ -9,6 +9,7 @@
 #include "cascade/walk/tree_walk.h"
 #include "erasure/archives/plan.h"
 #include "erasure/archives/removal.h"
+#include "erasure/caveats.h"
 #include "erasure/finish_purge.h"
 #include "erasure/late_search.h"
 #include "erasure/marking.h"
@@ -68,6 +69,7 @@ Erasure::Erasure(Run& run, EraseCommand command)
   check_ids();
   check_rows();
   check_trees();
+  std::ranges::copy(unreadable_values(run, entity_), std::back_inserter(run.summary.warnings));
 }
 
 // While the tombstone guards its ID, whatever refers to another service's purged entity is late.

@@ -10,6 +10,7 @@
 #include "base/entity_id.h"
 #include "erasure/archives/plan.h"
 #include "erasure/archives/search.h"
+#include "erasure/caveats.h"
 #include "erasure/remaining_rows.h"
 #include "erasure/repeats.h"
 #include "sql/inspector.h"
@@ -262,6 +263,7 @@ Receipt make_receipt(Run& run, const std::string& entity, const std::string& id)
 
   receipt.table = graph::describe(point->end());
   note_links(model, *point, look_at_tables(run, *point, receipt), receipt);
+  std::ranges::copy(unreadable_values(run, *point->entity), std::back_inserter(receipt.unchecked));
   note_archives(run, *point, receipt);
   note_services(run, receipt);
   note_targets(run.database.config, receipt);

@@ -18,13 +18,12 @@ void count_referrers(cascade::PagedReader& paged_reader, const cascade::Step& st
   const sql::Sql count =
       cascade::statements::count(paged_reader.dialect(), step.far().relation, linked,
                                  std::numeric_limits<std::int32_t>::max());
-  if (paged_reader.query(count).at(0, 0).integer() == 0) return;
+  const std::int64_t found = paged_reader.query(count).at(0, 0).integer();
+  if (found == 0) return;
+  counts[step.far().table().family().label] += found;
   const sql::Rows rows =
       paged_reader.query(cascade::statements::count_by_key(paged_reader.dialect(), step, keys));
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    hit.at(rows.at(row, 0).integer()) = true;
-    counts[step.far().table().family().label] += rows.at(row, 1).integer();
-  }
+  for (std::size_t row = 0; row < rows.size(); ++row) hit.at(rows.at(row, 0).integer()) = true;
 }
 
 // A row that was redacted counts as absent. If it has lost those values, it is alive as well.

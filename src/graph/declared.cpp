@@ -9,6 +9,7 @@
 
 #include "base/spelling.h"
 #include "graph/assignments.h"
+#include "graph/embedded_ids.h"
 #include "graph/matching.h"
 #include "graph/names.h"
 #include "graph/remote.h"
@@ -140,10 +141,11 @@ std::vector<Link> declared_links(const config::Config& config, const sql::Catalo
       add_tenant(link, declared, config, catalog);
       check_ends(link, tenant);
     }
-    if (link.action == Action::nullify) clear_columns(link, tenant);
+    if (link.action == Action::nullify && !edits_value(declared)) clear_columns(link, tenant);
     add_assignments(link, declared.set,
                     declared.set.empty() ? sql::Columns() : key_of(from, config, catalog), dialect);
     if (!target) continue;
+    embed_id(link, declared, dialect);
     check_types(link, dialect.traits());
     links.push_back(std::move(link));
   }

@@ -62,7 +62,7 @@ std::vector<std::pair<std::string, std::string>> column_pairs(const Link& link) 
 }
 
 bool overrides(const Link& declared, const Link& key) {
-  if (!overlaps(declared.from.relation, key.from.relation) ||
+  if (declared.from.embedded_id || !overlaps(declared.from.relation, key.from.relation) ||
       !overlaps(declared.to.relation, key.to.relation) ||
       column_pairs(declared) != column_pairs(key)) {
     return false;
@@ -159,7 +159,7 @@ void add_shared_values(Graph& graph, const config::Config& config, const sql::Ca
   for (const Link& link : graph.links) {
     if (link.action == Action::keep || link.action == Action::restrict || is_unique(link.to))
       continue;
-    if (is_name(link.to, config, catalog)) {
+    if (!link.from.embedded_id && is_name(link.to, config, catalog)) {
       graph.shared_values.push_back(shared_value_of(link, dialect));
     } else {
       add_shared_key(graph, link.to, link.place);

@@ -1,6 +1,8 @@
 #include "graph/indexes.h"
 
 #include <algorithm>
+#include "graph/embedded_ids.h"
+#include "sql/embedded_ids.h"
 
 namespace sexton::graph {
 namespace {
@@ -23,15 +25,36 @@ bool each_member_has(sql::Relation relation, Test suits) {
   });
 }
 
+const sql::Embedding* needing_inner_index(const End& end) {
+  const sql::Embedding* embedding = end.embedded_id ? end.embedded_id->embedding.get() : nullptr;
+  const bool is_plain =
+      embedding == nullptr || embedding->lookup == sql::Embedding::Lookup::by_column;
+  return is_plain ? nullptr : embedding;
+}
+
 }  // namespace
 
 bool can_look_up(const End& end) {
+  if (const sql::Embedding* embedding = needing_inner_index(end)) {
+    const auto has_index = [&](const sql::Table* table) {
+      return sql::inner_index_for(*table, *embedding) != nullptr;
+    };
+    return end.table().partitioned ? has_index(&end.table())
+                                   : std::ranges::all_of(end.table().members(), has_index);
+  }
   return each_member_has(end.relation, [&](const sql::Index& index) {
     return leads_with(index, end, std::min(end.columns.size(), index.columns.size()));
   });
 }
 
+std::string index_for(const sql::Dialect& dialect, const End& end) {
+  if (const sql::Embedding* embedding = needing_inner_index(end))
+    return sql::create_inner_index(dialect, end.table(), *embedding);
+  return dialect.create_index(end.table(), holders_of(end));
+}
+
 bool can_walk(const End& end) {
+  if (end.embedded_id) return false;
   const std::size_t count = end.columns.size();
   return each_member_has(end.relation, [&](const sql::Index& index) {
     return index.ordered && leads_with(index, end, count) &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/ids.h"
+#include "graph/embedded_ids.h"
 #include "graph/graph.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
@@ -115,7 +116,8 @@ std::int64_t point_id(const End& end) {
 }
 
 bool same_columns(const End& a, const End& b) {
-  return overlaps(a.relation, b.relation) && sql::names_of(a.columns) == sql::names_of(b.columns);
+  return overlaps(a.relation, b.relation) && sql::names_of(a.columns) == sql::names_of(b.columns) &&
+         describe_embedding(a) == describe_embedding(b);
 }
 
 }  // namespace sexton::graph

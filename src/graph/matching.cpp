@@ -12,8 +12,8 @@ namespace {
 using Class = sql::TypeClass;
 
 constexpr const char* one_id_hint =
-    "a link needs a column that holds one ID in each row: link from a table that has one, or from "
-    "a generated column";
+    "say where the ID is, as in `path: $.user.id`, or `path: \"$[*]\"` for each element of an "
+    "array";
 
 bool is_one_of(const sql::Column& column, std::initializer_list<Class> classes) {
   return std::ranges::count(classes, column.type_class) > 0;
@@ -92,7 +92,7 @@ void check_types(const Link& link, const sql::Traits& traits) {
   for (std::size_t i = 0; link.action != Action::keep && i < link.from.columns.size(); ++i) {
     const sql::Column& from = *link.from.columns[i];
     const sql::Column& to = *link.to.columns[i];
-    if (can_match(from, to, traits)) continue;
+    if (from.embedding || can_match(from, to, traits)) continue;
     throw link.place.error(
         fmt::format("this link can match no row: {}.{} is {}{}, and {}.{} is {}",
                     link.from.table().label, from.name, from.type,
@@ -104,6 +104,7 @@ void check_types(const Link& link, const sql::Traits& traits) {
 
 void check_values(sql::Connection& db, const Link& link) {
   for (std::size_t i = 0; link.action != Action::keep && i < link.from.columns.size(); ++i) {
+    if (link.from.columns[i]->embedding) continue;
     if (!holds_lists(db, link.from, i, link.when) || holds_lists(db, link.to, i, {})) continue;
     throw link.place.error(fmt::format("this link can match no row: {}.{} holds lists or JSON",
                                        link.from.table().label, link.from.columns[i]->name),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "graph/embedded_ids.h"
 #include "graph/names.h"
 
 namespace sexton::graph {
@@ -58,8 +59,9 @@ Relations roots_of(const config::Config& config, const sql::Catalog& catalog) {
 
 bool same_link(const Link& a, const Link& b) {
   return a.from.relation == b.from.relation && a.to.relation == b.to.relation &&
-         a.from.columns == b.from.columns && a.to.columns == b.to.columns && a.action == b.action &&
-         a.collect == b.collect && a.when.show('"') == b.when.show('"');
+         holders_of(a.from) == holders_of(b.from) && same_columns(a.from, b.from) &&
+         a.to.columns == b.to.columns && a.action == b.action && a.collect == b.collect &&
+         a.when.show('"') == b.when.show('"');
 }
 
 std::vector<std::string> schemas_of(const Relations& relations) {

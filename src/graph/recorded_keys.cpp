@@ -23,7 +23,8 @@ Link ends_of(const sql::Table& table, const sql::ForeignKey& key) {
 // The link may have a tenant's column besides.
 bool replaces_key(const Link& link, const Link& key) {
   const std::vector<std::string> names = sql::names_of(link.from.columns);
-  return link.when.empty() && overlaps(link.from.relation, key.from.relation) &&
+  return link.when.empty() && !link.from.embedded_id &&
+         overlaps(link.from.relation, key.from.relation) &&
          overlaps(link.to.relation, key.to.relation) &&
          std::ranges::all_of(key.from.columns, [&](const sql::Column* each) {
            return std::ranges::count(names, each->name) > 0;

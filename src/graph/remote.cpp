@@ -32,15 +32,20 @@ sql::Column key_column(const config::Entity& entity, std::string name,
 // The entity has a tenant only if every link to it has one.
 std::vector<sql::Column> key_columns(const config::Entity& entity, const config::Config& config,
                                      const sql::Catalog& catalog) {
+  const sql::Column text{.type_class = TypeClass::text};
+  std::size_t links = 0;
   sql::Columns ids;
   sql::Columns tenants;
   for (const config::Link& link : config.links) {
     if (link.entity != entity.name) continue;
     const sql::Table& table = find_table(catalog, link.from, link.place);
-    ids.push_back(find_columns(table, link.from.columns, link.place).front());
+    const sql::Column* id = find_columns(table, link.from.columns, link.place).front();
+    // A link with `match: uuid` understands the ID whatever the others make of it.
+    if (!link.embedding || !link.embedding->is_uuid) ids.push_back(link.embedding ? &text : id);
+    ++links;
     if (link.tenant) tenants.push_back(&find_column(table, *link.tenant, link.place));
   }
-  if (tenants.size() < ids.size()) return {key_column(entity, "id", ids)};
+  if (tenants.size() < links) return {key_column(entity, "id", ids)};
   return {key_column(entity, "tenant", tenants), key_column(entity, "id", ids)};
 }
 

@@ -6,6 +6,7 @@
 #include "cascade/delete/changing.h"
 #include "cascade/plan/statements.h"
 #include "cascade/walk/locking.h"
+#include "graph/embedded_ids.h"
 #include "orphans/spellings.h"
 #include "store/orphan_tasks.h"
 
@@ -18,9 +19,12 @@ using sql::Sql;
 std::vector<bool> Recheck::keeps(sql::Transaction& tx, const sql::Columns& identity,
                                  const sql::Rows& keys) const {
   const sql::Dialect& dialect = tx.dialect();
+  const Sql referring("{} WHERE {}", dialect.join(sql::match_own(relation(), identity, keys)),
+                      scanned_link_.condition);
   const sql::Rows rows = tx.query(
-      Sql("SELECT sexton_n, {} FROM {} WHERE {}", scanned_link_.reads(dialect),
-          dialect.join(sql::match_own(relation(), identity, keys)), scanned_link_.condition));
+      Sql("SELECT sexton_n, {} FROM {}", scanned_link_.reads(dialect),
+          graph::each_reference(dialect, scanned_link_.from(), Sql("sexton_n"), referring)));
+  gone = sql::Rows(scanned_link_.from().columns.size());
   store::Findings findings =
       examine(tx, &store_, scanned_link_, rows, 1, locks_ ? sql::Lock::wait : sql::Lock::none);
   if (scanned_link_.entity != nullptr) consult_tombstones(tx, &store_, scanned_link_, findings);
@@ -31,8 +35,12 @@ std::vector<bool> Recheck::keeps(sql::Transaction& tx, const sql::Columns& ident
     if (finding.parent_state == store::ParentState::alive || !parents.contains(finding.key))
       continue;
     const std::optional<std::string> doubt = doubt_of(finding);
-    if (doubt) doubted[finding.key] = *doubt;
-    kept.at(rows.at(row, 0).integer()) = doubt.has_value();
+    if (doubt) {
+      doubted[finding.key] = *doubt;
+      continue;
+    }
+    kept.at(rows.at(row, 0).integer()) = false;
+    gone.add(rows, row, 1, gone.width());
   }
   return kept;
 }
@@ -97,7 +105,8 @@ cascade::Outcome CleanUpTask::update(const cascade::Batch& batch,
                        .links = {scanned_link_.link}});
   const Sql statement =
       cascade::statements::update(batch.dialect(), {scanned_link_.link}, family.handle,
-                                  rows.columns(family.handle_at(), family.handle.size()));
+                                  rows.columns(family.handle_at(), family.handle.size()),
+                                  {{scanned_link_.link, recheck_.gone}});
   outcome.roots = batch.dry_run ? std::ssize(rows) : batch.tx.execute(statement);
   if (outcome.roots < std::ssize(rows)) {
     throw sql::Failure(

@@ -32,6 +32,9 @@ class Recheck final : public cascade::KeepRule {
   // The parents whose rows were kept because they may not be orphans, each with the reason.
   mutable std::map<std::string, std::string> doubted;
 
+  // The references that the last call of `keeps` found to have no parent.
+  mutable sql::Rows gone;
+
  private:
   std::optional<std::string> doubt_of(const store::Finding& finding) const;
 
@@ -45,8 +48,8 @@ class Recheck final : public cascade::KeepRule {
 class CleanUpTask final : public cascade::BatchTask {
  public:
   CleanUpTask(const cascade::BatchContext& work, const store::Store& store,
-              const ScannedLink& scanned_link, std::int64_t task)
-      : work_(work), store_(store), scanned_link_(scanned_link), task_(task) {}
+              const ScannedLink& scanned_link, const Recheck& recheck, std::int64_t task)
+      : work_(work), store_(store), scanned_link_(scanned_link), recheck_(recheck), task_(task) {}
 
   cascade::Outcome run(const cascade::Batch& given, const sql::Rows& candidates) override;
   bool took_effect(sql::Transaction& tx, const cascade::Outcome& outcome) override;
@@ -67,6 +70,7 @@ class CleanUpTask final : public cascade::BatchTask {
   const cascade::BatchContext& work_;
   const store::Store& store_;
   const ScannedLink& scanned_link_;
+  const Recheck& recheck_;
   std::int64_t task_;
   std::int64_t counted_ = 0;  // the task's total, as last written
 };

@@ -82,7 +82,7 @@ class Cleaner::State {
   }
 
   std::string clean(std::int64_t task, const store::Findings& findings) {
-    CleanUpTask batch_task(work_, database_.store, scanned_link_, task);
+    CleanUpTask batch_task(work_, database_.store, scanned_link_, recheck_, task);
     if (!dry_run_) batch_task.publisher = installation_->purge_state->publisher;
     batch_task.sets_aside =
         deletes() && erasure::LargeTreePurge::can_take(scanned_link_.from().table());

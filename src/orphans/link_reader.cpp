@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "graph/embedded_ids.h"
 #include "graph/indexes.h"
 #include "sql/canonical.h"
 #include "sql/inspector.h"
@@ -58,7 +59,7 @@ LinkReader::LinkReader(erasure::Run& run, const ScannedLink& scanned_link)
       dialect_(run.database.db->dialect()),
       store_(run.database.is_installed() ? &run.store() : nullptr),
       id_source_(open_id_source(scanned_link, run.database.config)),
-      order_{scanned_link.from().columns.front()},
+      order_{graph::holders_of(scanned_link.from()).front()},
       sizer_(sizer_for(run.work().settings, run.limits.max_rate)),
       may_prefetch_(!dialect_.traits().single_writer && !run.limits.max_rate &&
                     !run.database.config.throttle.rest) {
@@ -73,6 +74,13 @@ LinkReader::LinkReader(erasure::Run& run, const ScannedLink& scanned_link)
 LinkReader::Segment LinkReader::read(const std::string& cursor) {
   const Duration end = run_.run_control().now() + longest_segment;
   Segment segment = read_window(cursor);
+  if (cursor.empty() && scanned_link_.from().embedded_id) {
+    std::optional<std::string> unreadable;
+    run_.database.read([&](sql::Transaction& tx) {
+      unreadable = graph::unreadable_values(tx, *scanned_link_.link);
+    });
+    if (unreadable) run_.summary.warnings.push_back(*unreadable);
+  }
   for (int windows = 1; windows < windows_in_segment && sizer_.size() >= most_rows; ++windows) {
     const bool is_full = std::ssize(segment.findings) >= store::findings_at_once / 2;
     if (segment.cursor.empty() || is_full || run_.run_control().now() >= end) break;
@@ -218,10 +226,11 @@ Sql LinkReader::query(const Window& window) const {
     groups.push_back(sql::column(*column));
     groups.push_back(spelling_of(dialect_, *column));
   }
-  return Sql("SELECT count(*), {} FROM {} WHERE {} GROUP BY {}", scanned_link_.reads(dialect_),
-             dialect_.relation(scanned_link_.from().relation),
-             sql::all_of({within(window, order_), scanned_link_.condition, lacks_parent(window)}),
-             sql::join(groups));
+  const Sql rows(
+      "{} WHERE {}", dialect_.relation(scanned_link_.from().relation),
+      sql::all_of({within(window, order_), scanned_link_.condition, lacks_parent(window)}));
+  return Sql("SELECT count(*), {} FROM {} GROUP BY {}", scanned_link_.reads(dialect_),
+             graph::each_reference(dialect_, scanned_link_.from(), {}, rows), sql::join(groups));
 }
 
 }  // namespace sexton::orphans

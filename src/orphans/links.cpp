@@ -9,6 +9,7 @@
 #include "cascade/plan/rehearsal.h"
 #include "cascade/plan/statements.h"
 #include "graph/assignments.h"
+#include "graph/embedded_ids.h"
 #include "graph/remote.h"
 #include "orphans/spellings.h"
 #include "protocol/events.h"
@@ -48,7 +49,8 @@ std::set<const sql::Table*> unrelated_tables(erasure::Database& database,
 
 Sql condition_of(const graph::Graph& graph, const graph::Link& link, const sql::Dialect& dialect) {
   std::vector<Sql> conditions{link.when};
-  for (const sql::Column* column : link.from.columns) {
+  for (const sql::Column* column :
+       graph::is_list(link.from) ? graph::holders_of(link.from) : link.from.columns) {
     const Sql is_set("{} IS NOT NULL", sql::column(*column));
     conditions.push_back(is_set);
   }
@@ -72,7 +74,7 @@ std::string obstacle_to(const ScannedLink& scanned_link, bool has_stream) {
     const sql::Column* to = scanned_link.link->to.columns[i];
     const bool is_spelt =
         has_known_spellings(*from) && (scanned_link.entity != nullptr || has_known_spellings(*to));
-    if (is_spelt || sql::compares_natively({from, to})) continue;
+    if (is_spelt || from->embedding || sql::compares_natively({from, to})) continue;
     return fmt::format(
         "{} is {} and its parent's key is not, so Sexton cannot tell which rows have a parent",
         from->name, from->type);
@@ -87,7 +89,9 @@ ScannedLink scanned_link_of(const graph::Link& link, const Links& links,
   const sql::Dialect& dialect = database.db->dialect();
   const char quote = dialect.traits().quote;
   ScannedLink scanned_link{.link = &link,
-                           .label = graph::describe(link.from) + " -> " + link.to.table().label,
+                           .label = graph::describe(link.from) +
+                                    graph::describe_embedding(link.from) + " -> " +
+                                    link.to.table().label,
                            .parent = parent_at(database, link.to),
                            .condition = condition_of(links.graph, link, dialect)};
   scanned_link.parent.link = &link;
@@ -120,7 +124,7 @@ Sql ScannedLink::reads(const sql::Dialect& dialect) const {
     return sql::join(texts);
   }
   return sql::join({cascade::statements::read_list(dialect, from().columns),
-                    graph::key_text(dialect, from(), link->to)});
+                    sql::join(graph::key_texts(dialect, from(), link->to))});
 }
 
 std::string ScannedLink::show(const std::string& key) const {
@@ -195,8 +199,9 @@ store::Findings examine(sql::Transaction& tx, const store::Store* store,
     store::Finding& finding = findings[row];
     finding.key = rows.fingerprint(row, first, width);
     finding.parent_state = parent_states[row];
-    if (finding.parent_state == ParentState::missing)
-      claimed.ask(rows.at(row, first + width).bytes, finding.parent_state);
+    if (finding.parent_state != ParentState::missing) continue;
+    for (std::size_t text = first + width; text < rows.width(); ++text)
+      claimed.ask(rows.at(row, text).bytes, finding.parent_state);
   }
   claimed.by_row_keys();
   return findings;

@@ -112,11 +112,8 @@ Value id_of_key(const Embedding& embedding, const Column& source, Cell key) {
     if (text.ends_with('.')) text.pop_back();
   }
   if (!embedding.is_uuid) return Value::text(std::move(text));
-  text = fold_uuid(std::move(text));
-  if (text.size() != 2 * bytes_in_uuid || !std::ranges::all_of(text, absl::ascii_isxdigit))
-    return {};
-  for (const std::size_t place : {20, 16, 12, 8}) text.insert(place, 1, '-');
-  return Value::text(std::move(text));
+  text = canonical_uuid(std::move(text));
+  return text.empty() ? Value() : Value::text(std::move(text));
 }
 
 Value bytes_of_uuid(Cell id) {

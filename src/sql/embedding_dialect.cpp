@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace sexton::sql {
@@ -16,6 +17,13 @@ Sql literal_of(const StateDialect& state_dialect, const std::string& text) {
 std::string fold_uuid(std::string text) {
   absl::AsciiStrToLower(&text);
   return absl::StrReplaceAll(text, {{"urn:uuid:", ""}, {"-", ""}, {"{", ""}, {"}", ""}});
+}
+
+std::string canonical_uuid(std::string text) {
+  text = fold_uuid(std::move(text));
+  if (text.size() != 32 || !std::ranges::all_of(text, absl::ascii_isxdigit)) return {};
+  for (const std::size_t place : {20, 16, 12, 8}) text.insert(place, 1, '-');
+  return text;
 }
 
 std::vector<std::string> json_forms(const Rows& texts) {

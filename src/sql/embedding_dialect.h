@@ -28,7 +28,9 @@ struct Embedding {
   std::string index_tag;  // a digest of the expression
 
   bool is_list() const { return path && path->in_element; }
-  bool is_sql_array() const { return holder->type.ends_with("[]") && holder->is_container; }
+  bool is_sql_array() const {
+    return holder->type_class == TypeClass::other && holder->type.ends_with("[]");
+  }
 
   // The steps to the ID, or to the array of a list.
   JsonPath::Steps steps() const { return path ? path->steps : JsonPath::Steps(); }
@@ -105,6 +107,9 @@ Sql literal_of(const StateDialect& state_dialect, const std::string& text);
 
 // A text in lower case, without what only some spellings of a UUID have.
 std::string fold_uuid(std::string text);
+
+// A UUID in lower case and with its hyphens. Empty if the text spells none.
+std::string canonical_uuid(std::string text);
 
 // The JSON string for each text, and the JSON number too if the text spells one.
 std::vector<std::string> json_forms(const Rows& texts);

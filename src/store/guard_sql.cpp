@@ -40,7 +40,15 @@ Sql or_null(const Sql& value) {
 }  // namespace
 
 Sql claims_on_row(std::int64_t target, const Sql& row_key) {
-  return Sql("sexton_c.target = {} AND sexton_c.row_key = {}", Sql::number(target), row_key);
+  return claims_where(target, Sql("{} = {}", claimed_key(), row_key));
+}
+
+Sql claims_where(std::int64_t target, const Sql& condition) {
+  return Sql("sexton_c.target = {} AND {}", Sql::number(target), condition);
+}
+
+Sql claimed_key() {
+  return Sql("sexton_c.row_key");
 }
 
 Sql is_root() {

@@ -16,6 +16,10 @@ inline constexpr const char* request_table = "sexton_request";
 // Finds the claims on one row, as the probe of a check.
 sql::Sql claims_on_row(std::int64_t target, const sql::Sql& row_key);
 
+// The same for the rows whose `claimed_key` meets a condition.
+sql::Sql claims_where(std::int64_t target, const sql::Sql& condition);
+sql::Sql claimed_key();
+
 // Conditions on a claim that the probe has found, and on its tombstone.
 sql::Sql is_root();
 sql::Sql is_dependent();

@@ -38,6 +38,7 @@ std::optional<AddedDependents> find_added_dependents(
     const sql::Rows rows = follow_again(batch, step, keys.values);
     const std::size_t width = plan.families[step.family].identity.size();
     Found found{&step, sql::Rows(rows.width()), std::vector<RowId>(keys.owners.size())};
+    if (step.link->edits_value) found.keys = keys.values;
     std::map<std::size_t, RowId> anchors;
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (is_handled(step, rows.fingerprint(row, 1, width))) continue;

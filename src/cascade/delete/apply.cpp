@@ -35,6 +35,7 @@ struct RowsToUpdate {
   sql::Rows handles;
   sql::Rows identities;
   std::vector<std::uint32_t> owners;
+  graph::GoneKeys gone;  // that they refer to by links that edit a value
 };
 
 sql::Failure kept_by_database(const Family& family) {
@@ -179,6 +180,7 @@ class Applier {
       std::size_t row;
       RowId owner;
       Links links;
+      std::vector<std::pair<const Found*, std::size_t>> keys;  // by their numbers
     };
     std::map<std::string, Hit> hits;
     for (const Found& found : batch_rows_.updates) {
@@ -188,8 +190,11 @@ class Applier {
         if (!resolution_.to_delete[found.owner(row)]) continue;
         if (self && kept_.contains(*self)) kept_[*self].push_back(found.step->link);
         if (self && resolution_.to_delete[*self]) continue;
-        hits.try_emplace(std::move(fingerprint), Hit{&found.rows, row, found.owner(row)})
-            .first->second.links.push_back(found.step->link);
+        Hit& hit = hits.try_emplace(std::move(fingerprint), Hit{&found.rows, row, found.owner(row)})
+                       .first->second;
+        const graph::Link* link = found.step->link;
+        if (std::ranges::count(hit.links, link) == 0) hit.links.push_back(link);
+        if (link->edits_value) hit.keys.emplace_back(&found, found.rows.at(row, 0).integer());
       }
     }
     std::map<Links, RowsToUpdate> groups;
@@ -200,6 +205,11 @@ class Applier {
       RowsToUpdate& group = groups.try_emplace(hit.links, none).first->second;
       group.handles.add(*hit.rows, hit.row, 1 + family.handle_at(), family.handle.size());
       group.identities.add(*hit.rows, hit.row, 1, family.identity.size());
+      for (const auto& [found, key] : hit.keys) {
+        const std::size_t width = found->keys.width();
+        group.gone.try_emplace(found->step->link, width)
+            .first->second.add(found->keys, key, 0, width);
+      }
       if (!owners_.empty()) group.owners.push_back(owners_[hit.owner]);
       if (batch_.counted_rows.follows(index)) note(index, fingerprint, changes_by(hit.links));
       if (!batch_.shares) continue;
@@ -232,7 +242,8 @@ class Applier {
                             .links = links,
                             .owners = group.owners});
       updates.emplace_back(
-          statements::update(batch_.dialect(), links, family.handle, group.handles), count);
+          statements::update(batch_.dialect(), links, family.handle, group.handles, group.gone),
+          count);
     }
     for (const auto& [statement, count] : updates) {
       if (!batch_.dry_run && batch_.tx.execute(statement) < count) throw kept_by_database(family);

@@ -118,7 +118,8 @@ class StepRows {
                          .links = {step_.link},
                          .condition = still_linked(batch, candidates),
                          .lock = family_.lockable ? sql::Lock::wait : sql::Lock::none});
-    const Sql update = statements::update(batch.dialect(), {step_.link}, family_.identity, keys);
+    const Sql update = statements::update(batch.dialect(), {step_.link}, family_.identity, keys,
+                                          {{step_.link, parents(candidates)}});
     const std::int64_t rows =
         batch.tx.execute(Sql("{} AND {}", update, still_linked(batch, candidates)));
     Outcome outcome;
@@ -131,13 +132,17 @@ class StepRows {
  private:
   // Checked under each row's lock, so that one which has moved to another parent stays.
   Sql still_linked(const Batch& batch, const sql::Rows& candidates) const {
+    return statements::linked(batch.dialect(), step_, parents(candidates));
+  }
+
+  sql::Rows parents(const sql::Rows& candidates) const {
     std::set<std::string> seen;
     sql::Rows keys(step_.key.size());
     for (std::size_t row = 0; row < candidates.size(); ++row) {
       if (!seen.insert(candidates.fingerprint(row, width_, keys.width())).second) continue;
       keys.add(candidates, row, width_, keys.width());
     }
-    return statements::linked(batch.dialect(), step_, keys);
+    return keys;
   }
 
   const Step& step_;

@@ -12,7 +12,9 @@
 #include "cascade/delete/batch.h"
 #include "cascade/fence/lost_holds.h"
 #include "cascade/plan/statements.h"
+#include "graph/embedded_ids.h"
 #include "graph/indexes.h"
+#include "sql/embedded_ids.h"
 #include "store/control.h"
 #include "store/protection.h"
 
@@ -126,9 +128,11 @@ class HoldChecker::AncestorWalk {
   sql::Rows read(const Level& level, const graph::End& end, const Sql& list, const Sql& condition) {
     const sql::Relation narrower =
         graph::covers(end.relation, level.relation) ? level.relation : end.relation;
-    return tx_.query(Sql("SELECT sexton_n, {} FROM {} WHERE {}", list,
-                         tx_.dialect().join(sql::match_own(narrower, level.identity, level.keys)),
-                         sql::all_of({condition})));
+    const Sql rows("{} WHERE {}",
+                   tx_.dialect().join(sql::match_own(narrower, level.identity, level.keys)),
+                   sql::all_of({condition}));
+    return tx_.query(Sql("SELECT sexton_n, {} FROM {}", list,
+                         graph::each_reference(tx_.dialect(), end, Sql("sexton_n"), rows)));
   }
 
   RowsByKey read_keys(const Level& level, const graph::End& end, const Sql& key,
@@ -136,17 +140,19 @@ class HoldChecker::AncestorWalk {
     const sql::Rows rows = read(level, end, key, condition);
     RowsByKey by_key;
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (rows.at(row, 1).is_null()) continue;
-      by_key[std::string(rows.at(row, 1).bytes)].push_back(
-          level.numbers.at(rows.at(row, 0).integer()));
+      for (std::size_t i = 1; i < rows.width(); ++i) {
+        if (rows.at(row, i).is_null()) continue;
+        by_key[std::string(rows.at(row, i).bytes)].push_back(
+            level.numbers.at(rows.at(row, 0).integer()));
+      }
     }
     return by_key;
   }
 
   void look_up(const Level& level, const graph::End& end, const Sql& condition,
                const graph::Entity& entity) {
-    RowsByKey by_key =
-        read_keys(level, end, graph::key_text(tx_.dialect(), end, entity.key), condition);
+    RowsByKey by_key = read_keys(
+        level, end, sql::join(graph::key_texts(tx_.dialect(), end, entity.key)), condition);
     const store::Names keys = keys_in(by_key);
     for (const store::Hold& hold :
          store::holds_on(tx_, hold_checker_.store_, entity.name(), keys)) {
@@ -181,12 +187,16 @@ class HoldChecker::AncestorWalk {
     };
     const std::size_t id_at = entity.key.columns.front() == entity.tenant ? 1 : 0;
     const Sql tenant = entity.has_tenant_in_key() ? text_at(1 - id_at) : Sql("NULL");
-    const sql::Rows rows = read(level, end, Sql("{}, {}", tenant, text_at(id_at)), condition);
+    std::vector<Sql> ids{text_at(id_at)};
+    if (const auto& embedding = end.columns.at(id_at)->embedding)
+      ids = sql::spellings_of(*embedding, entity.column(), ids.front());
+    const sql::Rows rows = read(level, end, Sql("{}, {}", tenant, sql::join(ids)), condition);
     RowsByKey by_id;
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (rows.at(row, 2).is_null()) continue;
-      by_id[qualify(std::string(rows.at(row, 1).bytes), std::string(rows.at(row, 2).bytes))]
-          .push_back(level.numbers.at(rows.at(row, 0).integer()));
+      for (std::size_t i = 2; i < rows.width() && !rows.at(row, i).is_null(); ++i) {
+        by_id[qualify(std::string(rows.at(row, 1).bytes), std::string(rows.at(row, i).bytes))]
+            .push_back(level.numbers.at(rows.at(row, 0).integer()));
+      }
     }
     keep_pending(by_id, store::named_by_unread_requests(tx_, store, entity.name(), keys_in(by_id)));
   }
@@ -311,7 +321,7 @@ bool HoldChecker::follows_one_parent(const sql::Table& family) const {
     if (link.action == Action::redact && is_own(link.from)) return false;
     if (link.action != Action::remove || !is_own(link.from)) continue;
     // A row with two parents that share a key is protected by either.
-    parents += graph::is_unique(link.to) ? 1 : 2;
+    parents += graph::is_unique(link.to) && !link.from.embedded_id ? 1 : 2;
   }
   return parents == 1;
 }

@@ -6,6 +6,7 @@
 
 #include "cascade/plan/statements.h"
 #include "cascade/walk/locking.h"
+#include "graph/embedded_ids.h"
 #include "sql/inspector.h"
 
 namespace sexton::cascade {
@@ -158,6 +159,7 @@ std::string action_name(const graph::Link& link) {
     case Action::remove:
       return "delete";
     case Action::nullify:
+      if (graph::removes_elements(link)) return "remove";
       return link.sets_only_nulls ? "nullify" : "set default";
     case Action::redact:
       return "redact";
@@ -204,7 +206,8 @@ std::vector<std::string> show_effects(const sql::Dialect& dialect, const Plan& p
         continue;
       }
       const std::string when = link.when.show(dialect.traits().quote);
-      lines.push_back(fmt::format("{} {} -> {}{}{}", action_name(link), graph::describe(link.from),
+      lines.push_back(fmt::format("{} {} -> {}{}{}", action_name(link),
+                                  graph::describe(link.from) + graph::describe_embedding(link.from),
                                   link.to.table().label, when.empty() ? "" : " when " + when,
                                   link.at_request ? ", at once and for good (at: request)" : ""));
     }

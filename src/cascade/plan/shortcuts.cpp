@@ -46,7 +46,8 @@ bool is_revisited(const Plan& plan, std::size_t index) {
     ways += plan.blocks_can_lift || twins ? 2 : 1;
   }
   any_step(plan, [&](const Step& step) {
-    if (step.family == index) ways += !step.upward && graph::is_unique(step.near()) ? 1 : 2;
+    const bool has_one_parent = graph::is_unique(step.near()) && !step.far().embedded_id;
+    if (step.family == index) ways += !step.upward && has_one_parent ? 1 : 2;
     return false;
   });
   return ways > 1;

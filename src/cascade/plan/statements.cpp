@@ -96,17 +96,24 @@ Sql unredacted(const sql::Dialect& dialect, const graph::Link& link) {
 }
 
 Sql update(const sql::Dialect& dialect, const std::vector<const graph::Link*>& links,
-           const sql::Columns& columns, const sql::Rows& keys) {
+           const sql::Columns& columns, const sql::Rows& keys, const graph::GoneKeys& gone) {
   // Relations that share a row are nested, and the narrowest has every column.
   sql::Relation relation = links.front()->from.relation;
   std::set<std::string> written;
   std::vector<Sql> assignments;
   for (const graph::Link* link : links) {
     if (graph::covers(relation, link->from.relation)) relation = link->from.relation;
+    if (link->edits_value) continue;
     for (const graph::Assignment& each : link->set) {
       const Sql assignment("{} = {}", sql::column(*each.column), each.value);
       if (written.insert(each.column->name).second) assignments.push_back(assignment);
     }
+  }
+  for (const graph::Link* link : links) {
+    if (!link->edits_value || !written.insert(link->set.front().column->name).second) continue;
+    const sql::Column& holder = *link->set.front().column;
+    assignments.emplace_back(Sql("{} = {}", sql::column(holder),
+                                 graph::edited_value(dialect, relation, holder, links, gone)));
   }
   assignments.push_back(untouched(*relation.table, written));
   return Sql("{} SET {} WHERE {}", dialect.update(sql::match_own(relation, columns, keys)),

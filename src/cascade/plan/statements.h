@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cascade/plan/plan.h"
+#include "graph/embedded_ids.h"
 #include "sql/dialect.h"
 
 // The text of every statement that a batch runs. `keys` hold values of the columns that are named
@@ -47,8 +48,9 @@ sql::Sql untouched(const sql::Table& table, const std::set<std::string>& written
 sql::Sql unredacted(const sql::Dialect& dialect, const graph::Link& link);
 
 // Makes the assignments of all these links, which share their referring rows. Where two set the
-// same column, the first wins.
+// same column, the first wins. A link that removes elements removes those of its keys in `gone`.
 sql::Sql update(const sql::Dialect& dialect, const std::vector<const graph::Link*>& links,
-                const sql::Columns& columns, const sql::Rows& keys);
+                const sql::Columns& columns, const sql::Rows& keys,
+                const graph::GoneKeys& gone = {});
 
 }  // namespace sexton::cascade::statements

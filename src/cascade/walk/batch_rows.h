@@ -44,7 +44,8 @@ Keys keys_of(const Node& node, const Step& step, const sql::Rows& rows, std::spa
 struct Found {
   const Step* step = nullptr;
   sql::Rows rows;
-  std::vector<RowId> owners;  // by the number of the key
+  std::vector<RowId> owners;     // by the number of the key
+  sql::Rows keys = sql::Rows();  // only for a link that edits a value
 
   RowId owner(std::size_t row) const { return owners.at(rows.at(row, 0).integer()); }
 };

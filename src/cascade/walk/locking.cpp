@@ -87,6 +87,7 @@ Found lock_linked(const Batch& batch, BatchRows& batch_rows, const Step& step, K
                   const sql::Columns& columns) {
   Found found{&step, sql::Rows(1 + columns.size()), std::move(keys.owners)};
   if (keys.values.empty() || step.far().table().is_remote) return found;
+  if (step.link->edits_value) found.keys = keys.values;
   const bool skips_locked = batch.mode == BatchMode::skip_locked;
   const sql::Lock lock = skips_locked ? sql::Lock::skip : sql::Lock::wait;
   found.rows = batch.tx.query(statements::follow(batch.dialect(), step, keys.values, columns,

@@ -11,6 +11,7 @@
 #include "discovery/score.h"
 #include "discovery/yaml_writer.h"
 #include "graph/names.h"
+#include "sql/embedding_dialect.h"
 #include "sql/inspector.h"
 
 namespace sexton::cli {
@@ -50,9 +51,14 @@ Json draft_json(const discovery::Draft& draft) {
     guesses.push_back(Json{{"from", graph::describe(each.from)},
                            {"to", graph::describe(each.to)},
                            {"when", each.when.empty() ? Json() : Json(each.when)},
-                           {"on_delete", discovery::action_text(each.action)},
+                           {"on_delete", discovery::action_text(each.action, each.from)},
                            {"confidence", each.is_likely ? "likely" : "possible"},
                            {"evidence", each.evidence}});
+    if (!each.from.embedded_id) continue;
+    const sql::Embedding& embedding = *each.from.embedded_id->embedding;
+    if (embedding.path) guesses.back()["path"] = embedding.path->text();
+    if (!embedding.prefix.empty()) guesses.back()["prefix"] = embedding.prefix;
+    if (embedding.is_uuid) guesses.back()["match"] = "uuid";
   }
   return {{"complete", true},   {"table_count", draft.tables}, {"foreign_keys", draft.foreign_keys},
           {"guesses", guesses}, {"warnings", draft.warnings},  {"config", draft.text}};

@@ -8,6 +8,7 @@
 #include "base/entity_id.h"
 #include "cli/render/counts_view.h"
 #include "cli/render/erasure_view.h"
+#include "graph/embedded_ids.h"
 
 namespace sexton::cli {
 namespace {
@@ -23,7 +24,8 @@ void add_list(Page& page, const std::string& heading, Style style,
 std::vector<std::string> checked_lines(const erasure::Receipt& receipt) {
   std::vector<std::string> lines{receipt.table};
   for (const graph::Link* link : receipt.links) {
-    lines.push_back(fmt::format("{} -> {}, on_delete: {}", graph::describe(link->from),
+    lines.push_back(fmt::format("{} -> {}, on_delete: {}",
+                                graph::describe(link->from) + graph::describe_embedding(link->from),
                                 graph::describe(link->to), app::on_delete_name(*link)));
   }
   for (const erasure::ArchiveFinding& each : receipt.archives) {

@@ -213,9 +213,9 @@ class RemovalPass {
     try {
       search_.ownership.for_each_in_history(
           source, [&](const graph::Link* link, const sql::Rows& identities,
-                      const std::set<std::string>& digests) {
+                      const std::set<std::string>& digests, const sql::Rows& gone) {
             fenced([&](sql::Transaction& tx) {
-              change_history(tx, search_.index.sources[source], link, identities, digests);
+              change_history(tx, search_.index.sources[source], link, identities, digests, gone);
             });
           });
       return true;
@@ -228,7 +228,7 @@ class RemovalPass {
   // An address can have passed to another row since the search, so each row is read again.
   void change_history(sql::Transaction& tx, const archive::RowSource& source,
                       const graph::Link* link, const sql::Rows& identities,
-                      const std::set<std::string>& digests) {
+                      const std::set<std::string>& digests, const sql::Rows& gone) {
     const sql::Dialect& dialect = tx.dialect();
     const sql::Relation table{source.destination.history};
     const auto unchanged = [&] {
@@ -251,7 +251,8 @@ class RemovalPass {
     } else {
       graph::Link in_history = *link;
       in_history.from.relation = table;
-      tx.execute(cascade::statements::update(dialect, {&in_history}, source.identity, rows));
+      tx.execute(cascade::statements::update(dialect, {&in_history}, source.identity, rows,
+                                             {{&in_history, gone}}));
     }
     // A trigger or rule can skip rows with no error.
     is_complete_ &= link == nullptr && unchanged().empty();

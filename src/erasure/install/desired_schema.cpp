@@ -107,8 +107,12 @@ void warn_of_indexes(const Model& model, const sql::Dialect& dialect,
   for (const cascade::Node& node : model.plan.nodes) {
     for (const cascade::Step& step : node.steps) {
       const graph::End& end = step.far();
-      if (!graph::can_look_up(end))
-        statements.insert(dialect.create_index(end.table(), end.columns));
+      if (graph::can_look_up(end)) continue;
+      const std::string statement = graph::index_for(dialect, end);
+      statements.insert(statement.empty()
+                            ? fmt::format("an index on the elements of {}, which {} cannot make",
+                                          graph::describe(end), dialect.traits().name)
+                            : statement);
     }
   }
   for (const std::string& each : statements) {

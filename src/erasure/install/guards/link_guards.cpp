@@ -23,7 +23,11 @@ Sql when_holds(const graph::Link& link, const Sql& row) {
 Sql is_new_reference(const TriggerSet& set, const graph::Link& link) {
   sql::Columns columns = link.from.table().declared_key();
   if (columns.empty()) return {};
-  Sql is_new("NOT {}", set.has_row(link.from.table(), both(columns, link.from.columns)));
+  const sql::Table& table = link.from.table();
+  Sql is_new("NOT {}",
+             link.from.embedded_id
+                 ? set.has_row(table, columns, set.refers_to_claimed(link, Sql("sexton_r.")))
+                 : set.has_row(table, both(columns, link.from.columns)));
   if (link.action != graph::Action::remove) return is_new;
   return sql::any_of({guard_sql::purge_has_started(), is_new});
 }
@@ -101,7 +105,7 @@ void guard_link(TriggerSet& set, const graph::Link& link, const ClaimPoint& poin
   const bool when_counts = !link.when.empty() && link.action != graph::Action::restrict;
   if (when_counts) std::ranges::copy(graph::read_by_when(link), std::back_inserter(inputs));
   const sql::Columns read = both(link.from.columns, graph::read_by_when(link));
-  Check check{.probe = guard_sql::claims_on_row(point.id, set.key_in(new_row, link.from, link.to)),
+  Check check{.probe = set.claims_on_parents(point, link),
               .then = when_holds(link, new_row),
               .complaint = fmt::format(
                   " is deleted, so {} cannot refer to {}", graph::describe(link.from),
@@ -112,9 +116,14 @@ void guard_link(TriggerSet& set, const graph::Link& link, const ClaimPoint& poin
     check = narrowed(check, Sql("NOT {}", guard_sql::may_be_undone(set.store)));
   Check update = check;
   update.first = set.changed(inputs);
+  // A value can change and still hold the same ID.
+  const Sql is_new = link.from.embedded_id
+                         ? Sql("({}) IS NOT TRUE", set.refers_to_claimed(link, old_row))
+                         : set.changed(link.from.columns);
   if (when_counts) {
-    update.then +=
-        Sql(" AND ({} OR NOT {})", set.changed(link.from.columns), when_holds(link, old_row));
+    update.then += Sql(" AND ({} OR NOT {})", is_new, when_holds(link, old_row));
+  } else if (link.from.embedded_id) {
+    update = narrowed(update, is_new);
   }
   const Sql refuses = link.at_request ? Sql() : refuses_references(set, point, viewed);
   refuse_inserts(set, link, read, narrowed(check, refuses));
@@ -136,7 +145,7 @@ void guard_redaction(TriggerSet& set, const graph::Link& link, const ClaimPoint&
   set.add(
       link.from.relation, after, Event::update,
       {.first = set.changed(redacted),
-       .probe = guard_sql::claims_on_row(point.id, set.key_in(new_row, link.from, link.to)),
+       .probe = set.claims_on_parents(point, link),
        .then = sql::all_of({when_holds(link, new_row), undoes_redaction(set, link, Event::update)}),
        .complaint =
            fmt::format(" is deleted, so this row of {} stays redacted", link.from.table().label),

@@ -1,10 +1,13 @@
 #include "erasure/install/guards/trigger_set.h"
 
 #include <algorithm>
+#include "graph/embedded_ids.h"
+#include "sql/embedding_dialect.h"
 
 namespace sexton::erasure::guards {
 
 Sql value_in(const Sql& row, const sql::Column& column) {
+  if (column.embedding) return value_in(row, *column.embedding->holder);
   if (!column.virtual_value) return Sql("{}{}", row, sql::column(column));
   return Sql("(SELECT CAST({} AS {}) FROM (SELECT {}*) AS sexton_v)", *column.virtual_value,
              Sql::trusted(column.type), row);
@@ -69,12 +72,24 @@ void TriggerSet::add_for_inserts(sql::Relation relation, const sql::Columns& col
       narrowed(check, Sql("({} OR NOT {})", guard_sql::has_tombstone(), is_own)));
 }
 
-Sql TriggerSet::has_row(const sql::Table& table, const sql::Columns& columns) const {
-  std::vector<Sql> same;
+Sql TriggerSet::has_row(const sql::Table& table, const sql::Columns& columns,
+                        const Sql& condition) const {
+  std::vector<Sql> same{condition};
   for (const sql::Column* each : columns)
     same.push_back(Sql("sexton_r.{} = {}", sql::column(*each), value_in(new_row, *each)));
   return Sql("EXISTS (SELECT 1 FROM {} AS sexton_r WHERE {})",
              state_dialect.name(store.home(), table.schema, table.name), sql::all_of(same));
+}
+
+Sql TriggerSet::claims_on_parents(const ClaimPoint& point, const graph::Link& link) const {
+  const auto in_new = [](const sql::Column& column) { return value_in(new_row, column); };
+  return guard_sql::claims_where(
+      point.id, graph::refers_to(store.dialect(), link, in_new, guard_sql::claimed_key(), true));
+}
+
+Sql TriggerSet::refers_to_claimed(const graph::Link& link, const Sql& row) const {
+  const auto in_row = [&](const sql::Column& column) { return value_in(row, column); };
+  return graph::refers_to(store.dialect(), link, in_row, guard_sql::claimed_key(), false);
 }
 
 Check narrowed(Check check, const Sql& condition) {
@@ -110,8 +125,13 @@ Sql TriggerSet::has_new_key(const ClaimPoint& point) const {
 Sql TriggerSet::changed(const sql::Columns& columns) const {
   std::vector<Sql> each;
   for (const sql::Column* column : columns) {
-    each.push_back(
-        state_dialect.differs(*column, value_in(new_row, *column), value_in(old_row, *column)));
+    // A collation may take two texts with different IDs inside them for the same.
+    const auto in_row = [&](const Sql& row) {
+      Sql value = value_in(row, *column);
+      if (!column->embedding) return value;
+      return store.dialect().embedding_dialect().text(*column->embedding, value);
+    };
+    each.push_back(state_dialect.differs(*column, in_row(new_row), in_row(old_row)));
   }
   return sql::any_of(each);
 }

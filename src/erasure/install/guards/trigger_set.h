@@ -59,8 +59,15 @@ class TriggerSet {
                        const Sql& only_before);
 
   // Returns the condition that the table has a row with NEW's values in these columns. Before an
-  // insert, that means an upsert or an error.
-  Sql has_row(const sql::Table& table, const sql::Columns& columns) const;
+  // insert, that means an upsert or an error. The row is `sexton_r` in `condition`.
+  Sql has_row(const sql::Table& table, const sql::Columns& columns,
+              const Sql& condition = {}) const;
+
+  // The condition that a claim is on a row that NEW refers to by the link.
+  Sql claims_on_parents(const ClaimPoint& point, const graph::Link& link) const;
+
+  // The condition that `row` refers by the link to the row of the claim at hand.
+  Sql refers_to_claimed(const graph::Link& link, const Sql& row) const;
 
   // The claim key of the row that `row` refers to by the columns of `end`.
   Sql key_in(const Sql& row, const graph::End& end, const graph::End& referred) const;
