@@ -34,6 +34,7 @@ class RuleMerger {
           return equal_ignoring_case(a.text, b.text);
         };
         return table_of(link.from) == table_of(other.from) && link.entity == other.entity &&
+               link.embedding == other.embedding &&
                std::ranges::equal(link.from.columns, other.from.columns, is_same) &&
                (!link.to || table_of(*link.to) == table_of(*other.to));
       };

@@ -8,6 +8,7 @@
 #include "archive/archive.h"
 #include "cascade/plan/plan_builder.h"
 #include "graph/conditions.h"
+#include "graph/embedded_ids.h"
 #include "graph/names.h"
 #include "retention/kept_rows.h"
 #include "retention/planning/advice.h"
@@ -55,6 +56,17 @@ void check_announced(const config::Config& config, const sql::Catalog& catalog,
           "run `sexton install` first");
     }
   }
+}
+
+std::vector<std::string> unreadable_values(sql::Connection& db, const cascade::Plan& plan) {
+  std::vector<sql::Relation> referred;
+  for (const cascade::Node& node : plan.nodes) {
+    const auto is_embedded = [](const cascade::Step& step) { return bool(step.far().embedded_id); };
+    if (std::ranges::any_of(node.steps, is_embedded)) referred.push_back(node.relation);
+  }
+  if (referred.empty()) return {};
+  sql::Transaction tx(db, {.read_only = true});
+  return graph::unreadable_values(tx, *plan.graph, referred);
 }
 
 }  // namespace
@@ -346,6 +358,8 @@ Job::Job(const config::Config& config, Request request, cascade::Env env)
   job.make_plan();
   job.outline = outline_of(*job.plan, job.tasks, job.db->dialect());
   std::ranges::copy(job.protection->warnings(), std::back_inserter(job.outline.warnings));
+  std::ranges::copy(unreadable_values(*job.db, *job.plan),
+                    std::back_inserter(job.outline.warnings));
   std::ranges::copy(job.stale.warnings, std::back_inserter(job.outline.warnings));
   job.so_far = {.dry_run = job.request.dry_run, .tables = no_counts(*job.plan)};
 }

@@ -168,7 +168,8 @@ class Planner {
 // Adds a column to those that are read of a node's rows, and returns its position.
 std::size_t place_column(Node& node, const sql::Column& column) {
   const auto found = std::ranges::find_if(node.columns, [&](const sql::Column* each) {
-    return each->name == column.name && !each->expression == !column.expression;
+    return each->name == column.name && !each->expression == !column.expression &&
+           each->embedding == column.embedding;
   });
   const auto index = std::size_t(found - node.columns.begin());
   if (index == node.columns.size()) node.columns.push_back(&column);

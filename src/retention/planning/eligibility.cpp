@@ -31,6 +31,7 @@ std::optional<std::string> why_read(const Plan& plan, const cascade::Node& node)
 }
 
 std::optional<std::string> why_not_swept(const Plan& plan, const Step& step) {
+  if (step.far().embedded_id) return "its IDs are inside values";
   if (has_foreign_key(plan, step)) return "a foreign key is in force";
   if (!graph::is_unique(step.near())) {
     return fmt::format("no index makes {} unique", graph::describe(step.near()));
@@ -55,6 +56,7 @@ std::optional<std::string> why_not_at_once(const Plan& plan, const Task& task, b
     if (const auto why = why_read(plan, plan.nodes[*step.node])) {
       return fmt::format("{} depends on them, and {}", far, *why);
     }
+    if (step.far().embedded_id) return fmt::format("{} has its IDs inside values", far);
     if (!has_same_types(step)) return fmt::format("{} differs in type from its parent's key", far);
     if (!step.members.empty()) return fmt::format("{} refers to only some partitions", far);
   }

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "cascade/plan/rehearsal.h"
+#include "graph/embedded_ids.h"
+#include "graph/indexes.h"
 #include "retention/planning/advice.h"
 #include "retention/sweep/swept_link.h"
 #include "sql/inspector.h"
@@ -121,8 +123,12 @@ Outline outline_of(const cascade::Plan& plan, const std::vector<Task>& tasks,
     outline.policies.push_back(outline_of(plan, task, tasks, dialect));
     std::ranges::copy(task.warnings, std::back_inserter(outline.warnings));
     for (const NeededIndex& need : missing_indexes(plan, *task.policy, *task.roots)) {
-      std::string statement = dialect.create_index(need.index.table(), need.index.columns);
-      if (std::ranges::count(outline.missing_indexes, statement, &MissingIndex::statement) == 0) {
+      std::string statement = graph::index_for(dialect, need.index);
+      if (statement.empty()) {
+        if (std::ranges::count(outline.warnings, need.reason) == 0)
+          outline.warnings.push_back(need.reason);
+      } else if (std::ranges::count(outline.missing_indexes, statement, &MissingIndex::statement) ==
+                 0) {
         outline.missing_indexes.push_back({need.reason, std::move(statement)});
       }
     }
@@ -153,9 +159,9 @@ Counts estimate_counts(sql::Transaction& tx, const cascade::Plan& plan,
         for (const cascade::Step& step : *steps) {
           if (counted[step.family] || (!step.node && step.link->set.empty())) continue;
           counted[step.family] = step.node.has_value();
-          const sql::Sql linked =
-              sql::all_of({sql::Sql("{} IS NOT NULL", sql::column(*step.far().columns.front())),
-                           step.upward ? sql::Sql() : step.link->when});
+          const sql::Sql linked = sql::all_of(
+              {sql::Sql("{} IS NOT NULL", sql::column(*graph::holders_of(step.far()).front())),
+               step.upward ? sql::Sql() : step.link->when});
           TableCounts& table = counts[plan.families[step.family].table->label];
           const bool redacts = step.link->action == graph::Action::redact;
           (step.node ? table.deleted
