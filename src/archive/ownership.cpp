@@ -204,6 +204,15 @@ void Ownership::trace() {
   propagate();
 }
 
+void Ownership::include_live_rows() {
+  scratch_.execute(
+      Sql("INSERT OR IGNORE INTO fate SELECT b.item, f.deletion, f.is_pending FROM fate f"
+          " CROSS JOIN item i ON i.id = f.item CROSS JOIN own a ON a.item = f.item"
+          " CROSS JOIN own b ON b.point = a.point AND b.key = a.key"
+          " CROSS JOIN item p ON p.id = b.item WHERE i.source = {} AND p.source = {}",
+          store::value_of(ArchiveIndex::purged), store::value_of(ArchiveIndex::live)));
+}
+
 void Ownership::find_live(std::int64_t after) {
   for_each_queued(
       after,

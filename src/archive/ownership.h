@@ -33,6 +33,9 @@ class Ownership {
   // Follows the links from all that has been added. Can be called again after adding more.
   void trace();
 
+  // After `trace`, says that the added keys are those of live rows, and not of earlier ones.
+  void include_live_rows();
+
   // By deletion: a source with a row that may be the deletion's or someone else's.
   std::map<std::int64_t, const RowSource*> in_doubt();
 

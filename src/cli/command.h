@@ -52,6 +52,7 @@ Command restore_command();
 Command purge_command();
 Command status_command();
 Command receipt_command();
+Command export_command();
 Command hold_command();
 Command pause_command();
 Command resume_command();

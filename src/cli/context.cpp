@@ -86,6 +86,11 @@ void Context::print_verbatim(const std::string& text) {
   if (!arguments_.has("--json")) console_.print_verbatim(text);
 }
 
+void Context::print_as_result(std::string_view text) {
+  result_ = nullptr;
+  console_.print_verbatim(std::string(text));
+}
+
 void Context::warn(const std::vector<std::string>& warnings) {
   progress_.warn(warnings);
 }

@@ -50,6 +50,9 @@ class Context {
   // Writes to stdout without escaping anything, unless --json is given.
   void print_verbatim(const std::string& text);
 
+  // Writes a piece of a JSON object that is too large to hold. It replaces what --json prints.
+  void print_as_result(std::string_view text);
+
   void warn(const std::vector<std::string>& warnings);
 
  private:

@@ -58,7 +58,7 @@ class Invocation {
 
   int run() {
     attempt([this] { dispatch(); });
-    if (json_)
+    if (json_ && !result_.is_null())
       attempt(
           [this] { console_.print(page_of(app::json_text(result_, app::JsonLayout::indented))); });
     return exit_code_;
@@ -120,13 +120,13 @@ Command root_command(Command agent, Command demo) {
           .options = common_options(),
           .footer = run_footer,
           .subcommands = {
-              init_command(),    check_command(),     graph_command(),        retain_command(),
-              install_command(), uninstall_command(), guards_command(),       reset_command(),
-              erase_command(),   restore_command(),   purge_command(),        status_command(),
-              receipt_command(), hold_command(),      pause_command(),        resume_command(),
-              audit_command(),   std::move(agent),    dead_letters_command(), deliveries_command(),
-              stream_command(),  orphans_command(),   archive_command(),      std::move(demo),
-              generate_command()}};
+              init_command(),       check_command(),     graph_command(),   retain_command(),
+              install_command(),    uninstall_command(), guards_command(),  reset_command(),
+              erase_command(),      restore_command(),   purge_command(),   status_command(),
+              receipt_command(),    export_command(),    hold_command(),    pause_command(),
+              resume_command(),     audit_command(),     std::move(agent),  dead_letters_command(),
+              deliveries_command(), stream_command(),    orphans_command(), archive_command(),
+              std::move(demo),      generate_command()}};
 }
 
 int run(const Command& root, int argc, const char* const* argv, const Environment& environment) {

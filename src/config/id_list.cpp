@@ -176,7 +176,7 @@ void read_column(const std::string& text, const std::string& column, const Place
 
 void read_ids(const std::string& file, const std::optional<std::string>& column,
               const IdCheck& check, const std::string& setting,
-              const std::function<void(const std::string&)>& take) {
+              const std::function<void(const std::string& id, std::size_t line)>& take) {
   const Place place{file == "-" ? "stdin" : quote_path(file)};
   const std::string text = read_text(file, place);
   bool has_any = false;
@@ -192,7 +192,7 @@ void read_ids(const std::string& file, const std::optional<std::string>& column,
                            setting);
     }
     has_any = true;
-    take(id);
+    take(id, record.line);
   };
   column ? read_column(text, *column, place, take_id) : parse_whole(text, '\0', place, take_id);
   if (!has_any) throw place.error("there is no ID in it");

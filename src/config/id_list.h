@@ -15,6 +15,6 @@ using IdCheck = std::function<std::optional<std::string>(const std::string&)>;
 // so the caller acts on none until this has returned. `setting` is how the user names a column.
 void read_ids(const std::string& file, const std::optional<std::string>& column,
               const IdCheck& check, const std::string& setting,
-              const std::function<void(const std::string&)>& take);
+              const std::function<void(const std::string& id, std::size_t line)>& take);
 
 }  // namespace sexton::config

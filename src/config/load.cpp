@@ -61,6 +61,18 @@ Agent read_agent(const Field& section) {
   return agent;
 }
 
+std::vector<Secret> read_secrets(const Field& section) {
+  section.allow({"secret"});
+  std::vector<Secret> secrets;
+  const auto list = section.find("secret");
+  for (const Field& item : list ? list->items() : std::vector<Field>()) {
+    secrets.push_back({item.place(), item.value().table_and_columns()});
+    if (secrets.back().columns.columns.empty())
+      throw item.value().error("names no column", "write the columns too, as in users(password)");
+  }
+  return secrets;
+}
+
 // The version is checked first, because a later version's keys would all be reported as unknown.
 void check_outline(const Field& root) {
   if (const auto version = root["version"]; version && version->text() != "1") {
@@ -68,7 +80,7 @@ void check_outline(const Field& root) {
   }
   root.allow({"version", "service",  "database", "entities", "tables", "links",      "retention",
               "batch",   "throttle", "vacuum",   "stream",   "guards", "tombstones", "erase",
-              "agent",   "orphans",  "ignore",   "targets",  "http",   "sources"});
+              "agent",   "orphans",  "ignore",   "targets",  "http",   "sources",    "export"});
 }
 
 void read_retention_sections(const Field& root, Config& config) {
@@ -102,6 +114,8 @@ void read_erasure_sections(const Field& root, Config& config) {
     if (const auto cap = (*erase)["max_entities"])
       config.max_entities = cap->count(1, most_entities);
   }
+  if (const auto section = root.find("export"))
+    config.secrets = read_secrets(section->about("export"));
   if (const auto agent = root.find("agent")) config.agent = read_agent(agent->about("agent"));
 }
 

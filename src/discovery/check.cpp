@@ -14,6 +14,7 @@
 #include "graph/indexes.h"
 #include "graph/names.h"
 #include "graph/remote.h"
+#include "graph/secrets.h"
 #include "retention/job.h"
 #include "retention/planning/advice.h"
 #include "sql/inspector.h"
@@ -153,6 +154,7 @@ void check_database(erasure::Database& database, Findings& findings) {
   check_gaps(context);
   check_links(context);
   check_tenants(context);
+  findings.attempt("config", [&] { graph::check_secrets(database.config, database.catalog); });
   findings.attempt("action", [&] { check_file_targets(context); });
   const bool has_privileges = check_privileges(context);
   check_retention(context, has_privileges);

@@ -9,6 +9,7 @@
 #include "config/value.h"
 #include "discovery/embedded_guesses.h"
 #include "discovery/entity_tree.h"
+#include "discovery/secret_names.h"
 #include "discovery/table_roles.h"
 #include "discovery/yaml_writer.h"
 
@@ -112,6 +113,21 @@ void write_tables(Writer& out, const Proposals& proposals) {
             mark.values.empty() ? column : fmt::format("{{column: {}, {}}}", column, mark.values)),
         mark.values.empty() ? "its name suggests a soft delete"
                             : "its name suggests a soft delete; check the values");
+  }
+}
+
+// These are not commented out, since a column that is listed in error is only left out of exports.
+void write_secrets(Writer& out, const Schema& schema) {
+  bool is_first = true;
+  for (const sql::Table* table : schema.tables()) {
+    graph::End end{{table}, own_columns(*table)};
+    std::erase_if(end.columns, [&](auto* each) { return !looks_secret(table->name, *each); });
+    if (end.columns.empty() || !can_spell(end)) continue;
+    if (std::exchange(is_first, false)) {
+      out.section("export", "Password hashes and tokens, which `sexton export` leaves out.");
+      out.line("  secret:");
+    }
+    out.line("    - " + end_text(end));
   }
 }
 
@@ -284,6 +300,7 @@ Draft::Draft(sql::Connection& db, const sql::Catalog& catalog, const sql::Url& u
   write_head(out, database, is_for_entity);
   write_entities(out, proposals, is_for_entity);
   write_tables(out, proposals);
+  write_secrets(out, schema);
   if (!tree) write_policies(out, proposals);
   out.section("links",
               "What happens to referring rows: delete, nullify, redact, keep or restrict.");

@@ -59,6 +59,9 @@ class MySqlConnection final : public Connection {
   void rollback() noexcept override { session_.rollback(); }
 
   Rows query(const Sql& statement) override { return session_.query(statement); }
+  void stream(const Sql& statement, const TakeRows& take) override {
+    session_.stream(statement, take);
+  }
   std::int64_t execute(const Sql& statement) override { return session_.execute(statement); }
 
   const Dialect& dialect() const override { return *dialect_; }

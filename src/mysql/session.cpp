@@ -127,7 +127,8 @@ Storage storage_of(const MYSQL_FIELD& field) {
   }
 }
 
-Rows fetch_all(MYSQL_RES* result) {
+// With `take_part`, only the rows after the last full part are returned.
+Rows fetch_all(MYSQL_RES* result, const TakeRows& take_part = {}) {
   const unsigned width = mysql_num_fields(result);
   std::vector<Storage> storage;
   storage.reserve(width);
@@ -140,6 +141,7 @@ Rows fetch_all(MYSQL_RES* result) {
     for (unsigned i = 0; i < width; ++i) {
       rows.add(row[i] == nullptr ? Cell{} : Cell{storage[i], {row[i], lengths[i]}});
     }
+    if (take_part && rows.is_full_part()) take_part(std::exchange(rows, Rows(width)));
   }
   return rows;
 }
@@ -246,6 +248,10 @@ void Session::begin(const TransactionOptions& options) {
     lock_wait_s_ = wait_s;
   }
   set_read_only(options.read_only);
+  if (!options.snapshot_of.empty()) {
+    send("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    return send("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+  }
   send(read_only_ ? "START TRANSACTION READ ONLY" : "START TRANSACTION");
 }
 
@@ -274,6 +280,15 @@ Rows Session::query(const Sql& statement) {
   Rows rows = fetch_all(result.get());
   if (mysql_errno(handle_.get()) != 0) fail();
   return rows;
+}
+
+void Session::stream(const Sql& statement, const TakeRows& take) {
+  send(render(statement));
+  const Result result(mysql_use_result(handle_.get()), mysql_free_result);
+  if (!result) fail();
+  const Rows rest = fetch_all(result.get(), take);
+  if (mysql_errno(handle_.get()) != 0) fail();
+  if (!rest.empty()) take(rest);
 }
 
 std::int64_t Session::execute(const Sql& statement) {

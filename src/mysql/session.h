@@ -32,6 +32,7 @@ class Session {
   void rollback() noexcept;
 
   Rows query(const Sql& statement);
+  void stream(const Sql& statement, const TakeRows& take);
   std::int64_t execute(const Sql& statement);
 
   // The named columns of a SHOW statement, whose layout changes from version to version.

@@ -115,7 +115,7 @@ class FileIdSource final : public IdSource {
     if (!unread)
       written_ = std::chrono::time_point_cast<Duration>(std::chrono::file_clock::to_sys(written));
     const auto check = [&](const std::string& id) { return doubt_about(id, scanned_link); };
-    const auto take = [&](const std::string& id) {
+    const auto take = [&](const std::string& id, std::size_t /*line*/) {
       ids_.insert(digest_of(id));
       // `12.000` may be twelve thousand, or twelve.
       const std::size_t last = id.find_last_not_of('0');

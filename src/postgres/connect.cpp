@@ -52,7 +52,8 @@ std::string set_limit(const std::string& name, Duration limit) {
 
 // The statement never says READ WRITE, which would override a role's default_transaction_read_only.
 std::string opening(const TransactionOptions& options) {
-  std::string script = "BEGIN ISOLATION LEVEL READ COMMITTED";
+  std::string script = "BEGIN ISOLATION LEVEL ";
+  script += options.snapshot_of.empty() ? "READ COMMITTED" : "REPEATABLE READ";
   script += options.read_only ? " READ ONLY;" : ";";
   script += common_settings;
   if (!options.read_only) script += abandonment_limit;
@@ -112,14 +113,13 @@ class PostgresConnection final : public Connection {
     ensure(session_.state() == State::idle || session_.state() == State::lost,
            "transactions do not nest");
     count_own_transaction(options);
-    const std::string script = opening(options) + search_path_;
     try {
-      open(script);
+      open(options);
     } catch (const Failure& failure) {
       if (failure.cause() != Cause::disconnected) throw;
       // The loss of an idle connection shows only when the connection is next used.
       session_.reconnect();
-      open(script);
+      open(options);
     }
   }
 
@@ -133,6 +133,11 @@ class PostgresConnection final : public Connection {
   Rows query(const Sql& statement) override {
     expect_transaction();
     return session_.query(statement);
+  }
+
+  void stream(const Sql& statement, const TakeRows& take) override {
+    expect_transaction();
+    session_.stream(statement, take);
   }
 
   std::int64_t execute(const Sql& statement) override {
@@ -166,9 +171,14 @@ class PostgresConnection final : public Connection {
  private:
   using State = Session::State;
 
-  void open(const std::string& script) {
+  // A snapshot would see a table as empty if it was truncated since, so the tables are locked
+  // before the first query takes the snapshot.
+  void open(const TransactionOptions& options) {
     try {
-      session_.run(script);
+      if (options.snapshot_of.empty()) return session_.run(opening(options) + search_path_);
+      session_.run(opening(options));
+      session_.execute(Sql("LOCK TABLE {} IN ACCESS SHARE MODE", join(options.snapshot_of)));
+      session_.run(search_path_ + "SELECT 1");
     } catch (const Failure&) {
       session_.rollback();
       throw;

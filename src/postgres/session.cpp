@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 #include <deque>
+#include <utility>
 
 #include "postgres/failure.h"
 #include "postgres/url.h"
@@ -111,12 +112,14 @@ Storage storage_of(Oid type) {
   return type == bytea_type ? Storage::blob : Storage::text;
 }
 
-Rows rows_of(const PGresult* result) {
-  const int width = PQnfields(result);
-  std::vector<Storage> storages;
-  storages.reserve(width);
-  for (int i = 0; i < width; ++i) storages.push_back(storage_of(PQftype(result, i)));
-  Rows rows(storages.size());
+std::vector<Storage> storages_of(const PGresult* result) {
+  std::vector<Storage> storages(PQnfields(result));
+  for (int i = 0; i < std::ssize(storages); ++i) storages[i] = storage_of(PQftype(result, i));
+  return storages;
+}
+
+void add_rows(const PGresult* result, const std::vector<Storage>& storages, Rows& rows) {
+  const int width = int(storages.size());
   for (int row = 0, count = PQntuples(result); row < count; ++row) {
     for (int i = 0; i < width; ++i) {
       const char* text = PQgetvalue(result, row, i);
@@ -130,6 +133,11 @@ Rows rows_of(const PGresult* result) {
       }
     }
   }
+}
+
+Rows rows_of(const PGresult* result) {
+  Rows rows(PQnfields(result));
+  add_rows(result, storages_of(result), rows);
   return rows;
 }
 
@@ -267,6 +275,29 @@ void Session::run(const std::string& script) {
 Rows Session::query(const Sql& statement) {
   PGconn* connection = handle_.get();
   return rows_of(checked(Request(statement).send(PQexecParams, connection)).get());
+}
+
+// If `take` throws, the connection is closed, since the rest of the rows may be many.
+void Session::stream(const Sql& statement, const TakeRows& take) {
+  PGconn* connection = handle_.get();
+  if (Request(statement).send(PQsendQueryParams, connection) == 0) throw failure(nullptr);
+  PQsetSingleRowMode(connection);
+  Result result(PQgetResult(connection), PQclear);
+  const std::vector<Storage> storages = storages_of(result.get());
+  Rows rows(storages.size());
+  try {
+    while (PQresultStatus(result.get()) == PGRES_SINGLE_TUPLE) {
+      add_rows(result.get(), storages, rows);
+      if (rows.is_full_part()) take(std::exchange(rows, Rows(storages.size())));
+      result.reset(PQgetResult(connection));
+    }
+  } catch (...) {
+    handle_.reset();
+    throw;
+  }
+  next_result(connection);
+  checked(result.release());
+  if (!rows.empty()) take(rows);
 }
 
 std::int64_t Session::execute(const Sql& statement) {

@@ -44,6 +44,8 @@ class Session {
   Rows query(const Sql& statement);
   std::int64_t execute(const Sql& statement);
 
+  void stream(const Sql& statement, const TakeRows& take);
+
   Piped pipeline(const std::vector<Sql>& changes, const Sql& check);
 
   // Runs one statement, and cancels it soon after `stop` is set or `limit` has passed. Returns the

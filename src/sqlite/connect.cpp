@@ -89,6 +89,11 @@ class SqliteConnection final : public Connection {
     return db_.query(statement);
   }
 
+  void stream(const Sql& statement, const TakeRows& take) override {
+    expect_transaction();
+    db_.stream(statement, take);
+  }
+
   std::int64_t execute(const Sql& statement) override {
     expect_transaction();
     return db_.execute(statement);

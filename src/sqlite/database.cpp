@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <utility>
 
 #include "sql/connection.h"
 #include "sql/error_text.h"
@@ -241,6 +242,17 @@ Rows Database::query(const Sql& statement) {
     for (int column = 0; column < width; ++column) rows.add(running.at(column));
   }
   return rows;
+}
+
+void Database::stream(const Sql& statement, const TakeRows& take) {
+  Statement running(handle_.get(), statement);
+  const int width = running.width();
+  Rows rows(width);
+  while (running.next()) {
+    for (int column = 0; column < width; ++column) rows.add(running.at(column));
+    if (rows.is_full_part()) take(std::exchange(rows, Rows(width)));
+  }
+  if (!rows.empty()) take(rows);
 }
 
 std::int64_t Database::execute(const Sql& statement) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/time.h"
-#include "sql/sql.h"
+#include "sql/connection.h"
 
 struct sqlite3;
 
@@ -23,6 +23,7 @@ class Database {
   void run(Pattern script);
 
   Rows query(const Sql& statement);
+  void stream(const Sql& statement, const TakeRows& take);
   std::int64_t execute(const Sql& statement);
 
   // Inserts rows through one prepared statement.

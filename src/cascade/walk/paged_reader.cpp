@@ -23,6 +23,10 @@ sql::Rows numbered(const sql::Rows& rows, std::size_t first, std::size_t count, 
 }  // namespace
 
 void PagedReader::look(const std::function<void(sql::Transaction&)>& read) {
+  if (snapshot_ != nullptr) {
+    run_control_.throw_if_ended();
+    return read(*snapshot_);
+  }
   const auto attempt = [&] {
     try {
       read(*tx_);
@@ -48,6 +52,14 @@ sql::Rows PagedReader::query(const Sql& statement) {
   sql::Rows rows;
   look([&](sql::Transaction& tx) { rows = tx.query(statement); });
   return rows;
+}
+
+void PagedReader::stream(const Sql& statement, const sql::TakeRows& take) {
+  ensure(snapshot_ != nullptr, "a streamed query cannot be tried again");
+  snapshot_->stream(statement, [&](const sql::Rows& rows) {
+    run_control_.throw_if_ended();
+    take(rows);
+  });
 }
 
 void PagedReader::follow(const Step& step, const sql::Rows& keys, const sql::Columns& identity,

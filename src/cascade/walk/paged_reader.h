@@ -14,9 +14,16 @@ class PagedReader {
  public:
   PagedReader(sql::Connection& db, RunControl& run_control) : db_(db), run_control_(run_control) {}
 
+  // Reads in the caller's transaction instead, which is never ended or tried again.
+  PagedReader(sql::Connection& db, RunControl& run_control, sql::Transaction& snapshot)
+      : db_(db), run_control_(run_control), snapshot_(&snapshot) {}
+
   // Calls `read` in a transaction, and again after a transient failure.
   void look(const std::function<void(sql::Transaction&)>& read);
   sql::Rows query(const sql::Sql& statement);
+
+  // See Connection::stream. Only for a reader of a snapshot.
+  void stream(const sql::Sql& statement, const sql::TakeRows& take);
 
   // Calls `take` with the rows that a step leads to, a bounded number at a time, until it returns
   // false for their key. Column 0 is the number of the key. `columns` start with `identity`.
@@ -35,6 +42,7 @@ class PagedReader {
 
   sql::Connection& db_;
   RunControl& run_control_;
+  sql::Transaction* snapshot_ = nullptr;
   std::optional<sql::Transaction> tx_;
   Duration opened_{};
 };

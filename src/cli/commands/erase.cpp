@@ -22,19 +22,24 @@ constexpr const char* erase_footer = R"(Examples:
     sexton erase user 42 --dry-run
   Mark them now, and purge them after the grace period:
     sexton erase user 42 --reason "ticket 1234"
+  The user who has this address:
+    sexton erase user --by email ada@example.com
   A spreadsheet's column, with no grace period:
     sexton erase user --ids-from closed.csv --id-column "User ID" --purge)";
 
 std::vector<Option> erase_options() {
   std::vector<Option> options{
       tenant_option(),
+      by_option(),
       {"--ids-from", "FILE", "a list with an ID on each line, or a CSV; - is stdin"},
       {"--id-column", "NAME", "the CSV's column that has the IDs"},
       {"--dry-run", "", "count all that would change, through to the purge; change nothing"},
       {"--purge", "", "waive the grace period; this cannot be undone"},
       {"--wait", "",
        "wait until every service and target has marked it or, with --purge, purged it"},
-      {"--missing-ok", "", "tombstone an ID that has no row, and remove what refers to it"},
+      {"--missing-ok", "",
+       "tombstone an ID that has no row, and remove what refers to it; with --by, pass over a "
+       "value that no row has"},
   };
   std::ranges::copy(intent_options(), std::back_inserter(options));
   std::ranges::copy(limit_options(), std::back_inserter(options));
@@ -51,30 +56,54 @@ void check_sources(const Arguments& arguments) {
   }
 }
 
-erasure::EraseCommand read_erase_command(const Arguments& arguments, const graph::Entity& entity) {
-  erasure::EraseCommand order{.entity = entity.name(),
-                              .ids = {arguments.operands.begin() + 1, arguments.operands.end()},
-                              .intent = read_intent(arguments),
-                              .purge = arguments.has("--purge"),
-                              .missing_ok = arguments.has("--missing-ok"),
-                              .patience = read_patience(arguments)};
-  if (const auto file = arguments["--ids-from"]) {
-    const auto column = arguments["--id-column"];
-    std::set<std::string> seen;
-    const auto take = [&](const std::string& id) {
-      if (seen.insert(id).second) order.ids.push_back(id);
-      if (std::ssize(seen) <= config::most_entities) return;
-      throw Error(ErrorKind::refused,
-                  fmt::format("the list has over {} IDs, which is more than one command may erase",
-                              config::most_entities),
-                  "check the list; then split it into parts of erase.max_entities");
-    };
-    config::read_ids(
-        file->text(), column ? std::optional(column->text()) : std::nullopt,
-        [&](const std::string& id) { return erasure::fault_in(entity, id); }, "--id-column NAME",
-        take);
+// Returns each different entry of --ids-from, if that is given.
+std::vector<erasure::Lookup::Value> read_list(const Arguments& arguments,
+                                              const config::IdCheck& check) {
+  std::vector<erasure::Lookup::Value> entries;
+  const auto file = arguments["--ids-from"];
+  if (!file) return entries;
+  const auto column = arguments["--id-column"];
+  std::set<std::string> seen;
+  const auto take = [&](const std::string& text, std::size_t line) {
+    if (seen.insert(text).second) entries.push_back({text, fmt::format("line {}", line)});
+    if (std::ssize(seen) <= config::most_entities) return;
+    throw Error(ErrorKind::refused,
+                fmt::format("the list has over {} IDs, which is more than one command may erase",
+                            config::most_entities),
+                "check the list; then split it into parts of erase.max_entities");
+  };
+  config::read_ids(file->text(), column ? std::optional(column->text()) : std::nullopt, check,
+                   "--id-column NAME", take);
+  return entries;
+}
+
+std::vector<std::string> read_erased_ids(Context& context, erasure::Database& database,
+                                         const graph::Entity& entity) {
+  const Arguments& arguments = context.arguments();
+  if (std::optional<erasure::Lookup> lookup = read_lookup(arguments)) {
+    // The list's own errors would repeat a value, so the look-up checks them.
+    const auto any = [](const std::string& /*value*/) { return std::nullopt; };
+    std::ranges::move(read_list(arguments, any), std::back_inserter(lookup->values));
+    erasure::LookupResult found = erasure::find_by(database, entity, *lookup);
+    context.warn(found.warnings);
+    context.report(Json{{"not_found", found.not_found}});
+    return std::move(found.ids);
   }
-  return order;
+  std::vector<std::string> ids(arguments.operands.begin() + 1, arguments.operands.end());
+  const auto check = [&](const std::string& id) { return erasure::fault_in(entity, id); };
+  for (auto& entry : read_list(arguments, check)) ids.push_back(std::move(entry.text));
+  return ids;
+}
+
+erasure::EraseCommand read_erase_command(Context& context, erasure::Run& run) {
+  const Arguments& arguments = context.arguments();
+  const graph::Entity& entity = erasure::entity_named(run.entities(), arguments.operands[0]);
+  return {.entity = entity.name(),
+          .ids = read_erased_ids(context, run.database, entity),
+          .intent = read_intent(arguments),
+          .purge = arguments.has("--purge"),
+          .missing_ok = arguments.has("--missing-ok") && !arguments.has("--by"),
+          .patience = read_patience(arguments)};
 }
 
 Page plan_of(const Session& session, const erasure::Run& run, const erasure::Erasure& erasure,
@@ -110,8 +139,7 @@ void erase(Context& context) {
   const cascade::Limits limits = read_limits(arguments);
   Session session(context, Session::Needs::config, dry_run);
   erasure::Run run(session.database, limits, dry_run);
-  const erasure::EraseCommand order =
-      read_erase_command(arguments, erasure::entity_named(run.entities(), arguments.operands[0]));
+  const erasure::EraseCommand order = read_erase_command(context, run);
   const std::unique_ptr<erasure::Erasure> erasure = app::plan_erasure(run, order);
   context.report(app::plan_json(run, *erasure));
   const Page plan = plan_of(session, run, *erasure, order.purge);

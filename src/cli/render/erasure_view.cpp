@@ -89,6 +89,31 @@ std::string read_id(const Arguments& arguments, const std::string& id) {
   return qualify(read_text(arguments, "--tenant"), id);
 }
 
+Option by_option() {
+  return {"--by", "COLUMN",
+          "take values of this column, such as e-mail addresses, in place of IDs"};
+}
+
+std::optional<erasure::Lookup> read_lookup(const Arguments& arguments) {
+  const auto column = arguments["--by"];
+  if (!column) return std::nullopt;
+  if (arguments.options.at("--by").find('@') != std::string::npos)
+    throw Error(ErrorKind::usage, "--by takes a column first", "write --by COLUMN VALUE");
+  return erasure::Lookup{
+      .column = column->column(),
+      .values = app::numbered_values({arguments.operands.begin() + 1, arguments.operands.end()}),
+      .tenant = read_text(arguments, "--tenant"),
+      .missing_ok = arguments.has("--missing-ok")};
+}
+
+std::string find_id(Session& session, const Arguments& arguments, app::EntitiesOf source) {
+  const std::optional<erasure::Lookup> lookup = read_lookup(arguments);
+  if (!lookup) return read_id(arguments, arguments.operands[1]);
+  return read_id(
+      arguments,
+      app::find_by(session.database, source, arguments.operands[0], *lookup).ids.front());
+}
+
 Page plan_page(const sql::Url& url, const std::string& heading,
                const std::vector<std::string>& lines) {
   Page page{{"Database: " + sql::describe(url)}, {}, {heading, Style::heading}};

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/deletions.h"
+#include "app/lookup.h"
 #include "cli/context.h"
 #include "erasure/run.h"
 
@@ -33,6 +34,14 @@ Option tenant_option();
 
 // Returns an ID of the command line, qualified by --tenant.
 std::string read_id(const Arguments& arguments, const std::string& id);
+
+Option by_option();
+
+// Returns the look-up that --by asks for, with the operands after the entity as its values.
+std::optional<erasure::Lookup> read_lookup(const Arguments& arguments);
+
+// Returns the qualified ID that follows the entity on the command line, or that --by finds.
+std::string find_id(Session& session, const Arguments& arguments, app::EntitiesOf source);
 
 // The plan to confirm: the database, a heading, and the lines indented below it.
 Page plan_page(const sql::Url& url, const std::string& heading,
