@@ -1,11 +1,12 @@
 """Random schemas and rows. Each case is played as a scenario, so its dry run is checked too.
 
 SEXTON_SEEDS=500 runs that many seeds, and SEXTON_SEEDS=40-45 those. A failure prints its scenario;
-with --shrink, it is first cut down.
+with --shrink, it is first cut down. Odd seeds run as a role that may turn foreign key checks off.
 """
 
 import pytest
 
+from key_checks import unchecked_url
 from random_cases import generator, model, native, script, seeds
 from random_cases.shrinker import shrink
 from scenario_runner.parser import parse
@@ -20,6 +21,8 @@ def check(server, sexton, seed, pytestconfig):
         file = sexton.folder / "random.scenario"
         file.write_text(script.scenario(f"seed {seed}", case, oracle(case), server.family))
         with server.create_database() as db:
+            if seed % 2:
+                db.url = unchecked_url(db)
             try:
                 Player(db, sexton, batch_size=None).play(*parse(file))
             except AssertionError as error:

@@ -1,14 +1,12 @@
 """An application writes, from a connection of its own, at each step of a batch."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import pytest
 
-from servers import DatabaseError
 from stepping import SteppedRun, stopped_at_each
 from workflows import NEW, OLD, POLICY, Workflows, difference, ids, summed, with_only
+from writers import Application, finish_against
 
 
 class Write(NamedTuple):
@@ -42,57 +40,8 @@ RACES = [
 ]
 
 
-class Application:
-    """One transaction, in a thread. After its statements, it waits to be told to commit."""
-
-    def __init__(self, db, *statements):
-        self._written, self._may_commit = threading.Event(), threading.Event()
-        session = db.connect()
-        pool = ThreadPoolExecutor(1)
-        self._rows = pool.submit(self._transact, session, statements)
-        pool.shutdown(wait=False)
-
-    def _transact(self, session, statements):
-        with session:
-            try:
-                session.execute("BEGIN")
-                rows = [session.execute(statement) for statement in statements]
-            finally:
-                self._written.set()
-            self._may_commit.wait()
-            session.execute("COMMIT")
-            return rows
-
-    def get_as_far_as(self, step):
-        """Every order must end well, so the short wait only steers which one is tried."""
-        self._written.wait(0.03 if step.holds_locks else None)
-
-    def commit(self):
-        self._may_commit.set()
-
-    def rows(self):
-        self.commit()
-        return self._rows.result()
-
-    def took_effect(self):
-        try:
-            return self.rows() == [1]
-        except DatabaseError:
-            return False
-
-
 def in_a_batch(step):
     return step.writing and step.kind != "committed"
-
-
-def finish_against(run, application):
-    """The application keeps its locks until the run waits for one, or has given way."""
-    try:
-        while run.step and run.step.kind != "sleep":
-            run.advance(if_held_up=application.commit)
-    finally:
-        application.commit()
-    return run.finish().expect(0)
 
 
 @pytest.mark.engines("postgres", "mysql")
