@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "archive/archive.h"
+#include "cascade/plan/key_checks.h"
 #include "cascade/plan/rehearsal.h"
 #include "discovery/checks.h"
 #include "erasure/archives/plan.h"
@@ -91,6 +92,11 @@ void check_file_targets(const CheckContext& context) {
   }
 }
 
+void advise_grant(const CheckContext& context, const std::vector<std::string>& tables) {
+  context.findings.checked_tables.insert(tables.begin(), tables.end());
+  context.findings.speed_grant = context.database.db->dialect().grant_to_skip_key_checks();
+}
+
 // Plans the erasure as `erase` would, and has the database check each statement.
 void check_erasure(const CheckContext& context, bool has_privileges) {
   erasure::Database& database = context.database;
@@ -107,6 +113,7 @@ void check_erasure(const CheckContext& context, bool has_privileges) {
   archive::plan_archive(*database.db, database.config, database.catalog,
                         resolved_config.model.plan_builder, false, archive::Deleter::erasure);
   cascade::rehearse_statements(*database.db, resolved_config.model.plan, false);
+  advise_grant(context, cascade::checked_for_lack_of_grant(resolved_config.model.plan));
 }
 
 void check_policy(const CheckContext& context, const config::Policy& config) {
@@ -131,8 +138,10 @@ void check_retention(const CheckContext& context, bool has_privileges) {
   }
   // A missing installation is reported by another check.
   const retention::Request request{.dry_run = database.config.stream.has_value()};
-  context.findings.attempt(
-      "action", [&] { retention::Job(database.config, request, database.env).outline(); });
+  context.findings.attempt("action", [&] {
+    const retention::Job job(database.config, request, database.env);
+    advise_grant(context, job.outline().checked_for_lack_of_grant);
+  });
 }
 
 void check_database(erasure::Database& database, Findings& findings) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,9 @@ struct Finding {
 // The result of `sexton check`.
 struct Findings {
   std::vector<Finding> all;
-  std::vector<std::string> grants;  // all that the config needs, held or not
+  std::vector<std::string> grants;       // all that the config needs, held or not
+  std::set<std::string> checked_tables;  // whose foreign keys `speed_grant` would leave unchecked
+  std::string speed_grant;
   std::size_t ignored = 0;
   bool is_complete = true;  // false if an error kept other checks from running
 

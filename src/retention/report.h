@@ -70,6 +70,7 @@ struct Outline {
   std::vector<PolicyOutline> policies;
   std::vector<MissingIndex> missing_indexes;
   std::vector<std::string> warnings;
+  std::vector<std::string> checked_for_lack_of_grant;  // see cascade::checked_for_lack_of_grant
 };
 
 // Rows that one policy has expired, and that another keeps.

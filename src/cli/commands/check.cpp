@@ -1,6 +1,6 @@
 #include "discovery/check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -23,6 +23,20 @@ std::vector<std::string> without_repeats(std::vector<std::string> grants) {
   return grants;
 }
 
+std::string speed_note(const discovery::Findings& findings) {
+  return fmt::format(
+      "the server checks the foreign keys to {} for each deleted row; with one more right, Sexton "
+      "can safely skip that, which is quicker",
+      fmt::join(findings.checked_tables, ", "));
+}
+
+Json notes_json(const discovery::Findings& findings) {
+  Json notes = Json::array();
+  if (!findings.checked_tables.empty())
+    notes.push_back(Json{{"message", speed_note(findings)}, {"fix", findings.speed_grant}});
+  return notes;
+}
+
 // A missing grant is the fix of a finding. Only the JSON lists the grants that the role has.
 Page findings_page(const discovery::Findings& findings) {
   Page page;
@@ -30,6 +44,10 @@ Page findings_page(const discovery::Findings& findings) {
     append_message(page, each.is_error ? "error: " : "warning: ", each.message,
                    each.is_error ? Style::error : Style::warning);
     append_message(page, "  fix: ", each.fix, Style::plain);
+  }
+  if (!findings.checked_tables.empty()) {
+    append_message(page, "note: ", speed_note(findings), Style::plain);
+    page.push_back({"  " + findings.speed_grant});
   }
   if (!findings.is_complete) page.push_back({"Some checks wait until those errors are mended."});
   return page;
@@ -59,6 +77,7 @@ void check(Context& context) {
                       {"warnings", warnings},
                       {"ignored", findings.ignored},
                       {"findings", findings_json(findings)},
+                      {"notes", notes_json(findings)},
                       {"grants", without_repeats(findings.grants)}});
   const std::string summary_text = fmt::format(
       "{}, {}{}", counted(errors, "error", "errors"), counted(warnings, "warning", "warnings"),

@@ -55,13 +55,16 @@ Load measure_load(sql::Connection& db, const cascade::Plan& plan, const Task& ta
   std::vector<std::optional<double>> gone(plan.nodes.size());
   gone[task.roots->node] = load.roots.gone;
   for (const std::size_t node : cascade::reach(plan, task.roots->node)) {
+    const sql::KeyChecks checks = plan.family_of(plan.nodes[node]).key_checks;
     for (const cascade::Step& step : plan.nodes[node].steps) {
       if (!step.node) continue;
-      StepLoad each{.step = &step,
-                    .keys = gone[node].value_or(0),
-                    .far = table_load(tx, db.layout(), step.far().relation),
-                    .is_indexed = graph::can_look_up(step.far()),
-                    .has_foreign_key = has_foreign_key(plan, step)};
+      StepLoad each{
+          .step = &step,
+          .keys = gone[node].value_or(0),
+          .far = table_load(tx, db.layout(), step.far().relation),
+          .is_indexed = graph::can_look_up(step.far()),
+          .has_foreign_key = checks != sql::KeyChecks::skipped && has_foreign_key(plan, step),
+          .needs_grant = checks == sql::KeyChecks::needs_grant};
       // Each link passes on its parent's share of rows, and a table loses them once.
       if (!gone[*step.node]) gone[*step.node] = each.far.gone = each.far.all * load.roots.share();
       if (node == task.roots->node && each.is_indexed && load.is_time_indexed &&

@@ -31,7 +31,8 @@ struct StepLoad {
   double keys = 0;
   TableLoad far;
   bool is_indexed = false;
-  bool has_foreign_key = false;
+  bool has_foreign_key = false;  // which the engine checks
+  bool needs_grant = false;      // for Sexton to skip that check
   std::optional<Scatter> scatter;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cascade/plan/key_checks.h"
 #include "cascade/plan/rehearsal.h"
 #include "graph/embedded_ids.h"
 #include "graph/indexes.h"
@@ -118,7 +119,8 @@ PolicyOutline outline_of(const cascade::Plan& plan, const Task& task,
 
 Outline outline_of(const cascade::Plan& plan, const std::vector<Task>& tasks,
                    const sql::Dialect& dialect) {
-  Outline outline{.warnings = warnings_about(plan, dialect.traits())};
+  Outline outline{.warnings = warnings_about(plan, dialect.traits()),
+                  .checked_for_lack_of_grant = cascade::checked_for_lack_of_grant(plan)};
   for (const Task& task : tasks) {
     outline.policies.push_back(outline_of(plan, task, tasks, dialect));
     std::ranges::copy(task.warnings, std::back_inserter(outline.warnings));

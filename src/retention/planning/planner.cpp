@@ -213,6 +213,11 @@ std::vector<Gain> Planner::gains_by_schema(const Task& task, const Load& load,
     consider("an index on " + graph::describe(time),
              [](Load& changed) { changed.is_time_indexed = true; });
   }
+  if (std::ranges::any_of(load.steps, &StepLoad::needs_grant)) {
+    consider(fmt::format("`{}`", db_.dialect().grant_to_skip_key_checks()), [](Load& changed) {
+      for (StepLoad& step : changed.steps) step.has_foreign_key &= !step.needs_grant;
+    });
+  }
   for (std::size_t i = 0; i < load.steps.size(); ++i) {
     const std::string far = graph::describe(load.steps[i].step->far());
     if (!load.steps[i].is_indexed) {
