@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bench.contender import Contender, Work
+from key_checks import unchecked_url
 from servers import Database
 
 HEADER = "version: 1\ndatabase: ${DATABASE_URL}\n"
@@ -70,6 +71,15 @@ class Sexton:
     def by_foreign_key(self, cutoff_ms: int, settings: str = "") -> Contender:
         config = policy("workflow_status", "completed_at", cutoff_ms) + settings
         return self.contender("Sexton, foreign key in force", config)
+
+    def with_checks_off(self, cutoff_ms: int) -> Contender:
+        """As `by_foreign_key`, for a role that may turn the key's checks off."""
+
+        def prepare(db: Database) -> None:
+            db.url = unchecked_url(db)
+
+        name = "Sexton, foreign key in force, checks off"
+        return replace(self.by_foreign_key(cutoff_ms), name=name, prepare=prepare)
 
     def run(self, db: Database, config: str, *arguments: object) -> Work:
         """One command, with `--yes`."""

@@ -42,13 +42,15 @@ def random_keys(lab: Lab) -> Result:
     by_time = rivals.cascade(cutoff, _CASCADE_BATCH)
     by_key = rivals.cascade_in_key_order(cutoff, _CASCADE_BATCH)
     sexton, keyed = lab.sexton.by_link(cutoff), lab.sexton.by_foreign_key(cutoff)
-    trials = lab.compare(MariaDbRig, data, [by_time, by_key, sexton, keyed])
+    unchecked = lab.sexton.with_checks_off(cutoff)
+    trials = lab.compare(MariaDbRig, data, [by_time, by_key, sexton, keyed, unchecked])
 
     def figures() -> list[Figure]:
         theirs, ours = trials[by_time.name].work.seconds, trials[sexton.name].work.seconds
         return [
             Figure("speed against a cascade in time order", theirs / ours, at_least=3),
             Figure("the same, foreign key in force", theirs / trials[keyed.name].work.seconds),
+            Figure("the same, with its checks off", theirs / trials[unchecked.name].work.seconds),
             Figure("speed against a cascade in key order", trials[by_key.name].work.seconds / ours),
         ]
 

@@ -29,8 +29,9 @@ def half(lab: Lab) -> Result:
     floor = rivals.floor(cutoff)
     sexton, keyed = lab.sexton.by_link(cutoff), lab.sexton.by_foreign_key(cutoff)
     single = lab.sexton.with_one_worker().by_link(cutoff)
-    contenders = [rivals.then_vacuum(each) for each in (*cascades, floor, sexton, single, keyed)]
-    trials = lab.compare(PostgresRig, data, contenders)
+    unchecked = lab.sexton.with_checks_off(cutoff)
+    contenders = (*cascades, floor, sexton, single, unchecked, keyed)
+    trials = lab.compare(PostgresRig, data, [rivals.then_vacuum(each) for each in contenders])
 
     def figures() -> list[Figure]:
         best, ours = fastest(trials, cascades), trials[sexton.name].work
@@ -38,7 +39,16 @@ def half(lab: Lab) -> Result:
         return [
             Figure("speed against the best cascade", best / ours.seconds, at_least=2),
             Figure("the same, with one worker", best / trials[single.name].work.seconds),
-            Figure("the same, foreign key in force", best / trials[keyed.name].work.seconds),
+            Figure(
+                "the same, foreign key in force, checks off",
+                best / trials[unchecked.name].work.seconds,
+                at_least=2,
+            ),
+            Figure(
+                "the same, for a role that may not",
+                best / trials[keyed.name].work.seconds,
+                at_least=1,
+            ),
             Figure("time for the deletes against the floor", over_floor, at_most=1.8),
         ]
 

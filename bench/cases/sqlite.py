@@ -19,7 +19,7 @@ def half(lab: Lab) -> Result:
 
     def figures() -> list[Figure]:
         speed = fastest(trials, cascades) / trials[sexton.name].work.seconds
-        return [Figure("speed against the best cascade", speed)]
+        return [Figure("speed against the best cascade", speed, at_least=1)]
 
     title = f"half of {data.count:,} workflows expire, on SQLite in WAL mode"
     return Result(title, TIMES, trials.values(), figures)

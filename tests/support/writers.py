@@ -26,6 +26,10 @@ class Application:
             try:
                 session.execute("BEGIN")
                 rows = [session.execute(statement) for statement in statements]
+            except DatabaseError:
+                # SQLite would keep its lock for as long as the error refers to the statement.
+                session.driver.rollback()
+                raise
             finally:
                 self._written.set()
             self._may_commit.wait()

@@ -124,7 +124,9 @@ def test_retention_against_a_new_reference(db, sexton, faulty, tables, write):
 def test_the_engines_cascade_is_counted_exactly(db, sexton, faulty):
     flows = Flows(db, {**LEAVES, "output": ("step", "CASCADE")})
     sexton.configure(db.url, POLICY)
-    assert "step" not in str(sexton.run("retain", "--dry-run", "--json").json["policies"][0]["statements"])
+    assert "step" not in str(
+        sexton.run("retain", "--dry-run", "--json").json["policies"][0]["statements"]
+    )
     for result, came_first in race(flows, retaining(flows, faulty), NEW_OUTPUT, unchecked=False):
         if flows.count("flow") == 0:
             assert result.changes["output", "deleted"] == 1 + came_first
@@ -158,7 +160,7 @@ def test_a_deferred_key_is_checked_at_any_step(db, sexton, faulty, tables, write
     assert orders == {True, False}
 
 
-@pytest.mark.engines("postgres", "mysql")
+@pytest.mark.engines("postgres", "mariadb")
 @pytest.mark.parametrize("batch", ["", "batch: {max_tree: 2}"], ids=["whole", "chunked"])
 def test_a_purge_against_a_new_reference(db, sexton, faulty, batch):
     flows = Flows(db, {**LEAVES, "output": ("step", "CASCADE")})
@@ -172,7 +174,7 @@ def test_a_purge_against_a_new_reference(db, sexton, faulty, batch):
     assert list(race(flows, start, NEW_OUTPUT))
 
 
-@pytest.mark.engines("postgres", "mysql")
+@pytest.mark.engines("postgres", "mariadb")
 def test_an_orphan_clean_up_against_a_new_reference(db, sexton, faulty):
     flows = Flows(db, LEAVES)
     db.execute("CREATE TABLE team (id INT PRIMARY KEY)")
