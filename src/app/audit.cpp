@@ -1,28 +1,26 @@
 #include "app/audit.h"
 
+#include <limits>
 #include <nlohmann/json.hpp>
 
 namespace sexton::app {
 
-AuditPage read_audit_page(erasure::Database& database, std::optional<std::int64_t> after,
-                          std::int64_t limit) {
+AuditPage read_audit_page(erasure::Database& database, const store::ListFilter& filter,
+                          const store::PageRange& range) {
   database.expect_installed();
   AuditPage page;
   database.read([&](sql::Transaction& tx) {
     page.last = store::audit_head(tx, database.store).first;
-    page.entries = store::read_audit(tx, database.store, after.value_or(page.last - limit), limit);
+    page.entries = store::find_audit(tx, database.store, filter, range);
   });
   return page;
 }
 
 AuditPage search_audit(erasure::Database& database, const std::string& entity,
                        const std::string& id) {
-  database.expect_installed();
-  AuditPage page;
-  database.read([&](sql::Transaction& tx) {
-    page.last = store::audit_head(tx, database.store).first;
-    page.entries = store::search_audit(tx, database.store, entity, id);
-  });
+  AuditPage page = read_audit_page(database, {.entity_type = entity, .entity_id = split_id(id).id},
+                                   {.limit = std::numeric_limits<std::int64_t>::max()});
+  std::erase_if(page.entries, [&](const store::AuditEntry& each) { return each.entity_id != id; });
   return page;
 }
 

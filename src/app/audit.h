@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <string>
 #include <vector>
 
 #include "app/json.h"
@@ -15,9 +15,8 @@ struct AuditPage {
   std::vector<store::AuditEntry> entries;
 };
 
-// Reads up to `limit` entries: those that follow `after`, or else the newest.
-AuditPage read_audit_page(erasure::Database& database, std::optional<std::int64_t> after,
-                          std::int64_t limit);
+AuditPage read_audit_page(erasure::Database& database, const store::ListFilter& filter,
+                          const store::PageRange& range);
 
 // Every entry about one entity. The ID must be spelt as the log has it.
 AuditPage search_audit(erasure::Database& database, const std::string& entity,

@@ -32,7 +32,8 @@ Json dead_letters_json(const DeadLetterPage& page) {
                          {"place", each.place},
                          {"cause", each.cause},
                          {"created_at", time_json(each.created_at)},
-                         {"payload", each.payload}});
+                         {"payload", each.payload},
+                         {"version", each.version()}});
   }
   return {{"dead_letters", array}, {"complete", !page.has_more}};
 }

@@ -4,11 +4,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include <set>
 #include "config/source.h"
 #include "discovery/entity_tree.h"
 #include "erasure/archives/plan.h"
 #include "erasure/enqueue_deliveries.h"
+#include "erasure/entity_version.h"
 #include "erasure/hiding.h"
+#include "erasure/hold_sharing.h"
 #include "erasure/requests.h"
 #include "erasure/restore.h"
 
@@ -35,6 +38,36 @@ Error with_missing_links(const Error& error, const erasure::Run& run, const std:
           fmt::format("{}\nno link decides these foreign keys; choose each on_delete, and add them "
                       "under links:\n{}",
                       error.hint(), links)};
+}
+
+// The services that refer to an entity of this service in the tree. They may notify further ones.
+std::set<std::string> services_reached(const erasure::Run& run, const graph::Relations& tree) {
+  std::set<std::string> services;
+  if (!run.database.config.stream || !run.database.is_installed()) return services;
+  run.database.read([&](sql::Transaction& tx) {
+    const store::Audience audience = erasure::read_audience(tx, run.database);
+    for (const graph::Entity& entity : run.entities()) {
+      if (!entity.is_owned() || !graph::is_among(tree, entity.key.relation)) continue;
+      for (const std::string& name : audience(entity.name())) services.insert(name);
+    }
+  });
+  return services;
+}
+
+// The named entities for which an erasure is already under way, or over.
+Json already_deleted_json(const erasure::Erasure& planned) {
+  Json array = Json::array();
+  for (const erasure::NamedEntity& named : planned.named_entities()) {
+    const bool is_pending = named.own ? named.own->is_pending() : named.is_requested;
+    const bool has_gone = !named.exists && named.is_known();
+    if (!is_pending && !has_gone) continue;
+    array.push_back(
+        with_tenant(Json{{"entity_type", named.entity->name()},
+                         {"entity_id", named.id},
+                         {"pending", is_pending},
+                         {"purge_at", named.own ? time_json(named.own->purge_at) : Json()}}));
+  }
+  return array;
 }
 
 }  // namespace
@@ -75,11 +108,16 @@ Json plan_json(const erasure::Run& run, const erasure::Erasure& planned) {
     if (link.at_request && graph::is_among(tree, link.to.relation))
       at_request.push_back(graph::describe(link.from));
   }
-  return {{"entities", planned.named_entities().size()},
-          {"archives", erasure::describe_on_erase(run.database, run.model(), entity.name())},
-          {"hides", !hiding.by.empty()},
-          {"hiding", hiding.by.empty() ? hiding.advice : "hidden by " + hiding.by},
-          {"at_request", at_request}};
+  Json plan{{"entities", planned.named_entities().size()},
+            {"archives", erasure::describe_on_erase(run.database, run.model(), entity.name())},
+            {"hides", !hiding.by.empty()},
+            {"hiding", hiding.by.empty() ? hiding.advice : "hidden by " + hiding.by},
+            {"at_request", at_request}};
+  if (!run.summary.dry_run) return plan;
+  plan["services"] = services_reached(run, tree);
+  plan["already_deleted"] = already_deleted_json(planned);
+  plan["version"] = planned.version();
+  return plan;
 }
 
 Outcome run_passes(erasure::Run& run, const std::function<void()>& passes) {
@@ -101,21 +139,31 @@ Outcome run_passes(erasure::Run& run, const std::function<void()>& passes) {
                 "each purge looks at it again")};
 }
 
-Restoration::Restoration(erasure::Database& database, const RestoreSelection& selection)
-    : run_(database) {
+Restoration::Restoration(erasure::Database& database, RestoreSelection selection)
+    : selection_(std::move(selection)), run_(database) {
   // A deletion that the application asked for has no tombstone until its request is read.
-  if (!selection.request_id) erasure::read_requests(run_);
+  if (!selection_.request_id) erasure::read_requests(run_);
   // A database that was restored from a backup may not know that the purge has been ordered.
   sync_loop_.emplace(transport::open(database.config), database.env.clock, true);
   run_.finish([&] { sync_loop_->listen(run_); });
   run_.summary = {};
-  tombstones_ = selection.request_id ? erasure::restorable(run_, selection.request_id->text())
-                                     : erasure::restorable(run_, selection.entity, selection.ids);
+  tombstones_ = selection_.request_id
+                    ? erasure::restorable(run_, selection_.request_id->text())
+                    : erasure::restorable(run_, selection_.entity, selection_.ids);
+}
+
+void Restoration::expect_unchanged(sql::Transaction& tx) const {
+  if (!selection_.seen.is_given()) return;
+  const std::vector<erasure::NamedEntity> current = erasure::look_up(
+      tx, &run_.store(), erasure::entity_named(run_.entities(), selection_.entity), selection_.ids);
+  selection_.seen.expect(erasure::entity_version(tx, run_.database, current),
+                         erasure::describe_any(current));
 }
 
 Outcome Restoration::run(const store::Intent& intent) {
   return run_passes(run_, [&] {
-    erasure::restore(run_, store::ids_of(tombstones_), intent);
+    erasure::restore(run_, store::ids_of(tombstones_), intent,
+                     [this](sql::Transaction& tx) { expect_unchanged(tx); });
     sync_loop_->send(run_);
     warn_if_unreachable(run_, *sync_loop_);
     if (config::targets_of(run_.database.config).empty()) return;

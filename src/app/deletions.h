@@ -46,13 +46,14 @@ struct RestoreSelection {
   std::optional<config::Value> request_id;
   std::string entity;
   std::vector<std::string> ids;
+  SeenVersion seen;  // the entity_version of `ids`
 };
 
 // A restore in two steps, so that a person can confirm it in between.
 class Restoration {
  public:
   // Finds the deletions. Throws a refusal if any of them cannot be restored.
-  Restoration(erasure::Database& database, const RestoreSelection& selection);
+  Restoration(erasure::Database& database, RestoreSelection selection);
 
   const store::Tombstones& tombstones() const { return tombstones_; }
 
@@ -60,6 +61,9 @@ class Restoration {
   Outcome run(const store::Intent& intent);
 
  private:
+  void expect_unchanged(sql::Transaction& tx) const;
+
+  RestoreSelection selection_;
   erasure::Run run_;
   std::optional<sync::SyncLoop> sync_loop_;
   store::Tombstones tombstones_;

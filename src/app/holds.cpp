@@ -14,17 +14,11 @@
 namespace sexton::app {
 namespace {
 
-Json hold_json(const HoldStatus& status) {
-  const auto& [hold, reach] = status;
-  return with_tenant(Json{{"entity_type", hold.entity_type},
-                          {"entity_id", hold.entity_id},
-                          {"reason", hold.reason},
-                          {"operator_id", hold.operator_id},
-                          {"created_at", time_json(hold.placed_at)},
-                          {"origin", hold.origin.empty() ? Json() : Json(hold.origin)},
-                          {"root", hold.root.empty() ? Json() : Json(hold.root)},
-                          {"confirmed_by", reach.confirmed_by},
-                          {"waiting_for", reach.waiting_for}});
+Json hold_status_json(const HoldStatus& status) {
+  Json object = hold_json(status.hold);
+  object["confirmed_by"] = status.reach.confirmed_by;
+  object["waiting_for"] = status.reach.waiting_for;
+  return object;
 }
 
 // A hold that is not published yet has reached none of the subscribers.
@@ -70,10 +64,15 @@ std::vector<HoldStatus> list_holds(erasure::Database& database) {
   return all;
 }
 
-HoldStatus status_of(erasure::Database& database, const store::SharedHold& hold) {
-  HoldStatus status;
-  database.read([&](sql::Transaction& tx) { status = with_reach(tx, database, {hold}).front(); });
-  return status;
+ChangedHold status_of(erasure::Database& database, const store::SharedHold& hold) {
+  ChangedHold changed;
+  database.read([&](sql::Transaction& tx) {
+    changed.status = with_reach(tx, database, {hold}).front();
+    changed.others = std::ranges::count_if(
+        erasure::holds_on(tx, database.store, hold.entity_type, hold.row_key),
+        [&](const store::SharedHold& each) { return each.id() != hold.id(); });
+  });
+  return changed;
 }
 
 std::optional<std::string> send_holds(erasure::Database& database) {
@@ -97,14 +96,35 @@ std::optional<std::string> send_holds(erasure::Database& database) {
   return fmt::format("{}; no other service knows of this yet, and the agent will send it", cause);
 }
 
+Json hold_json(const store::SharedHold& hold) {
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return with_tenant(Json{{"hold_id", or_null(hold.hold_id)},
+                          {"entity_type", hold.entity_type},
+                          {"entity_id", hold.entity_id},
+                          {"reason", hold.reason},
+                          {"operator_id", hold.operator_id},
+                          {"created_at", time_json(hold.placed_at)},
+                          {"origin", or_null(hold.origin)},
+                          {"root", or_null(hold.root)}});
+}
+
 Json holds_json(const std::vector<HoldStatus>& holds) {
   Json array = Json::array();
-  for (const HoldStatus& status : holds) array.push_back(hold_json(status));
+  for (const HoldStatus& status : holds) array.push_back(hold_status_json(status));
   return {{"holds", array}};
 }
 
-Json changed_hold_json(const HoldStatus& status) {
-  return {{"complete", true}, {"hold", hold_json(status)}};
+Json changed_hold_json(const ChangedHold& changed) {
+  return {
+      {"complete", true}, {"hold", hold_status_json(changed.status)}, {"others", changed.others}};
+}
+
+Json pause_json(const store::Pause& pause) {
+  return {{"paused", pause.at.has_value()},
+          {"paused_at", time_json(pause.at)},
+          {"paused_by", pause.by},
+          {"reason", pause.reason},
+          {"version", pause.version()}};
 }
 
 Json pause_json(bool paused, bool changed) {

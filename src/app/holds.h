@@ -17,19 +17,29 @@ struct HoldStatus {
   store::HoldReach reach;
 };
 
-// An entity that several services hold is listed once for each.
+// A hold that was just placed or released, and how many others stand on its entity.
+struct ChangedHold {
+  HoldStatus status;
+  std::int64_t others = 0;
+};
+
+// An entity is listed once for each of its holds.
 std::vector<HoldStatus> list_holds(erasure::Database& database);
 
-HoldStatus status_of(erasure::Database& database, const store::SharedHold& hold);
+ChangedHold status_of(erasure::Database& database, const store::SharedHold& hold);
 
 // Sends what has changed about holds, without waiting for the agent. Returns a warning if it
 // cannot.
 std::optional<std::string> send_holds(erasure::Database& database);
 
+// The `hold_id`, entity, reason, operator, time and origin.
+Json hold_json(const store::SharedHold& hold);
 Json holds_json(const std::vector<HoldStatus>& holds);
 
 // The result of placing or releasing a hold.
-Json changed_hold_json(const HoldStatus& status);
+Json changed_hold_json(const ChangedHold& changed);
+
+Json pause_json(const store::Pause& pause);
 
 // The result of erasure::set_paused.
 Json pause_json(bool paused, bool changed);

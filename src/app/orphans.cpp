@@ -1,6 +1,9 @@
 #include "app/orphans.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include "orphans/scan_scheduler.h"
+#include "sql/inspector.h"
 
 namespace sexton::app {
 namespace {
@@ -27,7 +30,8 @@ Json task_json(const store::OrphanTask& task) {
               {"operator_id", task.operator_id},
               {"reason", task.reason},
               {"note", task.note},
-              {"tables", counts_json(task.counts)}};
+              {"tables", counts_json(task.counts)},
+              {"version", task.version()}};
 }
 
 }  // namespace
@@ -35,15 +39,28 @@ Json task_json(const store::OrphanTask& task) {
 OrphanOverview list_orphans(erasure::Database& database, bool with_closed_tasks) {
   database.expect_installed();
   OrphanOverview overview{.tasks = orphans::list_tasks(database, with_closed_tasks)};
-  database.read(
-      [&](sql::Transaction& tx) { overview.scans = store::last_scans(tx, database.store); });
+  database.read([&](sql::Transaction& tx) {
+    overview.scans = store::last_scans(tx, database.store);
+    overview.is_scanning = std::ranges::any_of(store::read_scan_states(tx, database.store),
+                                               [](const auto& each) { return each.second.is_due; });
+  });
   return overview;
 }
 
 Json orphans_json(const OrphanOverview& overview) {
   Json links = Json::array();
   for (const store::OrphanScan& each : overview.scans) links.push_back(scan_json(each));
-  return {{"tasks", tasks_json(overview.tasks)}, {"links", links}};
+  return {
+      {"tasks", tasks_json(overview.tasks)}, {"links", links}, {"scanning", overview.is_scanning}};
+}
+
+void order_scan(erasure::Database& database) {
+  erasure::Run run(database, {}, false);
+  const orphans::Links links(database);
+  orphans::ScanScheduler(run, links, {}).order_scans();
+  database.write([&](sql::Transaction& tx) {
+    store::wake_for_orphans(tx, database.store, tx.inspector().now());
+  });
 }
 
 store::OrphanTasks reject_tasks(erasure::Database& database, const orphans::Decision& decision) {

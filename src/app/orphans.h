@@ -12,10 +12,14 @@ namespace sexton::app {
 struct OrphanOverview {
   store::OrphanTasks tasks;
   std::vector<store::OrphanScan> scans;
+  bool is_scanning = false;  // a scan is ordered, or under way
 };
 
 OrphanOverview list_orphans(erasure::Database& database, bool with_closed_tasks);
 Json orphans_json(const OrphanOverview& overview);
+
+// Orders a scan of every link, for the agent to carry out.
+void order_scan(erasure::Database& database);
 
 store::OrphanTasks reject_tasks(erasure::Database& database, const orphans::Decision& decision);
 Json rejected_json(const store::OrphanTasks& tasks);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/deletions.h"
+#include "app/holds.h"
 #include "app/wording.h"
 
 namespace sexton::app {
@@ -128,17 +129,25 @@ Json status_json(const metrics::Snapshot& reading) {
 
 Json entity_json(const erasure::EntityStatus& entity_status) {
   const std::optional<store::Tombstone>& tombstone = entity_status.deletion;
+  Json holds = Json::array();
+  for (const store::SharedHold& hold : entity_status.holds) holds.push_back(hold_json(hold));
+  Json causes = Json::array();
+  for (const store::Tombstone& cause : entity_status.causes) causes.push_back(deletion_json(cause));
   return with_tenant(
       Json{{"entity_type", entity_status.entity_type},
            {"entity_id", entity_status.entity_id},
            {"state", entity_status.state},
            {"has_row", entity_status.has_row},
-           {"held", entity_status.hold.has_value()},
+           {"held", !holds.empty()},
+           {"holds", holds},
            {"hidden", entity_status.is_hidden ? Json(*entity_status.is_hidden) : Json()},
            {"hiding", entity_status.hiding},
            {"waiting_for", tombstone ? tombstone->protocol_state.waiting_for : store::Names()},
            {"waiting", wait_json(entity_status.wait)},
-           {"deletion", tombstone ? deletion_json(*tombstone) : Json()}});
+           {"deletion", tombstone ? deletion_json(*tombstone) : Json()},
+           {"goes_with", causes},
+           {"version", entity_status.version},
+           {"holds_version", erasure::holds_version(entity_status.version, entity_status.holds)}});
 }
 
 std::string amount_text(const metrics::Signal& signal, std::int64_t amount) {

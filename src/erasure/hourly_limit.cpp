@@ -10,10 +10,11 @@ bool pause_if_over_limit(const Database& database, sql::Transaction& tx, store::
   if (!cap || deletions == 0) return false;
   const std::int64_t count = log.count_in_hour(deletions);
   if (count <= *cap || store::read_control(tx, database.store).paused_at) return false;
-  store::write_pause(tx, database.store, log.now(), std::string(hourly_limit_operator));
-  log.add({.action = "paused",
-           .operator_id = std::string(hourly_limit_operator),
-           .reason = fmt::format("{} deletions within an hour, and the cap is {}", count, *cap)});
+  const store::Pause pause{
+      log.now(), std::string(hourly_limit_operator),
+      fmt::format("{} deletions within an hour, and the cap is {}", count, *cap)};
+  store::write_pause(tx, database.store, pause);
+  log.add({.action = "paused", .operator_id = pause.by, .reason = pause.reason});
   return true;
 }
 

@@ -10,6 +10,7 @@
 #include "erasure/archives/plan.h"
 #include "erasure/archives/removal.h"
 #include "erasure/caveats.h"
+#include "erasure/entity_version.h"
 #include "erasure/finish_purge.h"
 #include "erasure/late_search.h"
 #include "erasure/marking.h"
@@ -63,8 +64,10 @@ Erasure::Erasure(Run& run, EraseCommand command)
   database.read([&](sql::Transaction& tx) {
     named_entities_ =
         look_up(tx, database.is_installed() ? &database.store : nullptr, entity_, command_.ids);
+    drop_repeats(named_entities_);
+    if (run.summary.dry_run && database.is_installed())
+      version_ = entity_version(tx, database, named_entities_);
   });
-  drop_repeats(named_entities_);
   check_owner();
   check_ids();
   check_rows();
@@ -188,7 +191,10 @@ void Erasure::record() {
     }
     const TombstoneWriter::Options options{command_.source, request_id_,        command_.intent, {},
                                            command_.purge,  command_.missing_ok};
-    for (const NamedEntity& named : look_up(tx, &run_.store(), entity_, names)) {
+    const std::vector<NamedEntity> current = look_up(tx, &run_.store(), entity_, names);
+    if (command_.seen.is_given())
+      command_.seen.expect(entity_version(tx, run_.database, current), describe_any(current));
+    for (const NamedEntity& named : current) {
       if (named.has_wrong_tenant) continue;
       if (const auto id = writer.add(named, options)) ids.push_back(*id);
     }

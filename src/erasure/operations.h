@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/seen_version.h"
 #include "erasure/named_entities.h"
 #include "erasure/run.h"
 
@@ -21,6 +22,7 @@ struct EraseCommand {
   Duration patience{};  // how long to wait for late writers and for targets
   store::Source source = store::Source::command;
   std::string request_id;  // set by a caller that may retry, so that it is recorded only once
+  SeenVersion seen;        // the entity_version of the preview
 };
 
 // One `erase` command: checks the IDs, records their deletions, and marks or purges them.
@@ -32,6 +34,10 @@ class Erasure {
 
   const std::vector<NamedEntity>& named_entities() const { return named_entities_; }
   const std::string& request_id() const { return request_id_; }
+
+  // The entity_version of `named_entities`. It is empty except in a dry run where Sexton is
+  // installed.
+  const std::string& version() const { return version_; }
 
   void run();
 
@@ -61,6 +67,7 @@ class Erasure {
   const graph::Entity& entity_;
   std::string request_id_;
   std::vector<NamedEntity> named_entities_;
+  std::string version_;
   store::Ids deletions_;
 };
 

@@ -76,6 +76,8 @@ void check_causes(const NamedEntity& named) {
 // Restores a group of deletions, either in one transaction or in batches.
 class Restorer {
  public:
+  using Precondition = std::function<void(sql::Transaction&)>;
+
   Restorer(Run& run, store::Ids ids) : run_(run), store_(run.store()), ids_(std::move(ids)) {
     std::ranges::sort(ids_);
   }
@@ -91,9 +93,10 @@ class Restorer {
     return room >= 0;
   }
 
-  void at_once(const store::Intent& intent) {
+  void at_once(const store::Intent& intent, const Precondition& precondition) {
     run_.urgent([&](sql::Transaction& tx) {
       store::AuditLog log = run_.database.audit_log(tx);
+      if (precondition) precondition(tx);
       store::Transitions transitions = run_.database.transitions(tx, log);
       Tombstones tombstones = begin(tx, transitions, intent);
       Counts counts;
@@ -118,9 +121,10 @@ class Restorer {
         {});
   }
 
-  void start(const store::Intent& intent) {
+  void start(const store::Intent& intent, const Precondition& precondition) {
     run_.urgent([&](sql::Transaction& tx) {
       store::AuditLog log = run_.database.audit_log(tx);
+      if (precondition) precondition(tx);
       store::Transitions transitions = run_.database.transitions(tx, log);
       begin(tx, transitions, intent);
       transitions.save();
@@ -278,11 +282,12 @@ Tombstones restorable(Run& run, const std::string& request_id) {
   return tombstones;
 }
 
-void restore(Run& run, const store::Ids& deletions, const store::Intent& intent) {
+void restore(Run& run, const store::Ids& deletions, const store::Intent& intent,
+             const std::function<void(sql::Transaction&)>& precondition) {
   Restorer restorer(run, deletions);
   const bool is_small = restorer.fits_one_transaction();
   try {
-    is_small ? restorer.at_once(intent) : restorer.rehearse();
+    is_small ? restorer.at_once(intent, precondition) : restorer.rehearse();
   } catch (const sql::Failure& failure) {
     if (!failure.is_refusal()) throw;
     throw Error(ErrorKind::refused,
@@ -290,7 +295,7 @@ void restore(Run& run, const store::Ids& deletions, const store::Intent& intent)
                 "nothing was restored; a newer row may have taken a unique value");
   }
   if (!is_small) {
-    restorer.start(intent);
+    restorer.start(intent, precondition);
     restorer.finish();
   }
   run.summary.restored += std::ssize(deletions);

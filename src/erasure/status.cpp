@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cascade/installation.h"
+#include "erasure/entity_version.h"
 #include "erasure/hiding.h"
 #include "erasure/holds.h"
 #include "erasure/hourly_limit.h"
@@ -145,8 +146,9 @@ EntityStatus status_of(Database& database, const std::string& entity, const std:
   database.read([&](sql::Transaction& tx) {
     const NamedEntity named = installed.look_up(tx, entity, id);
     entity_status = {entity, named.id, "active", named.exists};
-    const store::Holds holds = store::holds_on(tx, database.store, entity, {named.row_key});
-    if (!holds.empty()) entity_status.hold = holds.front();
+    entity_status.holds = holds_on(tx, database.store, entity, named.row_key);
+    entity_status.causes = named.causes;
+    entity_status.version = entity_version(tx, database, {&named, 1});
     if (const Tombstone* tombstone = leading(named)) {
       entity_status.deletion = *tombstone;
       entity_status.is_dependent = !named.own || named.own->id != tombstone->id;

@@ -8,6 +8,7 @@
 
 #include "erasure/database.h"
 #include "store/requests.h"
+#include "store/shared_holds.h"
 
 // What `sexton status` shows. These functions only read.
 namespace sexton::erasure {
@@ -27,9 +28,11 @@ struct EntityStatus {
   std::optional<store::Tombstone> deletion;  // its own, or the one that it goes with
   bool is_dependent = false;
   std::optional<Wait> wait;
-  std::optional<store::Hold> hold;
+  store::SharedHolds holds;
   std::optional<bool> is_hidden;  // from the application; set only while it is pending or blocked
   std::string hiding;             // by what, or what to do if it is not
+  store::Tombstones causes;       // the deletions that have it in their tree
+  std::string version;            // its entity_version
 };
 
 EntityStatus status_of(Database& database, const std::string& entity, const std::string& id);

@@ -146,13 +146,36 @@ const Input::Texts& Input::list(const std::string& name) const {
 }
 
 std::string Input::qualified_id() const {
-  return qualify(has("tenant") ? text("tenant") : "", text("id"));
+  return qualify(text_if_given("tenant"), text("id"));
 }
 
 Input::Texts Input::qualified_ids() const {
   Texts ids = list("ids");
-  for (std::string& id : ids) id = qualify(has("tenant") ? text("tenant") : "", id);
+  for (std::string& id : ids) id = qualify(text_if_given("tenant"), id);
   return ids;
+}
+
+std::string Input::text_if_given(const std::string& name) const {
+  return has(name) ? text(name) : "";
+}
+
+bool Input::is(const std::string& name, std::string_view chosen, std::string_view usual) const {
+  if (!has(name) || text(name) == usual) return false;
+  if (text(name) == chosen) return true;
+  throw wrong(fmt::format("{} must be {} or {}", quote_input(name), usual, chosen));
+}
+
+SeenVersion Input::seen() const {
+  return has("version") ? SeenVersion(text("version")) : SeenVersion();
+}
+
+store::ListFilter Input::filter(const std::string& kind) const {
+  return {text_if_given(kind), text_if_given("entity"), text_if_given("id"),
+          text_if_given("tenant"), text_if_given("search")};
+}
+
+store::PageRange Input::range(std::int64_t limit) const {
+  return {number("after", 0), number("before", 1), limit};
 }
 
 bool Input::flag(const std::string& name) const {

@@ -7,7 +7,9 @@
 #include <variant>
 #include <vector>
 
+#include "base/seen_version.h"
 #include "http/message.h"
+#include "store/list_filter.h"
 
 namespace sexton::http {
 
@@ -32,6 +34,21 @@ class Input {
   // The field `id`, or each of `ids`, qualified by the field `tenant` if there is one.
   std::string qualified_id() const;
   Texts qualified_ids() const;
+
+  // Empty if the field is absent.
+  std::string text_if_given(const std::string& name) const;
+
+  // Whether the field is `chosen`. It may otherwise be `usual`, or absent.
+  bool is(const std::string& name, std::string_view chosen, std::string_view usual) const;
+
+  // The field `version`.
+  SeenVersion seen() const;
+
+  // The field that `kind` names, and `entity`, `id`, `tenant` and `search`.
+  store::ListFilter filter(const std::string& kind) const;
+
+  // The fields `after` and `before`.
+  store::PageRange range(std::int64_t limit) const;
 
   bool flag(const std::string& name) const;
   std::optional<std::int64_t> number(const std::string& name, std::int64_t least,

@@ -2,24 +2,35 @@
 #include <nlohmann/json.hpp>
 
 #include "app/deletions.h"
+#include "app/holds.h"
+#include "app/retention_runs.h"
+#include "erasure/install/drift_report.h"
 #include "erasure/named_entities.h"
 #include "http/route.h"
 #include "metrics/timeline.h"
 #include "sql/inspector.h"
+#include "store/deletion_queries.h"
 #include "store/listings.h"
 #include "store/metric_samples.h"
-#include "store/policy_runs.h"
 
 namespace sexton::http {
 namespace {
 
 constexpr std::int64_t deletions_listed = 50;
 
+Json latest_first(const store::Tombstones& tombstones) {
+  Json array = Json::array();
+  for (auto each = tombstones.rbegin(); each != tombstones.rend(); ++each)
+    array.push_back(app::deletion_json(*each));
+  return array;
+}
+
 void show_caller(Call& call) {
   Json entities = Json::array();
   for (const config::Entity& entity : call.config.entities) {
     entities.push_back(Json{{"name", entity.name},
                             {"owned", entity.is_owned()},
+                            {"has_tenant", entity.tenant.has_value()},
                             {"grace_seconds", app::seconds_json(entity.grace)}});
   }
   call.result = {{"operator", call.token.name},
@@ -54,18 +65,39 @@ void find_deleted(Call& call) {
   });
 }
 
+// One more than a page is read, to learn whether the list goes on in that direction.
 void list_deletions(Call& call) {
-  const auto before = call.input.number("before", 1);
+  const store::PageRange range = call.input.range(deletions_listed + 1);
+  const store::Era era =
+      call.input.is("era", "history", "current") ? store::Era::history : store::Era::current;
   call.pool.read([&](const Pool::Transaction& pooled) {
-    store::Ids ids = store::latest_deletions(pooled.tx, pooled.store, before, deletions_listed + 1);
-    const bool has_more = std::ssize(ids) > deletions_listed;
-    if (has_more) ids.pop_back();
-    Json array = Json::array();
-    for (const auto& tombstone :
-         store::read_tombstones(pooled.tx, pooled.store, ids, sql::Lock::none))
-      array.insert(array.begin(), app::deletion_json(tombstone));
-    call.result = {{"deletions", array}, {"next", has_more ? Json(ids.back()) : Json()}};
+    store::Tombstones page =
+        store::list_deletions(pooled.tx, pooled.store, era, call.input.filter("status"), range);
+    const bool has_more = std::ssize(page) > deletions_listed;
+    if (has_more) page.erase(range.after ? page.end() - 1 : page.begin());
+    const bool has_earlier = !page.empty() && (range.after || has_more);
+    const bool has_later = !page.empty() && (range.after ? has_more : range.before.has_value());
+    call.result = {{"deletions", latest_first(page)},
+                   {"next", has_earlier ? Json(page.front().id) : Json()},
+                   {"previous", has_later ? Json(page.back().id) : Json()}};
   });
+}
+
+void show_pause(Call& call) {
+  call.pool.read([&](const Pool::Transaction& pooled) {
+    call.result = app::pause_json(store::read_pause(pooled.tx, pooled.store));
+  });
+}
+
+void show_drift(Call& call) {
+  erasure::Database database = call.open_for_reading();
+  database.expect_installed();
+  const erasure::DriftReport drift = erasure::find_drift(database);
+  const bool has_drifted = drift.kind != erasure::DriftReport::Kind::none;
+  call.result = {{"differences", drift.lines},
+                 {"stopped", drift.stopped},
+                 {"mends_itself", drift.kind == erasure::DriftReport::Kind::schema},
+                 {"advice", has_drifted ? drift.error().hint() : ""}};
 }
 
 void show_history(Call& call) {
@@ -86,39 +118,27 @@ void show_history(Call& call) {
   });
 }
 
-Json run_json(const store::PolicyRun& run) {
-  return Json{{"began_at", app::time_json(run.began_at)},
-              {"seconds", app::seconds_json(run.took)},
-              {"complete", run.is_complete},
-              {"blocked", run.blocked},
-              {"tables", app::counts_json(run.tables)}};
-}
-
 void list_runs(Call& call) {
-  call.pool.read([&](const Pool::Transaction& pooled) {
-    Json policies = Json::array();
-    for (const config::Policy& policy : call.config.retention) {
-      Json runs = Json::array();
-      for (const auto& run : store::read_runs(pooled.tx, pooled.store, policy.name))
-        runs.push_back(run_json(run));
-      policies.push_back(
-          Json{{"name", policy.name},
-               {"table", policy.table.table.text},
-               {"older_than_seconds", app::seconds_json(policy.older_than)},
-               {"before", app::time_json(policy.before)},
-               {"keep_newest", policy.keep_newest ? Json(*policy.keep_newest) : Json()},
-               {"where", policy.where ? Json(*policy.where) : Json()},
-               {"every_seconds", app::seconds_json(policy.every)},
-               {"runs", runs}});
-    }
-    call.result = {{"policies", policies}};
-  });
+  erasure::Database database = call.open_for_reading();
+  call.result = app::policies_json(database);
 }
 
 void show_timeline(Call& call) {
   erasure::Database database = call.open_for_reading();
-  const erasure::EntityStatus entity_status =
+  erasure::EntityStatus entity_status =
       erasure::status_of(database, call.input.text("entity"), call.input.qualified_id());
+  store::Tombstones deletions;
+  database.read([&](sql::Transaction& tx) {
+    deletions = store::find_by_entities(tx, database.store, entity_status.entity_type,
+                                        {entity_status.entity_id});
+  });
+  if (call.input.has("event")) {
+    const auto chosen =
+        std::ranges::find(deletions, call.input.text("event"), &store::Tombstone::event_id);
+    if (chosen == deletions.end())
+      throw Error(ErrorKind::usage, "that event is not a deletion of this entity");
+    entity_status.deletion = *chosen;
+  }
   Json steps = Json::array();
   for (const metrics::TimelineEntry& step : metrics::timeline_of(database, entity_status)) {
     steps.push_back(Json{{"at", app::time_json(step.at)},
@@ -126,7 +146,7 @@ void show_timeline(Call& call) {
                          {"step", step.what},
                          {"detail", step.detail}});
   }
-  call.result = {{"steps", steps}};
+  call.result = {{"steps", steps}, {"deletions", latest_first(deletions)}};
 }
 
 // A monitor learns more from "the database is down" than from a failed scrape.
@@ -148,8 +168,18 @@ Routes query_routes() {
   return {{"GET", "/metrics", Access::read, {}, show_metrics},
           {"GET", "/v1/caller", Access::read, {}, show_caller},
           {"POST", "/v1/deleted", Access::read, {"entity", "tenant", "ids"}, find_deleted},
-          {"GET", "/v1/deletions", Access::read, {"before"}, list_deletions},
-          {"GET", "/v1/entity/timeline", Access::read, {"entity", "tenant", "id"}, show_timeline},
+          {"GET",
+           "/v1/deletions",
+           Access::read,
+           {"before", "after", "era", "status", "entity", "tenant", "id", "search"},
+           list_deletions},
+          {"GET",
+           "/v1/entity/timeline",
+           Access::read,
+           {"entity", "tenant", "id", "event"},
+           show_timeline},
+          {"GET", "/v1/pause", Access::read, {}, show_pause},
+          {"GET", "/v1/drift", Access::read, {}, show_drift},
           {"GET", "/v1/history", Access::read, {"hours"}, show_history},
           {"GET", "/v1/retention", Access::read, {}, list_runs}};
 }

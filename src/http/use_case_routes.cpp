@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include <fmt/format.h>
 #include "app/audit.h"
 #include "app/dead_letters.h"
 #include "app/deletions.h"
@@ -9,6 +10,8 @@
 #include "app/receipt.h"
 #include "app/status.h"
 #include "erasure/named_entities.h"
+#include "erasure/pause.h"
+#include "erasure/refusals.h"
 #include "http/route.h"
 
 namespace sexton::http {
@@ -17,13 +20,13 @@ namespace {
 constexpr std::int64_t usual_audit_entries = 100;
 constexpr std::int64_t most_audit_entries = 1000;
 
-// The token's name is the operator. Errors name each field as the command's option does.
+// The token's name is the operator.
 store::Intent intent_of(const Call& call) {
   const auto field = [&](const std::string& name) -> std::string {
     if (!call.input.has(name) || call.input.text(name).empty()) return {};
-    return app::audit_text({"--" + name, call.input.text(name)});
+    return app::audit_text({name, call.input.text(name)});
   };
-  return {.operator_id = app::audit_text({"--operator", call.token.name}),
+  return {.operator_id = app::audit_text({"the token's name", call.token.name}),
           .tenant_id = field("tenant"),
           .reason = field("reason")};
 }
@@ -33,7 +36,8 @@ erasure::EraseCommand order_of(const Call& call) {
           .ids = call.input.list("ids"),
           .intent = intent_of(call),
           .purge = call.input.flag("purge"),
-          .missing_ok = call.input.flag("missing_ok")};
+          .missing_ok = call.input.flag("missing_ok"),
+          .seen = call.input.seen()};
 }
 
 std::pair<std::string, std::string> entity_and_id(const Call& call) {
@@ -88,10 +92,10 @@ void request_deletion(Call& call) {
 
 app::RestoreSelection selection_of(const Input& input) {
   if (!input.has("request_id"))
-    return {.entity = input.text("entity"), .ids = input.qualified_ids()};
-  if (input.has("entity") || input.has("ids") || input.has("tenant"))
-    throw Error(ErrorKind::usage, "give either entity and ids, or request_id");
-  return {.request_id = config::Value("--request", input.text("request_id"))};
+    return {.entity = input.text("entity"), .ids = input.qualified_ids(), .seen = input.seen()};
+  if (input.has("entity") || input.has("ids") || input.has("tenant") || input.has("version"))
+    throw Error(ErrorKind::usage, "give either entity and ids, or request_id alone");
+  return {.request_id = config::Value("request_id", input.text("request_id"))};
 }
 
 void restore_deletions(Call& call) {
@@ -109,20 +113,29 @@ void get_holds(Call& call) {
   call.result = app::holds_json(app::list_holds(database));
 }
 
-template <auto Change>
-void change_hold(Call& call) {
+void add_hold(Call& call) {
   const auto [entity, id] = entity_and_id(call);
   const store::Intent intent = intent_of(call);
   erasure::Database database = call.open_for_writing();
-  call.result =
-      app::changed_hold_json(app::status_of(database, Change(database, entity, id, intent)));
+  const store::SharedHold hold = erasure::add_hold(database, entity, id, intent, call.input.seen());
+  call.result = app::changed_hold_json(app::status_of(database, hold));
+}
+
+void release_hold(Call& call) {
+  const auto [entity, id] = entity_and_id(call);
+  const store::Intent intent = intent_of(call);
+  const erasure::HoldChoice choice{call.input.text_if_given("hold"), call.input.seen()};
+  erasure::Database database = call.open_for_writing();
+  const store::SharedHold hold = erasure::release_hold(database, entity, id, intent, choice);
+  call.result = app::changed_hold_json(app::status_of(database, hold));
 }
 
 template <bool Paused>
 void change_pause(Call& call) {
   const store::Intent intent = intent_of(call);
   erasure::Database database = call.open_for_writing();
-  call.result = app::pause_json(Paused, erasure::set_paused(database, Paused, intent));
+  call.result =
+      app::pause_json(Paused, erasure::set_paused(database, Paused, intent, call.input.seen()));
 }
 
 void get_dead_letters(Call& call) {
@@ -136,7 +149,7 @@ void replay_dead_letters(Call& call) {
   const store::Intent intent = intent_of(call);
   erasure::Database database = call.open_for_writing();
   erasure::Run run(database, {}, false);
-  const sync::Replayed replayed = sync::replay(run, ids, intent);
+  const sync::Replayed replayed = sync::replay(run, ids, intent, call.input.seen());
   call.result = app::replayed_json(replayed);
   app::expect_all_replayed(replayed);
 }
@@ -146,16 +159,15 @@ void discard_dead_letters(Call& call) {
   const store::Intent intent = intent_of(call);
   erasure::Database database = call.open_for_writing();
   database.expect_installed();
-  sync::discard(database, ids, intent);
+  sync::discard(database, ids, intent, call.input.seen());
   call.result = app::discarded_json(ids);
 }
 
 void get_audit(Call& call) {
-  const auto after = call.input.number("after", 0);
-  const auto limit = call.input.number("limit", 1, most_audit_entries);
+  const store::PageRange range = call.input.range(
+      call.input.number("limit", 1, most_audit_entries).value_or(usual_audit_entries));
   erasure::Database database = call.open_for_reading();
-  call.result =
-      app::audit_json(app::read_audit_page(database, after, limit.value_or(usual_audit_entries)));
+  call.result = app::audit_json(app::read_audit_page(database, call.input.filter("action"), range));
 }
 
 void get_graph(Call& call) {
@@ -167,12 +179,20 @@ void get_graph(Call& call) {
 
 void get_orphans(Call& call) {
   erasure::Database database = call.open_for_reading();
-  call.result = app::orphans_json(app::list_orphans(database, false));
+  call.result =
+      app::orphans_json(app::list_orphans(database, call.input.is("tasks", "all", "open")));
+}
+
+void scan_orphans(Call& call) {
+  erasure::Database database = call.open_for_writing();
+  app::order_scan(database);
+  call.result = {{"scanning", true}};
 }
 
 // Only records the approval. The agent cleans up the rows.
 void approve_orphans(Call& call) {
-  orphans::Decision decision{.intent = intent_of(call), .force = call.input.flag("force")};
+  orphans::Decision decision{
+      .intent = intent_of(call), .force = call.input.flag("force"), .seen = call.input.seen()};
   decision.tasks = app::parse_ids("the ID", call.input.list("ids"));
   erasure::Database database = call.open_for_writing();
   database.expect_installed();
@@ -182,56 +202,76 @@ void approve_orphans(Call& call) {
 
 void reject_orphans(Call& call) {
   const std::vector<std::string>& ids = call.input.list("ids");
-  orphans::Decision decision{.intent = intent_of(call)};
+  orphans::Decision decision{.intent = intent_of(call), .seen = call.input.seen()};
   decision.tasks = app::parse_ids("TASK", ids);
   erasure::Database database = call.open_for_writing();
   call.result = app::rejected_json(app::reject_tasks(database, decision));
+}
+
+// `/v1/deletions: user 42 and 2 more`
+std::string describe_request(const std::string& path, const Input& input) {
+  const Input::Texts ids =
+      input.has("ids") ? input.list("ids") : Input::Texts{input.text_if_given("id")};
+  if (ids.front().empty()) return path;
+  return fmt::format("{}: {}{}{}", path, input.has("entity") ? input.text("entity") + ' ' : "",
+                     describe_id(qualify(input.text_if_given("tenant"), ids.front())),
+                     ids.size() > 1 ? fmt::format(" and {} more", ids.size() - 1) : "");
+}
+
+// Makes a route that writes. It also takes a `reason` and a `version`, and the reason for a refused
+// request reaches the audit log too. Work that has a result has written its own entries.
+Route action(const std::string& path, std::vector<std::string> fields, void (*run)(Call&),
+             int status = 200) {
+  fields.insert(fields.end(), {"reason", "version"});
+  const auto run_audited = [path, run](Call& call) {
+    try {
+      run(call);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::refused && call.result.empty() &&
+          !call.input.text_if_given("reason").empty()) {
+        erasure::Database database = call.open_for_writing();
+        erasure::audit_refusal(database, intent_of(call), describe_request(path, call.input));
+      }
+      throw;
+    }
+  };
+  return {"POST", path, Access::write, std::move(fields), run_audited, status};
 }
 
 }  // namespace
 
 Routes use_case_routes() {
   using enum Access;
-  return {{"GET", "/v1/status", read, {}, get_status},
-          {"GET", "/v1/entity", read, {"entity", "tenant", "id"}, get_entity},
-          {"GET", "/v1/entity/receipt", read, {"entity", "tenant", "id"}, get_receipt},
-          {"POST",
-           "/v1/deletions",
-           write,
-           {"entity", "ids", "purge", "missing_ok", "reason", "tenant"},
-           request_deletion,
-           202},
-          {"POST",
-           "/v1/deletions/preview",
-           read,
-           {"entity", "ids", "purge", "missing_ok", "tenant"},
-           preview_deletion},
-          {"POST",
-           "/v1/deletions/restore",
-           write,
-           {"entity", "tenant", "ids", "request_id", "reason"},
-           restore_deletions},
-          {"GET", "/v1/holds", read, {}, get_holds},
-          {"POST",
-           "/v1/holds",
-           write,
-           {"entity", "tenant", "id", "reason"},
-           change_hold<erasure::add_hold>},
-          {"POST",
-           "/v1/holds/release",
-           write,
-           {"entity", "tenant", "id", "reason"},
-           change_hold<erasure::release_hold>},
-          {"POST", "/v1/pause", write, {"reason"}, change_pause<true>},
-          {"POST", "/v1/resume", write, {"reason"}, change_pause<false>},
-          {"GET", "/v1/dead-letters", read, {"after"}, get_dead_letters},
-          {"POST", "/v1/dead-letters/replay", write, {"ids", "reason"}, replay_dead_letters},
-          {"POST", "/v1/dead-letters/discard", write, {"ids", "reason"}, discard_dead_letters},
-          {"GET", "/v1/audit", read, {"after", "limit"}, get_audit},
-          {"GET", "/v1/graph", read, {}, get_graph},
-          {"GET", "/v1/orphans", read, {}, get_orphans},
-          {"POST", "/v1/orphans/approve", write, {"ids", "force", "reason"}, approve_orphans, 202},
-          {"POST", "/v1/orphans/reject", write, {"ids", "reason"}, reject_orphans}};
+  return {
+      {"GET", "/v1/status", read, {}, get_status},
+      {"GET", "/v1/entity", read, {"entity", "tenant", "id"}, get_entity},
+      {"GET", "/v1/entity/receipt", read, {"entity", "tenant", "id"}, get_receipt},
+      action("/v1/deletions", {"entity", "tenant", "ids", "purge", "missing_ok"}, request_deletion,
+             202),
+      {"POST",
+       "/v1/deletions/preview",
+       read,
+       {"entity", "ids", "purge", "missing_ok", "tenant"},
+       preview_deletion},
+      action("/v1/deletions/restore", {"entity", "tenant", "ids", "request_id"}, restore_deletions),
+      {"GET", "/v1/holds", read, {}, get_holds},
+      action("/v1/holds", {"entity", "tenant", "id"}, add_hold),
+      action("/v1/holds/release", {"entity", "tenant", "id", "hold"}, release_hold),
+      action("/v1/pause", {}, change_pause<true>),
+      action("/v1/resume", {}, change_pause<false>),
+      {"GET", "/v1/dead-letters", read, {"after"}, get_dead_letters},
+      action("/v1/dead-letters/replay", {"ids"}, replay_dead_letters),
+      action("/v1/dead-letters/discard", {"ids"}, discard_dead_letters),
+      {"GET",
+       "/v1/audit",
+       read,
+       {"after", "before", "limit", "action", "entity", "tenant", "id", "search"},
+       get_audit},
+      {"GET", "/v1/graph", read, {}, get_graph},
+      {"GET", "/v1/orphans", read, {"tasks"}, get_orphans},
+      {"POST", "/v1/orphans/scan", write, {}, scan_orphans, 202},
+      action("/v1/orphans/approve", {"ids", "force"}, approve_orphans, 202),
+      action("/v1/orphans/reject", {"ids"}, reject_orphans)};
 }
 
 }  // namespace sexton::http

@@ -82,7 +82,8 @@ class Reader {
     if (scans.empty()) signal.note = no_scan;
     std::int64_t found = 0;
     for (const store::OrphanScan& scan : scans) {
-      if (scan.fault.empty()) found += scan.counts.found.rows;
+      if (scan.fault.empty())
+        found += std::max<std::int64_t>(scan.counts.found.rows - scan.cleaned_since, 0);
       if (!scan.fault.empty() || scan.counts.unanswered > 0)
         signal.note = "the scan could not judge all of " + scan.label;
     }

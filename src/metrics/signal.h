@@ -26,7 +26,7 @@ inline constexpr Kind retries{"event_retries", "Most retries of one event"};
 inline constexpr Kind dead_letters{"dead_letters", "Dead letters"};
 inline constexpr Kind drift{"drift", "Differences from what is installed"};
 inline constexpr Kind name_conflict{"name_conflict", "Another database has this service's name"};
-inline constexpr Kind orphans_found{"orphans_found", "Orphans found by the last scan"};
+inline constexpr Kind orphans_found{"orphans_found", "Orphans found and not cleaned"};
 inline constexpr Kind oldest_row{"policy_overdue_seconds", "Age of the oldest overdue row"};
 inline constexpr Kind last_success{"policy_last_success_age_seconds",
                                    "Time since the last success"};

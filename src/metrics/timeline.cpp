@@ -14,8 +14,10 @@ using protocol::Reply;
 std::string rows_text(const Counts& counts) {
   std::vector<std::string> parts;
   for (const auto& [label, table] : counts) {
-    const std::int64_t rows = table.deleted + table.nullified + table.redacted;
-    if (rows > 0) parts.push_back(fmt::format("{} {}", label, rows));
+    if (table.deleted > 0) parts.push_back(fmt::format("{} {}", label, table.deleted));
+    if (table.nullified > 0)
+      parts.push_back(fmt::format("{} {} nullified", label, table.nullified));
+    if (table.redacted > 0) parts.push_back(fmt::format("{} {} redacted", label, table.redacted));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

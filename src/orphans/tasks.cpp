@@ -58,6 +58,11 @@ OrphanTasks decide(erasure::Database& database, const Decision& decision, Status
     store::AuditLog log = database.audit_log(tx);
     tasks = find_open(tx, database.store, decision.tasks, sql::Lock::wait);
     for (OrphanTask& task : tasks) {
+      const bool is_second_try = task.status == status &&
+                                 task.operator_id == decision.intent.operator_id &&
+                                 task.reason == decision.intent.reason;
+      if (!is_second_try)
+        decision.seen.expect(task.version(), fmt::format("orphan task {}", task.id));
       if (task.status == status) continue;
       task.status = status;
       task.changed_at = log.now();

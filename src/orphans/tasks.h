@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/seen_version.h"
 #include "erasure/database.h"
 #include "orphans/links.h"
 
@@ -19,6 +20,7 @@ struct Decision {
   protocol::Intent intent;
   bool force = false;     // approves a share above `max_share`
   Duration head_start{};  // before the agent joins in, for a caller that cleans by itself
+  SeenVersion seen;       // of each task
 };
 
 // The tasks that `approve` would take. Throws a refusal for one that cannot be approved, and for a

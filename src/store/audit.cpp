@@ -6,6 +6,8 @@
 #include <array>
 #include <functional>
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include "base/ids.h"
 #include "protocol/counts_json.h"
 #include "protocol/events.h"
@@ -103,10 +105,9 @@ std::size_t batch_length(std::span<const AuditEntry> entries) {
 }
 
 std::vector<AuditRow> read_audit_rows(sql::Transaction& tx, const Store& store,
-                                      const Sql& condition, std::int64_t limit) {
-  const sql::Rows rows =
-      tx.query(Sql("SELECT {} FROM {} WHERE {} ORDER BY id LIMIT {}", sql::name_list(audit_columns),
-                   store.table("audit"), condition, Sql::number(limit)));
+                                      const Sql& condition, const PageRange& range) {
+  const sql::Rows rows = tx.query(Sql("SELECT {} FROM {} {}", sql::name_list(audit_columns),
+                                      store.table("audit"), range.select(condition)));
   std::vector<AuditRow> found(rows.size());
   for (std::size_t row = 0; row < rows.size(); ++row) {
     AuditEntry& entry = found[row].entry;
@@ -117,8 +118,29 @@ std::vector<AuditRow> read_audit_rows(sql::Transaction& tx, const Store& store,
   return found;
 }
 
-Sql is_after(std::int64_t id) {
-  return Sql("id > {}", Sql::number(id));
+// A row of a batch lists its entities as JSON, in which some characters are escaped.
+Sql may_match(const ListFilter& filter) {
+  std::vector<Sql> terms{equals_if_given("action", filter.kind),
+                         equals_if_given("entity_type", filter.entity_type)};
+  for (const std::string& text : {filter.entity_id, filter.tenant_id, filter.search}) {
+    if (text.empty()) continue;
+    const std::string quoted = protocol::dump(text);
+    terms.push_back(
+        sql::any_of({any_contains({"entity_id", "operator_id", "reason", "detail"}, text),
+                     any_contains({"entities"}, quoted.substr(1, quoted.size() - 2))}));
+  }
+  return sql::all_of(terms);
+}
+
+bool matches(const AuditEntry& entry, const ListFilter& filter) {
+  const EntityId id = split_id(entry.entity_id);
+  if (!filter.entity_id.empty() && id.id != filter.entity_id) return false;
+  if (!filter.tenant_id.empty() && id.tenant != filter.tenant_id) return false;
+  const std::string search = absl::AsciiStrToLower(filter.search);
+  return std::ranges::any_of(std::array{&id.id, &entry.operator_id, &entry.reason, &entry.detail},
+                             [&](const std::string* text) {
+                               return absl::StrContains(absl::AsciiStrToLower(*text), search);
+                             });
 }
 
 }  // namespace
@@ -178,36 +200,29 @@ void AuditLog::save() {
                   sql::Value::text(last_hash_)));
 }
 
-std::vector<AuditEntry> read_audit(sql::Transaction& tx, const Store& store, std::int64_t after,
-                                   std::int64_t limit) {
-  const Sql wanted("{} AND id < {}", is_after(after),
-                   Sql::number(after + limit + std::int64_t(protocol::largest_batch)));
-  std::vector<AuditEntry> entries;
-  for (const AuditRow& row : read_audit_rows(tx, store, wanted, limit)) {
-    for (AuditEntry& entry : row.entries()) {
-      if (entry.id > after && std::ssize(entries) < limit) entries.push_back(std::move(entry));
+// A row has the number of its last entry, so the entries below `before` may be in a later row.
+std::vector<AuditEntry> find_audit(sql::Transaction& tx, const Store& store,
+                                   const ListFilter& filter, const PageRange& range) {
+  PageRange rows_wanted{.after = range.after, .limit = std::min(range.limit, audit_rows_at_once)};
+  if (range.before) rows_wanted.before = *range.before + std::int64_t(protocol::largest_batch);
+  const auto is_wanted = [&](const AuditEntry& entry) {
+    return entry.id > range.after.value_or(0) && (!range.before || entry.id < *range.before) &&
+           matches(entry, filter);
+  };
+  std::vector<AuditEntry> found;
+  while (std::ssize(found) < range.limit) {
+    const std::vector<AuditRow> rows = read_audit_rows(tx, store, may_match(filter), rows_wanted);
+    if (rows.empty()) break;
+    (range.after ? rows_wanted.after : rows_wanted.before) = rows.back().entry.id;
+    for (auto row = rows.begin(); row != rows.end() && std::ssize(found) < range.limit; ++row) {
+      std::vector<AuditEntry> entries = row->entries();
+      if (!range.after) std::ranges::reverse(entries);
+      std::ranges::copy_if(entries, std::back_inserter(found), is_wanted);
     }
   }
-  return entries;
-}
-
-std::vector<AuditEntry> search_audit(sql::Transaction& tx, const Store& store,
-                                     const std::string& entity_type, const std::string& entity_id) {
-  const Sql may_have_it(
-      "entity_type = {} AND (entity_id = {} OR replace(entities, {}, '') <> entities)",
-      sql::Value::text(entity_type), sql::Value::text(entity_id),
-      sql::Value::text(protocol::dump(entity_id)));
-  std::vector<AuditEntry> entries;
-  for (std::int64_t last = 0;;) {
-    const std::vector<AuditRow> rows =
-        read_audit_rows(tx, store, sql::all_of({is_after(last), may_have_it}), audit_rows_at_once);
-    if (rows.empty()) return entries;
-    last = rows.back().entry.id;
-    for (const AuditRow& row : rows) {
-      std::ranges::copy_if(row.entries(), std::back_inserter(entries),
-                           [&](const AuditEntry& each) { return each.entity_id == entity_id; });
-    }
-  }
+  found.resize(std::min(found.size(), std::size_t(range.limit)));
+  if (!range.after) std::ranges::reverse(found);
+  return found;
 }
 
 std::pair<std::int64_t, std::string> audit_head(sql::Transaction& tx, const Store& store) {
@@ -228,7 +243,7 @@ Verdict verify_audit(sql::Connection& db, const Store& store) {
     sql::Transaction tx(db, {.read_only = true});
     const auto [last, last_hash] = audit_head(tx, store);
     const std::vector<AuditRow> page =
-        read_audit_rows(tx, store, is_after(verdict.entries), audit_rows_at_once);
+        read_audit_rows(tx, store, {}, {.after = verdict.entries, .limit = audit_rows_at_once});
     if (page.empty()) return last > verdict.entries ? fail("is missing") : verdict;
     const std::int64_t newest = audit_head(tx, store).first;
     for (const AuditRow& row : page) {

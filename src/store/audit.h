@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "store/list_filter.h"
 #include "store/tombstones.h"
 
 // The audit log. Each entry's hash covers the one before it, and the last hash is kept in
@@ -57,13 +58,9 @@ class AuditLog {
   std::vector<AuditEntry> unsaved_;
 };
 
-// Up to `limit` entries after the one numbered `after`.
-std::vector<AuditEntry> read_audit(sql::Transaction& tx, const Store& store, std::int64_t after,
-                                   std::int64_t limit);
-
-// The entries about one entity, oldest first. It reads the whole log.
-std::vector<AuditEntry> search_audit(sql::Transaction& tx, const Store& store,
-                                     const std::string& entity_type, const std::string& entity_id);
+// The oldest first. A filter may read the whole log, and its search covers the details too.
+std::vector<AuditEntry> find_audit(sql::Transaction& tx, const Store& store,
+                                   const ListFilter& filter, const PageRange& range);
 
 // Returns the number and hash of the last entry, from sexton_counter.
 std::pair<std::int64_t, std::string> audit_head(sql::Transaction& tx, const Store& store);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/entity_id.h"
+#include "base/seen_version.h"
 #include "store/entity_columns.h"
 #include "store/migration.h"
 #include "store/schema.h"
@@ -73,10 +74,22 @@ Control read_usable_control(sql::Transaction& tx, const Store& store) {
               "run `sexton install`");
 }
 
-void write_pause(sql::Transaction& tx, const Store& store, std::optional<Instant> at,
-                 const std::string& by) {
-  tx.execute(Sql("UPDATE {} SET paused_at = {}, paused_by = {}", store.table("control"),
-                 at ? value_of(*at) : Sql("NULL"), sql::Value::text(at ? by : "")));
+std::string Pause::version() const {
+  return version_of(fmt::format("{}\n{}\n{}", at ? format_sql_time(*at) : "", by, reason));
+}
+
+Pause read_pause(sql::Transaction& tx, const Store& store) {
+  Pause pause;
+  Fields(tx.query(Sql("SELECT paused_at, paused_by, pause_reason FROM {}", store.table("control"))),
+         0) >>
+      pause.at >> pause.by >> pause.reason;
+  return pause;
+}
+
+void write_pause(sql::Transaction& tx, const Store& store, const Pause& pause) {
+  tx.execute(Sql("UPDATE {} SET paused_at = {}, paused_by = {}, pause_reason = {}",
+                 store.table("control"), pause.at ? value_of(*pause.at) : Sql("NULL"),
+                 sql::Value::text(pause.by), sql::Value::text(pause.reason)));
 }
 
 Objects read_objects(sql::Transaction& tx, const Store& store) {

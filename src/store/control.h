@@ -30,15 +30,26 @@ void expect_current_format(const Control& control);
 // Like `read_control`, but also throws if the install or an upgrade is unfinished.
 Control read_usable_control(sql::Transaction& tx, const Store& store);
 
-// Pauses Sexton, or resumes it if `at` is not set. The caller must have an AuditLog, for its lock.
-void write_pause(sql::Transaction& tx, const Store& store, std::optional<Instant> at,
-                 const std::string& by);
+// Who paused Sexton, when and why.
+struct Pause {
+  std::optional<Instant> at;  // nothing while it is not paused
+  std::string by;
+  std::string reason;  // with those of later pauses, until the resume
+
+  std::string version() const;
+};
+
+Pause read_pause(sql::Transaction& tx, const Store& store);
+
+// The caller must have an AuditLog, for its lock.
+void write_pause(sql::Transaction& tx, const Store& store, const Pause& pause);
 
 // The views and claim points that `install` has recorded, with a digest of each.
 using Objects = std::map<std::string, std::string>;
 Objects read_objects(sql::Transaction& tx, const Store& store);
 
-// A legal hold, which keeps an entity and its dependents from being deleted.
+// The protection of an entity and its dependents by legal holds. Where several stand side by side,
+// `operator_id` and `reason` list those of each; store/shared_holds.h has them one by one.
 struct Hold {
   std::string entity_type;
   std::string row_key;

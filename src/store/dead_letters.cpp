@@ -3,12 +3,17 @@
 #include <set>
 
 #include "base/ids.h"
+#include "base/seen_version.h"
 #include "protocol/events.h"
 #include "store/table_name.h"
 
 namespace sexton::store {
 
 using sql::Sql;
+
+std::string DeadLetter::version() const {
+  return version_of(std::to_string(id) + '\n' + place + '\n' + cause);
+}
 
 void save_dead_letters(sql::Transaction& tx, const Store& store, const DeadLetters& dead_letters) {
   const Names columns{"digest", "place", "sender", "payload", "cause", "topic", "headers"};

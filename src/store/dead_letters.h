@@ -19,6 +19,9 @@ struct DeadLetter {
   // These are set for a message of a source. `headers` is JSON, and has its key too.
   std::string topic;
   std::string headers;
+
+  // Changes with its cause.
+  std::string version() const;
 };
 
 using DeadLetters = std::vector<DeadLetter>;

@@ -8,11 +8,17 @@ namespace sexton::store {
 
 using sql::Sql;
 
-Ids latest_deletions(sql::Transaction& tx, const Store& store, std::optional<std::int64_t> before,
-                     std::int64_t limit) {
-  const Sql is_earlier = sql::all_of({before ? Sql("id < {}", Sql::number(*before)) : Sql()});
-  return numbers_in(tx.query(Sql("SELECT id FROM {} WHERE {} ORDER BY id DESC LIMIT {}",
-                                 store.table("tombstone"), is_earlier, Sql::number(limit))));
+Tombstones list_deletions(sql::Transaction& tx, const Store& store, Era era,
+                          const ListFilter& filter, const PageRange& range) {
+  const Sql wanted = sql::all_of(
+      {equals_if_given("status", filter.kind), equals_if_given("entity_type", filter.entity_type),
+       equals_if_given("entity_id", filter.entity_id),
+       equals_if_given("tenant_id", filter.tenant_id),
+       any_contains({"entity_id", "operator_id", "reason"}, filter.search)});
+  const Ids ids = numbers_in(tx.query(
+      Sql("SELECT id FROM {} {}", store.table(era == Era::history ? "history" : "tombstone"),
+          range.select(wanted))));
+  return read_tombstones(tx, store, ids, sql::Lock::none, Era::both);
 }
 
 DeadLetters list_dead_letters(sql::Transaction& tx, const Store& store, std::int64_t after,

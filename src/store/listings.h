@@ -7,14 +7,15 @@
 
 #include "store/dead_letters.h"
 #include "store/deliveries.h"
+#include "store/list_filter.h"
 #include "store/orphan_scans.h"
 
 // The reads behind the lists that the commands and the API show.
 namespace sexton::store {
 
-// The ids of the newest tombstones, or of the newest below `before`, in falling order.
-Ids latest_deletions(sql::Transaction& tx, const Store& store, std::optional<std::int64_t> before,
-                     std::int64_t limit);
+// Tombstones of one era, `current` or `history`, by rising id. A filter may read them all.
+Tombstones list_deletions(sql::Transaction& tx, const Store& store, Era era,
+                          const ListFilter& filter, const PageRange& range);
 
 // By rising id.
 DeadLetters list_dead_letters(sql::Transaction& tx, const Store& store, std::int64_t after,

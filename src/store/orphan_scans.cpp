@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+#include "base/seen_version.h"
 #include "protocol/counts_json.h"
 #include "store/existence_queries.h"
 #include "store/schema.h"
@@ -186,6 +188,11 @@ void count_cleaned(sql::Transaction& tx, const Store& store, const std::string& 
 
 std::string name_of(OrphanTask::Status status) {
   return task_statuses.at(std::size_t(status));
+}
+
+std::string OrphanTask::version() const {
+  return version_of(
+      fmt::format("{} {} {} {}", id, name_of(status), format_sql_time(changed_at), summary.rows));
 }
 
 OrphanTasks find_tasks(sql::Transaction& tx, const Store& store, const Sql& condition,

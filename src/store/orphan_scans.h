@@ -106,6 +106,9 @@ struct OrphanTask {
 
   // Whether its findings are still its own.
   bool is_open() const { return status >= Status::waiting && status <= Status::rejected; }
+
+  // Changes with each decision, and when a scan counts other rows.
+  std::string version() const;
 };
 
 using OrphanTasks = std::vector<OrphanTask>;

@@ -12,7 +12,8 @@ using std::chrono::milliseconds;
 
 constexpr std::int64_t runs_kept = 100;
 
-const Names run_columns{"policy", "began_at", "took_ms", "complete", "blocked", "counts"};
+const Names run_columns{"policy",  "began_at", "took_ms", "complete",
+                        "blocked", "counts",   "fault",   "notes"};
 
 }  // namespace
 
@@ -20,9 +21,14 @@ void save_run(sql::Connection& db, const Store& store, const PolicyRun& run) {
   sql::Transaction tx(db, {.lock_wait = std::chrono::seconds(5)});
   Values row(run_columns.size());
   row << run.policy << run.began_at << std::chrono::ceil<milliseconds>(run.took).count()
-      << std::int64_t(run.is_complete) << run.blocked << counts_text(run.tables);
-  store.insert(tx, "run", run_columns, row);
+      << std::int64_t(run.is_complete) << run.blocked << counts_text(run.tables) << run.fault
+      << lines_of(run.notes);
   const Sql own("{} WHERE policy = {}", store.table("run"), sql::Value::text(run.policy));
+  if (!run.fault.empty()) {
+    tx.execute(Sql("DELETE FROM {} AND fault = {} AND counts = {}", own,
+                   sql::Value::text(run.fault), sql::Value::text(counts_text({}))));
+  }
+  store.insert(tx, "run", run_columns, row);
   for (const std::int64_t id : numbers_in(tx.query(Sql(
            "SELECT id FROM {} ORDER BY id DESC LIMIT 1 OFFSET {}", own, Sql::number(runs_kept))))) {
     tx.execute(Sql("DELETE FROM {} AND id <= {}", own, Sql::number(id)));
@@ -41,7 +47,10 @@ std::vector<PolicyRun> read_runs(sql::Transaction& tx, const Store& store,
     std::int64_t took_ms = 0;
     std::int64_t complete = 0;
     std::string counts;
-    Fields(rows, row) >> run.policy >> run.began_at >> took_ms >> complete >> run.blocked >> counts;
+    std::string notes;
+    Fields(rows, row) >> run.policy >> run.began_at >> took_ms >> complete >> run.blocked >>
+        counts >> run.fault >> notes;
+    run.notes = names_in(notes);
     run.took = milliseconds(took_ms);
     run.is_complete = complete != 0;
     if (!counts.empty()) run.tables = protocol::counts_from(nlohmann::json::parse(counts));

@@ -17,9 +17,12 @@ struct PolicyRun {
   bool is_complete = false;
   std::int64_t blocked = 0;  // roots
   Counts tables;
+  std::string fault;  // why it failed
+  Names notes;        // why it stopped early, and what blocked its roots
 };
 
-// Drops the policy's oldest, so that a hundred remain.
+// Drops the policy's oldest, so that a hundred remain. A failure that changed nothing replaces an
+// earlier one with the same cause.
 void save_run(sql::Connection& db, const Store& store, const PolicyRun& run);
 
 // The latest first.

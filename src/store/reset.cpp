@@ -32,7 +32,7 @@ void empty_state(sql::Transaction& tx, const Store& store) {
   }
   tx.execute(Sql("UPDATE {} SET last_audit = 0, audit_hash = NULL, hour_began = NULL, in_hour = 0",
                  store.table("counter")));
-  write_pause(tx, store, std::nullopt, {});
+  write_pause(tx, store, {});
 }
 
 }  // namespace sexton::store

@@ -181,7 +181,8 @@ std::vector<StateTable> running_tables() {
             {"paused_by", Type::text},
             {"installation", Type::name, required},
             {"generation", Type::name},
-            {"graph", Type::text}},
+            {"graph", Type::text},
+            {"pause_reason", Type::text}},
            {"id"}}};
 }
 

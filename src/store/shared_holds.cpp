@@ -1,9 +1,10 @@
 #include "store/shared_holds.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
+#include <algorithm>
 #include "base/ids.h"
 #include "store/control.h"
 #include "store/entity_columns.h"
@@ -58,22 +59,39 @@ void clear_flag(sql::Transaction& tx, const Store& store, const Sql& flag,
   });
 }
 
+// Lists the operators and reasons of this service's holds on one row or, if it has none, of the
+// first other service's.
+Hold protection_by(const SharedHolds& holds, Instant now) {
+  const auto own = std::ranges::find_if(holds, &SharedHold::is_placed_here);
+  const SharedHold& first = own == holds.end() ? holds.front() : *own;
+  const auto listed = [&](std::string SharedHold::* field) {
+    Names texts;
+    for (const SharedHold& hold : holds) {
+      const std::string& text = hold.*field;
+      if (hold.origin == first.origin && !text.empty() && std::ranges::count(texts, text) == 0)
+        texts.push_back(text);
+    }
+    return fmt::format("{}", fmt::join(texts, "; "));
+  };
+  return {.entity_type = first.entity_type,
+          .row_key = first.row_key,
+          .entity_id = first.entity_id,
+          .operator_id = listed(&SharedHold::operator_id),
+          .reason = listed(&SharedHold::reason),
+          .created_at = now,
+          .origin = first.origin};
+}
+
 // `own_releases` says for each row key whether a hold that was placed here has just been released.
 void update_rows(sql::Transaction& tx, const Store& store, const std::string& entity_type,
                  const std::map<std::string, bool>& own_releases, Instant now) {
   Names keys;
   for (const auto& [key, is_released] : own_releases) keys.push_back(key);
+  std::map<std::string, SharedHolds> by_row;
+  for (const SharedHold& hold : standing_holds_on(tx, store, entity_type, keys))
+    by_row[hold.row_key].push_back(hold);
   std::map<std::string, Hold> wanted;
-  for (const SharedHold& hold : standing_holds_on(tx, store, entity_type, keys)) {
-    if (wanted.contains(hold.row_key) && !hold.is_placed_here()) continue;
-    wanted[hold.row_key] = {.entity_type = entity_type,
-                            .row_key = hold.row_key,
-                            .entity_id = hold.entity_id,
-                            .operator_id = hold.operator_id,
-                            .reason = hold.reason,
-                            .created_at = now,
-                            .origin = hold.origin};
-  }
+  for (const auto& [key, standing] : by_row) wanted[key] = protection_by(standing, now);
   for (const Hold& current : holds_on(tx, store, entity_type, keys)) {
     const auto found = wanted.find(current.row_key);
     const bool is_own = current.origin.empty() && !own_releases.at(current.row_key);
@@ -92,6 +110,12 @@ void update_rows(sql::Transaction& tx, const Store& store, const std::string& en
 
 std::string SharedHold::id() const {
   return sha256(fmt::format("{}\n{}\n{}\n{}", hold_id, origin, entity_type, entity_id));
+}
+
+std::string SharedHold::describe() const {
+  return Hold{
+      .entity_type = entity_type, .entity_id = entity_id, .reason = reason, .origin = origin}
+      .describe();
 }
 
 std::map<std::string, SharedHold> shared_holds_by_id(sql::Transaction& tx, const Store& store,

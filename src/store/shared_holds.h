@@ -8,8 +8,8 @@
 
 #include "store/store.h"
 
-// The holds that this service has published or received. Runs and guards read only sexton_hold,
-// which has one row for each entity that any of them protects.
+// The holds that this service has placed, passed on or received. Runs and guards read only
+// sexton_hold, which has one row for each entity that any of them protects.
 namespace sexton::store {
 
 // One hold on one entity, as one service has published it. A released one is kept, so that a late
@@ -33,6 +33,9 @@ struct SharedHold {
 
   // Its primary key.
   std::string id() const;
+
+  // `a legal hold on user 42 (dispute)`
+  std::string describe() const;
 
   // This service has passed the hold on to an entity of its own, whose row the root's hold
   // protects.
@@ -69,8 +72,8 @@ SharedHolds read_shared_holds(sql::Transaction& tx, const Store& store, SharedHo
 void update_protection(sql::Transaction& tx, const Store& store, const SharedHolds& changed,
                        Instant now);
 
-// Rows of sexton_hold that were placed here and have no shared hold: those from before the service
-// had a stream, and those that a guard has copied to a new key. Their `hold_id` is empty.
+// Rows of sexton_hold that were placed here and have no shared hold: those from before holds had
+// IDs, and those that a guard has copied to a new key. Their `hold_id` is empty.
 SharedHolds unshared_holds(sql::Transaction& tx, const Store& store);
 
 // Releases what this service has passed on for those of `hold_ids` that have ended, and returns

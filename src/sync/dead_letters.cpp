@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "erasure/refusals.h"
 #include "sync/event_handler.h"
 #include "sync/screening.h"
 #include "sync/source_reader.h"
@@ -22,6 +23,24 @@ store::Ids known_ids(erasure::Database& database, const store::Ids& wanted) {
                 "nothing was changed; `sexton dead-letters list` shows them");
   }
   return ids;
+}
+
+// One that has gone since it was seen has changed too.
+store::DeadLetters find_unchanged(sql::Transaction& tx, const store::Store& store, std::int64_t id,
+                                  const SeenVersion& seen) {
+  store::DeadLetters found = store::find_dead_letter(tx, store, id);
+  seen.expect(found.empty() ? "gone" : found.front().version(), fmt::format("dead letter {}", id));
+  return found;
+}
+
+void audit_refused_replay(erasure::Database& database, const store::DeadLetters& still_dead,
+                          const protocol::Intent& intent) {
+  if (still_dead.empty()) return;
+  const std::string others =
+      still_dead.size() > 1 ? fmt::format(" and {} more", still_dead.size() - 1) : "";
+  erasure::audit_refusal(
+      database, intent,
+      fmt::format("the replay of dead letter {}{}", still_dead.front().id, others));
 }
 
 void remove(sql::Transaction& tx, const store::Store& store, store::AuditLog& log,
@@ -47,7 +66,8 @@ HandledEvents handle_again(erasure::Run& run, sql::Transaction& tx, const store:
 
 }  // namespace
 
-Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& intent) {
+Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& intent,
+                const SeenVersion& seen) {
   Replayed replayed;
   ids = known_ids(run.database, ids);
   for (const std::int64_t id : ids) {
@@ -55,7 +75,7 @@ Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& inten
     try {
       store::DeadLetters found;
       run.database.read(
-          [&](sql::Transaction& tx) { found = store::find_dead_letter(tx, run.store(), id); });
+          [&](sql::Transaction& tx) { found = find_unchanged(tx, run.store(), id, seen); });
       if (found.empty()) continue;
       found.front().cause.clear();
       if (found.front().topic.empty()) screen_messages(run, found);
@@ -65,7 +85,7 @@ Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& inten
       }
       run.urgent([&](sql::Transaction& tx) {
         run.database.audit_log(tx);
-        for (const store::DeadLetter& raw : store::find_dead_letter(tx, run.store(), id)) {
+        for (const store::DeadLetter& raw : find_unchanged(tx, run.store(), id, seen)) {
           handled = handle_again(run, tx, raw);
           store::AuditLog log = run.database.audit_log(tx);
           if (handled.dead.empty()) remove(tx, run.store(), log, raw, "replayed", intent);
@@ -82,15 +102,17 @@ Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& inten
       replayed.still_dead.push_back({.id = id, .cause = each.cause});
     if (handled.is_over_cap) throw cascade::Halted(cascade::Halt::paused);
   }
+  audit_refused_replay(run.database, replayed.still_dead, intent);
   return replayed;
 }
 
-void discard(erasure::Database& database, const store::Ids& ids, const protocol::Intent& intent) {
+void discard(erasure::Database& database, const store::Ids& ids, const protocol::Intent& intent,
+             const SeenVersion& seen) {
   const store::Ids known = known_ids(database, ids);
   database.write([&](sql::Transaction& tx) {
     store::AuditLog log = database.audit_log(tx);
     for (const std::int64_t id : known) {
-      for (const store::DeadLetter& inbound : store::find_dead_letter(tx, database.store, id))
+      for (const store::DeadLetter& inbound : find_unchanged(tx, database.store, id, seen))
         remove(tx, database.store, log, inbound, "discarded", intent);
     }
   });

@@ -2,11 +2,12 @@
 
 #include <optional>
 
+#include "base/seen_version.h"
 #include "erasure/run.h"
 #include "store/dead_letters.h"
 
 // What an operator does with dead letters. Both are audited, and throw a refusal for an unknown id
-// before they change anything.
+// before they change anything. `seen` has the version of each.
 namespace sexton::sync {
 
 struct Replayed {
@@ -15,8 +16,10 @@ struct Replayed {
 };
 
 // Handles these dead letters again, under the current config. With no ids, it takes them all.
-Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& intent);
+Replayed replay(erasure::Run& run, store::Ids ids, const protocol::Intent& intent,
+                const SeenVersion& seen = {});
 
-void discard(erasure::Database& database, const store::Ids& ids, const protocol::Intent& intent);
+void discard(erasure::Database& database, const store::Ids& ids, const protocol::Intent& intent,
+             const SeenVersion& seen = {});
 
 }  // namespace sexton::sync

@@ -54,7 +54,8 @@ std::string Holds::toggle(int user, bool may_crash) {
                           Sql("entity_type = 'user' AND status IN ('confirmed', 'purged')")))
           .contains(user);
   accounts_.run_command(may_crash, [&](erasure::Run& run, sync::SyncLoop& sync_loop) {
-    (was_held ? erasure::release_hold : erasure::add_hold)(run.database, "user", id, {});
+    was_held ? erasure::release_hold(run.database, "user", id, {})
+             : erasure::add_hold(run.database, "user", id, {});
     sync::publish_holds(run);
     sync_loop.send(run);
   });

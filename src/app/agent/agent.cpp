@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "app/retention_runs.h"
 #include "base/backoff.h"
 #include "erasure/install/mend.h"
 #include "erasure/operations.h"
@@ -316,13 +317,31 @@ void Agent::work_on_orphans(bool is_once) {
   });
 }
 
+// A failed run is recorded too, unless the database cannot be reached.
+retention::Report Agent::run_policy(const retention::Request& request, Instant began,
+                                    bool is_once) {
+  const Duration started = env_.clock.elapsed();
+  std::optional<retention::Job> job;
+  try {
+    return job.emplace(config_, request, leased_env(is_once)).run();
+  } catch (const Error& error) {
+    store::PolicyRun run{.policy = request.policies.front(),
+                         .began_at = began,
+                         .took = env_.clock.elapsed() - started,
+                         .fault = error.what()};
+    if (job && total(job->so_far().tables) > 0) run.tables = job->so_far().tables;
+    if (error.kind() != ErrorKind::transient) store::save_run(lease_->db(), lease_->store(), run);
+    throw;
+  }
+}
+
 void Agent::retain(const std::string& policy, Instant began, bool is_once) {
   Duration& slice = slices_.try_emplace(policy, first_slice).first->second;
   retention::Request request{.policies = {policy}};
   if (!is_once) request.limits.max_time = slice;
   if (!is_once) request.bounds = &bounds_;
   const Duration started = env_.clock.elapsed();
-  const retention::Report done = retention::Job(config_, request, leased_env(is_once)).run();
+  const retention::Report done = run_policy(request, began, is_once);
   add(report_.tables, done.tables);
   if (total(done.tables) > 0 || done.blocked_roots() > 0) {
     log(fmt::format("policy \"{}\": {} rows changed, {} roots blocked", policy, total(done.tables),
@@ -336,8 +355,14 @@ void Agent::retain(const std::string& policy, Instant began, bool is_once) {
     store::save_schedule(lease_->db(), lease_->store(), policy, began);
   if (done.halt && total(done.tables) == 0) return;
   store::save_run(lease_->db(), lease_->store(),
-                  {policy, began, env_.clock.elapsed() - started, !done.halt, done.blocked_roots(),
-                   done.tables});
+                  {policy,
+                   began,
+                   env_.clock.elapsed() - started,
+                   !done.halt,
+                   done.blocked_roots(),
+                   done.tables,
+                   {},
+                   app::notes_of(done)});
 }
 
 }  // namespace sexton::agent

@@ -52,6 +52,7 @@ class Agent {
   void run_erasure_steps(erasure::Run& run, const store::DueWork& found, bool is_once);
   void log_erasure(const erasure::Report& done);
   void log_stream();
+  retention::Report run_policy(const retention::Request& request, Instant began, bool is_once);
   void retain(const std::string& policy, Instant began, bool is_once);
   void work_on_orphans(bool is_once);
   void attempt(const std::string& task, bool rethrow, const std::function<void()>& work);

@@ -37,7 +37,7 @@ void list(Context& context, erasure::Database& database, std::optional<std::int6
   const std::int64_t most = limit.value_or(most_entries);
   const std::vector<std::string>& words = context.arguments().operands;
   const app::AuditPage page =
-      words.empty() ? app::read_audit_page(database, after, most)
+      words.empty() ? app::read_audit_page(database, {}, {.after = after, .limit = most})
                     : app::search_audit(database, words[0], read_id(context.arguments(), words[1]));
   const auto& [last, entries] = page;
   std::vector<std::vector<std::string>> rows{

@@ -104,7 +104,7 @@ void list_tasks(Context& context) {
   Session session(context, Session::Needs::database, true);
   const app::OrphanOverview overview =
       app::list_orphans(session.database, context.arguments().has("--all"));
-  const auto& [tasks, scans] = overview;
+  const auto& [tasks, scans, is_scanning] = overview;
   Page page = tasks_page(tasks);
   if (tasks.empty())
     page.push_back({scans.empty() ? "No scan has ended yet." : "There is no task."});
@@ -200,7 +200,12 @@ void approve(Context& context) {
   context.confirm(approval_plan(session, run, links, tasks), "Clean up? This cannot be undone.");
   // A task that a scan has made since is not among those that were shown.
   decision.tasks.clear();
-  for (const store::OrphanTask& task : tasks) decision.tasks.push_back(task.id);
+  std::string versions;
+  for (const store::OrphanTask& task : tasks) {
+    decision.tasks.push_back(task.id);
+    versions += task.version() + ',';
+  }
+  if (!arguments.has("--yes")) decision.seen = SeenVersion(versions);
   decision.head_start = std::chrono::minutes(1);
   orphans::approve(session.database, links, decision);
   stop_cleanly_on_signals();

@@ -2,6 +2,7 @@
 
 #include "app/holds.h"
 #include "cli/render/erasure_view.h"
+#include "erasure/pause.h"
 
 namespace sexton::cli {
 namespace {

@@ -40,7 +40,8 @@ void show_entity(Context& context, const erasure::EntityStatus& entity_status) {
   }
   if (entity_status.is_hidden == false && !entity_status.hiding.empty())
     rows.push_back({"visible", entity_status.hiding});
-  if (entity_status.hold) rows.push_back({"under", entity_status.hold->describe()});
+  for (const store::SharedHold& hold : entity_status.holds)
+    rows.push_back({"under", hold.describe()});
   for (const auto& row : rows) page.push_back({fmt::format("  {:<13}{}", row[0], row[1])});
   context.report(page);
 }

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/json.h"
+#include "erasure/database.h"
+#include "retention/report.h"
+#include "store/policy_runs.h"
+
+// The history of the agent's runs of each policy.
+namespace sexton::app {
+
+// Says why a run stopped early, and what blocked its roots.
+store::Names notes_of(const retention::Report& report);
+
+// The config's policies, each with its latest runs, and with why it cannot run if it no longer fits
+// its table.
+Json policies_json(erasure::Database& database);
+
+}  // namespace sexton::app
