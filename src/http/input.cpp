@@ -188,6 +188,12 @@ std::optional<std::int64_t> Input::number(const std::string& name, std::int64_t 
   return config::Value(name, text(name)).count(least, most);
 }
 
+Input Input::with(const std::string& name, Field field) const {
+  Input copy = *this;
+  copy.fields_[name] = std::move(field);
+  return copy;
+}
+
 std::string Input::digest() const {
   std::string all;
   for (const auto& [name, field] : fields_) all += Spell()(name) + std::visit(Spell(), field);

@@ -54,6 +54,9 @@ class Input {
   std::optional<std::int64_t> number(const std::string& name, std::int64_t least,
                                      std::int64_t most = 1'000'000'000'000'000) const;
 
+  // Returns a copy that also has this field.
+  Input with(const std::string& name, Field field) const;
+
   // A hash that is equal for two requests with the same fields, however they are laid out.
   std::string digest() const;
 

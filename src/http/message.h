@@ -1,11 +1,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "base/error.h"
+#include "exports/spool.h"
 
 namespace sexton::http {
 
@@ -25,6 +27,7 @@ struct Response {
   std::string body;
   std::string type = "application/json";
   Pairs headers;
+  std::shared_ptr<const exports::Spool> file;  // if set, it is sent in place of `body`
 };
 
 // An error whose status does not follow from its kind.

@@ -36,7 +36,9 @@ struct Call {
   }
 };
 
-enum class Access { read, write };
+// A `personal` route only reads, but it reads personal data: it needs a token that may write, and
+// its answer is never stored.
+enum class Access { read, personal, write };
 
 // One method and path of the API, with the fields that it accepts and its status on success.
 struct Route {
@@ -52,6 +54,16 @@ using Routes = std::vector<Route>;
 
 // The routes that do what a command does. openapi.json describes every route.
 Routes use_case_routes();
+
+// The routes that find a person and export their data.
+Routes privacy_routes();
+
+// For a request with `by`: returns its fields, with the `id` of its `value` or the `ids` of its
+// `values` added.
+Input with_ids_looked_up(const Call& call);
+
+// The token's name is the operator.
+store::Intent intent_of(const Call& call);
 
 // The routes that only applications, monitors and the console need.
 Routes query_routes();

@@ -71,6 +71,7 @@ Router::Router(config::Config config, Backend backend)
       backend_(std::move(backend)),
       routes_(use_case_routes()),
       pool_(config_, backend_.env) {
+  std::ranges::move(privacy_routes(), std::back_inserter(routes_));
   std::ranges::move(query_routes(), std::back_inserter(routes_));
 }
 
@@ -82,7 +83,7 @@ Router::Admission Router::admit(const Request& request) const {
     return each.path == request.path && each.method == (is_read(request) ? "GET" : request.method);
   });
   if (route == routes_.end()) throw Rejection(405, "this route does not take that method");
-  if (route->access == Access::write && !token.can_write)
+  if (route->access != Access::read && !token.can_write)
     throw Rejection(403, fmt::format("token {} may only read", token.name));
   return {*route, token};
 }
@@ -113,7 +114,7 @@ Response Router::answer(const Request& request) {
   if (std::optional<Response> response = answer_public(request)) return *response;
   const Admission admission = admit(request);
   const Response response = when_slot_is_free([&] { return run_idempotently(request, admission); });
-  if (admission.route.access == Access::write || response.status >= 500) {
+  if (admission.route.access != Access::read || response.status >= 500) {
     backend_.env.observer.notice(fmt::format(
         "{} {} by {}: {}{}", admission.route.method, admission.route.path, admission.token.name,
         response.status,
@@ -167,12 +168,14 @@ Response Router::when_slot_is_free(const std::function<Response()>& work) {
 Response Router::run_idempotently(const Request& request, const Admission& admission) {
   const Input input(request, admission.route.fields);
   const auto key = request.headers.find("idempotency-key");
-  if (key == request.headers.end() || admission.route.access == Access::read)
+  if (key == request.headers.end() || admission.route.access != Access::write)
     return run(admission, input, {});
   if (key->second.empty() || key->second.size() > longest_key)
     throw Error(ErrorKind::usage, "an Idempotency-Key has 1 to 255 characters");
+  // The digest is stored, so it must not let anyone test a guess at a value that was looked up.
+  const std::string salt = input.has("by") ? admission.token.digest : "";
   Reservation reservation(pool_, sha256(admission.token.name + ' ' + key->second),
-                          sha256(admission.route.path + ' ' + input.digest()),
+                          sha256(admission.route.path + ' ' + input.digest() + salt),
                           config_.http->timeout * 2);
   if (reservation.earlier()) return *reservation.earlier();
   Response response = run(admission, input, reservation.request_id());
@@ -189,7 +192,8 @@ Response Router::run(const Admission& admission, const Input& input,
   };
   const std::shared_ptr<app::Log> log = backend_.open_log(timer);
   Json result = Json::object();
-  Call call{.input = input,
+  Input fields = input;
+  Call call{.input = fields,
             .token = admission.token,
             .config = config_,
             .pool = pool_,
@@ -201,6 +205,8 @@ Response Router::run(const Admission& admission, const Input& input,
             .result = result};
   return or_failure(
       [&] {
+        if (input.has("by") || input.has("value") || input.has("values"))
+          fields = with_ids_looked_up(call);
         admission.route.run(call);
         if (timer.is_up && !result.value("complete", true))
           throw cascade::Halted(cascade::Halt::interrupted);

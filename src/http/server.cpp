@@ -3,8 +3,10 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <microhttpd.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstdarg>
@@ -60,11 +62,20 @@ Pairs values_of(MHD_Connection* connection, MHD_ValueKind kind) {
   return pairs;
 }
 
+// The library closes the descriptor that it is given.
+MHD_Response* with_body(Response& response) {
+  if (!response.file) {
+    return MHD_create_response_from_buffer(response.body.size(), response.body.data(),
+                                           MHD_RESPMEM_MUST_COPY);
+  }
+  const int descriptor = fcntl(response.file->descriptor(), F_DUPFD_CLOEXEC, 0);
+  return descriptor < 0 ? nullptr
+                        : MHD_create_response_from_fd64(lseek(descriptor, 0, SEEK_END), descriptor);
+}
+
 MHD_Result send(MHD_Connection* connection, Response response) {
-  const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> raw(
-      MHD_create_response_from_buffer(response.body.size(), response.body.data(),
-                                      MHD_RESPMEM_MUST_COPY),
-      MHD_destroy_response);
+  const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> raw(with_body(response),
+                                                                           MHD_destroy_response);
   if (!raw) return MHD_NO;
   response.headers.emplace_back("Content-Type", response.type);
   response.headers.insert(response.headers.end(), safety_headers.begin(), safety_headers.end());

@@ -20,17 +20,6 @@ namespace {
 constexpr std::int64_t usual_audit_entries = 100;
 constexpr std::int64_t most_audit_entries = 1000;
 
-// The token's name is the operator.
-store::Intent intent_of(const Call& call) {
-  const auto field = [&](const std::string& name) -> std::string {
-    if (!call.input.has(name) || call.input.text(name).empty()) return {};
-    return app::audit_text({name, call.input.text(name)});
-  };
-  return {.operator_id = app::audit_text({"the token's name", call.token.name}),
-          .tenant_id = field("tenant"),
-          .reason = field("reason")};
-}
-
 erasure::EraseCommand order_of(const Call& call) {
   return {.entity = call.input.text("entity"),
           .ids = call.input.list("ids"),
@@ -240,23 +229,33 @@ Route action(const std::string& path, std::vector<std::string> fields, void (*ru
 
 }  // namespace
 
+store::Intent intent_of(const Call& call) {
+  const auto field = [&](const std::string& name) -> std::string {
+    if (!call.input.has(name) || call.input.text(name).empty()) return {};
+    return app::audit_text({name, call.input.text(name)});
+  };
+  return {.operator_id = app::audit_text({"the token's name", call.token.name}),
+          .tenant_id = field("tenant"),
+          .reason = field("reason")};
+}
+
 Routes use_case_routes() {
   using enum Access;
   return {
       {"GET", "/v1/status", read, {}, get_status},
       {"GET", "/v1/entity", read, {"entity", "tenant", "id"}, get_entity},
       {"GET", "/v1/entity/receipt", read, {"entity", "tenant", "id"}, get_receipt},
-      action("/v1/deletions", {"entity", "tenant", "ids", "purge", "missing_ok"}, request_deletion,
-             202),
+      action("/v1/deletions", {"entity", "by", "values", "tenant", "ids", "purge", "missing_ok"},
+             request_deletion, 202),
       {"POST",
        "/v1/deletions/preview",
        read,
-       {"entity", "ids", "purge", "missing_ok", "tenant"},
+       {"entity", "by", "values", "ids", "purge", "missing_ok", "tenant"},
        preview_deletion},
       action("/v1/deletions/restore", {"entity", "tenant", "ids", "request_id"}, restore_deletions),
       {"GET", "/v1/holds", read, {}, get_holds},
-      action("/v1/holds", {"entity", "tenant", "id"}, add_hold),
-      action("/v1/holds/release", {"entity", "tenant", "id", "hold"}, release_hold),
+      action("/v1/holds", {"entity", "by", "value", "tenant", "id"}, add_hold),
+      action("/v1/holds/release", {"entity", "by", "value", "tenant", "id", "hold"}, release_hold),
       action("/v1/pause", {}, change_pause<true>),
       action("/v1/resume", {}, change_pause<false>),
       {"GET", "/v1/dead-letters", read, {"after"}, get_dead_letters},

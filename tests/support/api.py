@@ -50,7 +50,11 @@ def _validate(value: object, schema: Mapping[str, object]) -> None:
 class Answer:
     status: int
     headers: Message
-    text: str
+    body: bytes
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(errors="replace")
 
     @property
     def json(self) -> Any:
@@ -96,7 +100,7 @@ class Api:
         try:
             connection.request(method, target, body, {**usual, **(headers or {})})
             response = connection.getresponse()
-            answer = Answer(response.status, response.headers, response.read().decode())
+            answer = Answer(response.status, response.headers, response.read())
         finally:
             connection.close()
         operation = OPENAPI["paths"].get(urlsplit(target).path, {}).get(method.lower())

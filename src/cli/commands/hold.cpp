@@ -45,7 +45,7 @@ void change_hold(Context& context, bool releases) {
   const auto choice = arguments["--hold"];
   Session session(context, Session::Needs::database, false);
   erasure::Database& database = session.database;
-  const std::string id = read_id(arguments, arguments.operands[1]);
+  const std::string id = find_id(session, arguments, app::EntitiesOf::installation);
   report_hold(context, database,
               releases ? erasure::release_hold(database, entity, id, intent,
                                                {.id_or_case = choice ? choice->text() : ""})
@@ -78,7 +78,7 @@ Command hold_command() {
   const Operands entity{
       .name = "ENTITY", .help = "an entity, and then its ID", .least = 2, .most = 2};
   std::vector<Option> options = intent_options();
-  options.insert(options.begin(), tenant_option());
+  options.insert(options.begin(), {tenant_option(), by_option()});
   std::vector<Option> releasing = options;
   releasing.insert(
       releasing.begin(),

@@ -93,12 +93,14 @@ void report_signals(Context& context, const metrics::Signals& all) {
 
 void status(Context& context) {
   const std::vector<std::string>& words = context.arguments().operands;
-  if (words.size() == 1 || (words.empty() && context.arguments().has("--tenant")))
+  if (words.size() == 1 ||
+      (words.empty() && (context.arguments().has("--tenant") || context.arguments().has("--by"))))
     throw Error(ErrorKind::usage, "no ID is given", "give an entity and its ID, or neither");
   Session session(context, Session::Needs::database, true);
   if (!words.empty())
     return show_entity(context, erasure::status_of(session.database, words[0],
-                                                   read_id(context.arguments(), words[1])));
+                                                   find_id(session, context.arguments(),
+                                                           app::EntitiesOf::installation)));
   const metrics::Snapshot reading = app::read_status(session.database);
   const auto& [now, view, stream, deliveries, all_signals] = reading;
   context.report(app::status_json(reading));
@@ -115,8 +117,10 @@ Command status_command() {
       .summary = "Show what deletions are waiting for, and since when",
       .operands =
           Operands{.name = "ENTITY", .help = "an entity, and then its ID; default all", .most = 2},
-      .options = {tenant_option()},
-      .footer = "Examples:\n  sexton status\n  sexton status user 42 --json",
+      .options = {tenant_option(), by_option()},
+      .footer =
+          "Examples:\n  sexton status\n  sexton status user 42 --json\n  sexton status user --by "
+          "email ada@example.com",
       .run = status};
 }
 
