@@ -2,7 +2,18 @@
 
 from collections.abc import Callable
 
-from bench.cases import busy, erasure, inflow, mariadb, orphans, plans, postgres, services, sqlite
+from bench.cases import (
+    busy,
+    erasure,
+    export,
+    inflow,
+    mariadb,
+    orphans,
+    plans,
+    postgres,
+    services,
+    sqlite,
+)
 from bench.lab import Lab
 from bench.report import Result
 
@@ -28,6 +39,7 @@ CASES: dict[str, Callable[[Lab], Result]] = {
     "guard-postgres": erasure.guard_on_postgres,
     "guard-mariadb": erasure.guard_on_mariadb,
     "large-tree": erasure.large_tree,
+    "export": export.one_user,
     "backlog": services.backlog,
     "idle": services.idle,
     "orphans": orphans.scan,

@@ -1,4 +1,4 @@
-"""Random sequences of erase, restore, purge, hold and move, beside a model in memory."""
+"""Random sequences of erase, restore, purge, hold, move and export, beside a model in memory."""
 
 import random
 from collections import Counter
@@ -58,6 +58,24 @@ class Model:
 
     def doomed(self, root):
         rows = self.tree([root])
+        return rows | (self.shared(rows) - self.shared(self.rows.keys() - rows))
+
+    def exported(self, user):
+        """Each row goes to whoever the first of these columns that is set leads to."""
+        ranks = {
+            "posts": ["user_id", "editor_id"],
+            "notes": ["user_id", "post_id", "quoted_id", "parent_id"],
+            "bills": ["user_id"],
+        }
+        parents = {(table, column): to for table, column, to, _ in LINKS}
+        owners = {}
+        for (table, n), row in self.rows.items():
+            named = [c for c in ranks.get(table, []) if row[c] is not None]
+            if named:
+                owners[table, n] = (parents[table, named[0]], row[named[0]])
+        rows = {user}
+        while more := {row for row, owner in owners.items() if owner in rows} - rows:
+            rows |= more
         return rows | (self.shared(rows) - self.shared(self.rows.keys() - rows))
 
     def is_blocked(self, root):
@@ -173,6 +191,16 @@ class Play:
             self.model.rows["notes", note]["post_id"] = post
             self.run("agent", "--once").expect(0)
 
+    def export(self):
+        root, name = self.pick(row for row in self.model.rows if row[0] == "users")
+        tables = self.run("export", *name).expect(0).json["tables"]
+        found = [(table, tuple(row.values())) for table in tables for row in tables[table]]
+        own = self.model.exported(root)
+        assert sorted(found, key=str) == sorted(
+            ((t, row) for t in SIZES for row in self.model.expected(t) if (t, row[0]) in own),
+            key=str,
+        )
+
     def check(self):
         model = self.model
         hidden = model.tree(model.pending)
@@ -195,6 +223,8 @@ def test_random_sequence(db, sexton, seed):
     steps = [play.erase, play.restore, play.purge, play.hold, play.move]
     for step in play.chance.choices(steps, [5, 3, 2, 1, 3], k=STEPS):
         if any(table == "users" for table, _ in play.model.rows):
+            if play.chance.random() < 0.25:
+                play.export()
             step()
             play.check()
     play.run("audit", "--verify").expect(0)
