@@ -38,6 +38,7 @@ CASES: dict[str, Callable[[Lab], Result]] = {
     "many-users": erasure.many_users,
     "guard-postgres": erasure.guard_on_postgres,
     "guard-mariadb": erasure.guard_on_mariadb,
+    "marked-tree": erasure.marked_tree,
     "large-tree": erasure.large_tree,
     "export": export.one_user,
     "backlog": services.backlog,

@@ -8,9 +8,10 @@ from statistics import median
 
 from bench.contender import Contender, Work
 from bench.data import Chain, Forum
-from bench.lab import Lab, Trial
-from bench.report import COUNTERS, MEGABYTE, TIMES, Columns, Figure, Result
+from bench.lab import Lab, Trial, fastest
+from bench.report import COUNTERS, MEGABYTE, TIMES, VACUUM, Columns, Figure, Result
 from bench.rigs import MariaDbRig, PostgresRig, Rig
+from bench.rivals import then_vacuum
 from bench.sexton import HEADER
 from servers import Database
 
@@ -73,32 +74,35 @@ def many_users(lab: Lab) -> Result:
     data = Forum(2 * erased, 9, 10)
     ids = range(0, data.users, 2)
 
-    def cascade(db: Database) -> Work:
-        return _timed(db, (f"DELETE FROM users WHERE id = {user}" for user in ids))
+    def cascade(size: int) -> Contender:
+        def run(db: Database) -> Work:
+            lists = (", ".join(map(str, ids[at : at + size])) for at in range(0, erased, size))
+            return _timed(db, (f"DELETE FROM users WHERE id IN ({each})" for each in lists))
+
+        return then_vacuum(Contender(f"cascade, {size:,} a batch", run))
 
     def erase(db: Database) -> Work:
         file = db.server.folder / "ids"
         file.write_text("\n".join(map(str, ids)))
         return lab.sexton.run(db, _CONFIG, "erase", "user", "--ids-from", file, "--purge", "--wait")
 
-    theirs = Contender("cascade, a user a transaction", cascade)
-    ours = Contender("Sexton", erase, prepare=_install(lab, drop_keys=True))
-    keyed = Contender("Sexton, foreign keys in force", erase, prepare=_install(lab))
-    trials = lab.compare(PostgresRig, data, [theirs, ours, keyed])
+    theirs = [cascade(1), cascade(2000)]
+    ours = then_vacuum(Contender("Sexton", erase, prepare=_install(lab, drop_keys=True)))
+    keyed = then_vacuum(Contender("Sexton, foreign keys in force", erase, prepare=_install(lab)))
+    trials = lab.compare(PostgresRig, data, [*theirs, ours, keyed])
 
     def figures() -> list[Figure]:
-        seconds = {name: trial.work.seconds for name, trial in trials.items()}
+        best = fastest(trials, theirs)
         return [
-            Figure(
-                "speed against the cascade", seconds[theirs.name] / seconds[ours.name], at_least=2
-            ),
-            Figure("the same, foreign keys in force", seconds[theirs.name] / seconds[keyed.name]),
+            Figure("speed against the best cascade", best / fastest(trials, [ours]), at_least=2),
+            Figure("the same, foreign keys in force", best / fastest(trials, [keyed])),
+            Figure("peak memory", trials[ours.name].work.peak_bytes / MEGABYTE, " MB", at_most=100),
         ]
 
     title = (
         f"{erased:,} of {data.users:,} users with 100 rows each, request to purged, on PostgreSQL"
     )
-    return Result(title, {**TIMES, **COUNTERS}, trials.values(), figures)
+    return Result(title, {**TIMES, **VACUUM, **COUNTERS}, trials.values(), figures)
 
 
 def guard_on_postgres(lab: Lab) -> Result:
@@ -160,6 +164,68 @@ def _guard(
     return Result(f"inserts beside {tombstones:,} tombstones", _LATENCY, trials.values(), figures)
 
 
+def marked_tree(lab: Lab) -> Result:
+    """The restore is timed for its growth alone, and the second marking not at all."""
+    rows = lab.scaled(_MILLION)
+    steps = ("Mark", "Restore", "Purge")
+
+    def plain(db: Database) -> Work:
+        marks = [
+            "posts SET deleted_at = now() WHERE user_id",
+            "users SET deleted_at = now() WHERE id",
+        ]
+        deletes = ["posts WHERE user_id", "users WHERE id"]
+        statements = [f"UPDATE {each} = 0" for each in marks]
+        statements += [f"DELETE FROM {each} = 0" for each in deletes]
+        return Work(_timed(db, statements).seconds)
+
+    def erase(db: Database) -> Work:
+        commands = [["erase"], ["restore"], ["erase"], ["erase", "--purge", "--wait"]]
+        passes: list[Work] = []
+        for command, *more in commands:
+            if len(passes) == 2:
+                db.execute("VACUUM posts, sexton_claim")
+            passes.append(lab.sexton.run(db, _CONFIG, command, "user", 0, *more))
+        mark, restore, _, purge = (each.seconds for each in passes)
+        return Work(
+            mark + purge,
+            peak_bytes=max(each.peak_bytes for each in passes),
+            latency_seconds=[mark, restore, purge],
+        )
+
+    def ours(count: int) -> Contender:
+        prepare = _install(lab, drop_keys=True)
+        return then_vacuum(Contender(f"Sexton, {count:,} children", erase, prepare=prepare))
+
+    theirs = then_vacuum(Contender("UPDATE and DELETE", plain, prepare=_drop_keys))
+    [small] = lab.compare(PostgresRig, Forum(1, rows // 10, 0), [ours(rows // 10)]).values()
+    floor, large = lab.compare(PostgresRig, Forum(1, rows, 0), [theirs, ours(rows)]).values()
+
+    def figures() -> list[Figure]:
+        pairs = zip(steps, large.work.latency_seconds, small.work.latency_seconds, strict=True)
+        return [
+            Figure(
+                "time to mark and purge, against UPDATE and DELETE",
+                large.work.seconds / floor.work.seconds,
+                at_most=3,
+            ),
+            *(
+                Figure(
+                    f"time a row to {step.lower()}, at ten times the size", a / b / 10, at_most=1.3
+                )
+                for step, a, b in pairs
+            ),
+            Figure("peak memory", large.work.peak_bytes / MEGABYTE, " MB", at_most=100),
+        ]
+
+    def column(index: int) -> Callable[[Trial], str]:
+        return lambda trial: "".join(f"{s:.2f}" for s in trial.work.latency_seconds[index:][:1])
+
+    columns = {**TIMES, **{step: column(index) for index, step in enumerate(steps)}, **VACUUM}
+    title = "one user's children are marked and then purged, on PostgreSQL"
+    return Result(title, columns, [floor, large, small], figures)
+
+
 def large_tree(lab: Lab) -> Result:
     rows, depth = lab.scaled(_MILLION), lab.scaled(_MILLION // 10)
 
@@ -178,7 +244,6 @@ def large_tree(lab: Lab) -> Result:
         return lab.compare(PostgresRig, data, [contender])[name]
 
     trials = [
-        erasing(f"Sexton, {rows:,} marked children", Forum(1, rows, 0), _CONFIG, "user"),
         erasing(f"Sexton, {rows:,} leaves", Forum(1, 1, rows), _CONFIG, "user"),
         erasing(f"Sexton, a chain {depth:,} deep", Chain(depth), _CHAIN, "post"),
     ]
@@ -195,13 +260,16 @@ def large_tree(lab: Lab) -> Result:
     )
 
 
+def _drop_keys(db: Database) -> None:
+    kind = "CONSTRAINT" if db.server.family == "postgres" else "FOREIGN KEY"
+    for table, key in (("posts", "post_user"), ("comments", "comment_post")):
+        db.execute(f"ALTER TABLE {table} DROP {kind} {key}")
+
+
 def _install(lab: Lab, drop_keys: bool = False) -> Callable[[Database], None]:
     def prepare(db: Database) -> None:
-        kind = "CONSTRAINT" if db.server.family == "postgres" else "FOREIGN KEY"
-        for table, key in (
-            [("posts", "post_user"), ("comments", "comment_post")] if drop_keys else []
-        ):
-            db.execute(f"ALTER TABLE {table} DROP {kind} {key}")
+        if drop_keys:
+            _drop_keys(db)
         lab.sexton.run(db, _CONFIG, "install")
 
     return prepare

@@ -33,6 +33,11 @@ constexpr int most_levels_whole = 1000;
 
 constexpr int most_checks_of_large_tree = 3;
 
+// Entities' rows are interleaved, so each batch rewrites most of the same pages, and fewer batches
+// are much quicker. On an idle server, a batch may take this many times its usual time.
+constexpr int longer_when_idle = 4;
+constexpr std::size_t fewest_for_longer_batches = 500;
+
 bool may_start(const Run& run, const Tombstone& tombstone, Instant now, bool is_caught_up) {
   return protocol::may_start_purge(tombstone, now, run.database.config.stream.has_value(),
                                    is_caught_up);
@@ -190,6 +195,12 @@ class Purger {
     }
   }
 
+  bool may_lengthen_batches() const {
+    const config::Config& config = run_.database.config;
+    return !config.batch.time && !config.throttle.max_lag && !run_.max_rate() &&
+           !run_.store().dialect().traits().single_writer;
+  }
+
   void take_whole(const store::Ids& ids, std::optional<std::int64_t> batch_size) {
     for (const std::int64_t id : ids) batch_task_.left.erase(id);
     config::Batch settings = run_.work().settings;
@@ -197,7 +208,13 @@ class Purger {
     cascade::BatchSizer sizer(cascade::aims_for(settings, run_.max_rate()));
     run_.run_control().set_activity("purging");
     const sql::Rows candidates = WholeTrees::as_candidates(ids);
+    cascade::Pacer pacer(run_.run_control(), {.may_shorten_batches = true});
+    const bool may_lengthen = ids.size() >= fewest_for_longer_batches && may_lengthen_batches();
     for (std::size_t first = 0; first < ids.size();) {
+      if (may_lengthen) {
+        const bool is_busy = pacer.pace(*run_.database.db).is_gentle;
+        sizer.set_time(settings.time.value_or(Duration()) * (is_busy ? 1 : longer_when_idle));
+      }
       const std::int64_t size =
           batch_size.value_or(std::min(sizer.size(), batch_task_.trees_that_fit));
       const std::size_t count = std::min(std::size_t(size), ids.size() - first);

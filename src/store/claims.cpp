@@ -115,24 +115,32 @@ void insert_claims(sql::Transaction& tx, const Store& store, const Claims& claim
   store.insert(tx, "claim", claim_columns, values_of(in_key_order(claims)));
 }
 
-// Each term names whole keys, so that no engine reads or locks another deletion's claims.
+// Each term names whole keys, so that no engine reads or locks another deletion's claims. A long
+// list has a statement of its own, since a planner may answer an OR of such lists with a scan.
 void delete_claims(sql::Transaction& tx, const Store& store, const Claims& claims) {
   constexpr std::size_t terms_per_statement = 100;
+  constexpr std::size_t most_keys_in_term = 50;
+  const auto remove = [&](const Sql& condition) {
+    tx.execute(Sql("DELETE FROM {} WHERE {}", store.table("claim"), condition));
+  };
   std::map<std::pair<std::int64_t, std::int64_t>, std::vector<std::string>> keys;
-  for (const Claim& claim : claims) keys[{claim.deletion, claim.target}].push_back(claim.row_key);
+  for (const Claim* claim : in_key_order(claims))
+    keys[{claim->deletion, claim->target}].push_back(claim->row_key);
   std::vector<Sql> terms;
   for (const auto& [owner, row_keys] : keys) {
-    const Sql deletion = Sql::number(owner.first);
-    const Sql target = Sql::number(owner.second);
-    in_parts(row_keys, list_size / 10, [&](auto part) {
-      terms.push_back(Sql("deletion = {} AND target = {} AND row_key IN {}", deletion, target,
-                          store.list(part)));
+    const Sql point("deletion = {} AND target = {}", Sql::number(owner.first),
+                    Sql::number(owner.second));
+    in_parts(row_keys, list_size, [&](auto part) {
+      const Sql term("{} AND row_key IN {}", point, store.list(part));
+      if (part.size() <= most_keys_in_term) {
+        terms.push_back(term);
+      } else {
+        remove(term);
+      }
     });
   }
-  in_parts(terms, terms_per_statement, [&](auto part) {
-    tx.execute(Sql("DELETE FROM {} WHERE {}", store.table("claim"),
-                   sql::any_of({part.begin(), part.end()})));
-  });
+  in_parts(terms, terms_per_statement,
+           [&](auto part) { remove(sql::any_of({part.begin(), part.end()})); });
 }
 
 bool delete_some_claims(sql::Transaction& tx, const Store& store, const Ids& deletions,

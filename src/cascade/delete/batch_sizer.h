@@ -35,6 +35,7 @@ class BatchSizer {
   explicit BatchSizer(const Aims& aims);
 
   void set_pace(const Pace& pace);
+  void set_time(Duration time) { aims_.time = time; }
 
   std::int64_t size() const;
 
