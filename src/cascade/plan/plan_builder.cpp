@@ -263,7 +263,10 @@ void PlanBuilder::read_leaves(std::size_t family) {
 }
 
 void PlanBuilder::read_families(const std::vector<std::size_t>& families) {
-  for (const std::size_t family : families) read_leaves(family);
+  for (const std::size_t family : families) {
+    read_leaves(family);
+    edit().families[family].observed = true;
+  }
   for (Roots& roots : edit().roots) {
     for (const std::size_t node : reach(plan_, roots.node)) {
       if (std::ranges::count(families, plan_.nodes[node].family) == 0) continue;
