@@ -1,43 +1,40 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { count, time } from "./format.js";
-import { badge, card, entityLink, faint, heading, linkButton, row, table } from "./parts.js";
+import { FILTERS, filterForm, pager, pick, textField } from "./fields.js";
+import { counted, time } from "./format.js";
+import { badge, card, faint, heading, linkIfEntity, table } from "./parts.js";
 
 const PAGE = 50;
 
 /** @type {Page} */
 export async function audit(query, caller) {
-  const after = query.get("after");
+  const filter = pick(query, [...FILTERS, "action"]);
+  const range = pick(query, ["before", "after"]);
+  // One more than a page says whether the log goes on in that direction.
   /** @type {{last: number, entries: AuditEntry[]}} */
-  const { last, entries } = await get("audit", { limit: `${PAGE}`, ...(after ? { after } : {}) });
-  const first = entries[0]?.id ?? 1;
-  const end = entries.at(-1)?.id ?? 0;
-  /** @param {AuditEntry} entry */
-  const subject = (entry) =>
-    caller.entities.some(({ name }) => name === entry.entity_type)
-      ? entityLink(entry)
-      : `${entry.entity_type} ${entry.entity_id}`;
+  const { last, entries } = await get("audit", { ...filter, ...range, limit: `${PAGE + 1}` });
+  const hasMore = entries.length > PAGE;
+  const shown = (range.after ? entries.slice(0, PAGE) : entries.slice(-PAGE)).reverse();
+  const earliest = range.after || hasMore ? shown.at(-1) : null;
+  const latest = (range.after ? hasMore : range.before) ? shown.at(0) : null;
   return [
-    heading("Audit log", "Who deleted what, why and when"),
+    heading("Audit log", `Who deleted what, why and when: ${counted(last, "entry", "entries")}`),
     card(
-      `Entries ${count(first)} to ${count(end)} of ${count(last)}`,
-      row(
-        end < last && linkButton("Later", "audit", { after: `${end}` }),
-        first > 1 && linkButton("Earlier", "audit", { after: `${Math.max(first - 1 - PAGE, 0)}` }),
-      ),
+      "Entries",
+      pager("audit", filter, earliest?.id ?? null, latest?.id ?? null),
+      filterForm("audit", query, caller, textField("Action", "action", { value: query.action })),
       table(
-        ["Time", "Action", "Entity", "By", "Reason", "Detail"],
-        entries
-          .reverse()
-          .map((each) => [
-            time(each.created_at),
-            badge(each.action),
-            subject(each),
-            each.operator_id,
-            each.reason,
-            faint(h("code", {}, each.detail)),
-          ]),
-        "There are none.",
+        ["Entry", "Time", "Action", "Entity", "By", "Reason", "Detail"],
+        shown.map((each) => [
+          `${each.id}`,
+          time(each.created_at),
+          badge(each.action),
+          linkIfEntity(caller, each),
+          each.operator_id,
+          each.reason,
+          each.detail && faint(h("code", {}, each.detail)),
+        ]),
+        "No entry matches.",
       ),
     ),
   ];

@@ -1,80 +1,85 @@
-import { get } from "./api.js";
-import { form, h } from "./dom.js";
-import { entityPage } from "./entity.js";
+import { get, post } from "./api.js";
+import { fill, form, h } from "./dom.js";
+import { FILTERS, choice, filterForm, pager, pick, textField } from "./fields.js";
 import { time } from "./format.js";
 import {
   address,
   badge,
   card,
-  entityChoice,
-  entityLink,
+  failure,
   faint,
   heading,
   inTenant,
-  linkButton,
+  linkIfEntity,
+  queryOf,
   table,
 } from "./parts.js";
 
-/** @param {Caller} caller */
-function search(caller) {
-  const entity = entityChoice(caller.entities.map(({ name }) => name));
-  const id = h("input", { "aria-label": "ID", placeholder: "ID", required: true });
-  const tenant = h("input", { "aria-label": "Tenant", placeholder: "Tenant, if any" });
-  const subject = () => ({ entity: entity.value, id: id.value, ...inTenant(tenant.value) });
-  return form(
-    () => location.assign(address("deletions", subject())),
-    "row",
-    entity,
-    id,
-    tenant,
-    h("button", {}, "Look up"),
-  );
+const STATUSES = ["", "pending", "blocked", "confirmed", "purged", "restoring", "restored"];
+
+// A column's value is personal data, so it goes in a request's body, and never into an address.
+/** @param {Query} values @param {HTMLFormElement} shown */
+async function lookUp({ entity, by, value, tenant }, shown) {
+  const kind = { entity, ...inTenant(tenant) };
+  try {
+    const subject = by
+      ? queryOf(await post("lookup", { ...kind, by, value }))
+      : { ...kind, id: value };
+    location.assign(address("entity", subject));
+  } catch (error) {
+    for (const output of shown.querySelectorAll("output")) fill(output, failure(error));
+  }
 }
+
+/** @param {Caller} caller */
+const lookUpCard = ({ entities }) =>
+  card(
+    "Find an entity",
+    null,
+    form(
+      lookUp,
+      "fields",
+      choice(
+        "Entity",
+        "entity",
+        entities.map(({ name }) => name),
+      ),
+      textField("ID or value", "value", { required: true, autocomplete: "off" }),
+      textField("Column, if not the ID", "by", { placeholder: "email" }),
+      textField("Tenant", "tenant"),
+      h("button", { class: "primary" }, "Look up"),
+      h("output"),
+    ),
+  );
 
 /** @type {Page} */
 export async function deletions(query, caller) {
-  if (query.has("entity")) return entityPage(query, caller);
-  const before = query.get("before");
-  /** @type {[{deletions: Deletion[], next: number | null}, {holds: Hold[]}]} */
-  const [page, { holds }] = await Promise.all([
-    get("deletions", before ? { before } : {}),
-    get("holds"),
-  ]);
+  const filter = pick(query, [...FILTERS, "status", "era"]);
+  /** @type {{deletions: Deletion[], next: number | null, previous: number | null}} */
+  const page = await get("deletions", { ...filter, ...pick(query, ["before", "after"]) });
   return [
-    heading(
-      "Deletions",
-      "The latest first, until their tombstones expire",
-      caller.entities.length > 0 && search(caller),
-    ),
-    holds.length > 0 &&
-      card(
-        "Legal holds",
-        null,
-        table(
-          ["Entity", "Since", "By", "Reason", "From", "Waiting for"],
-          holds.map((each) => [
-            entityLink(each),
-            time(each.created_at),
-            each.operator_id,
-            each.reason,
-            each.origin ?? "",
-            each.waiting_for.join(", "),
-          ]),
-        ),
-      ),
+    heading("Deletions", "The latest first. A tombstone moves to the history when it expires"),
+    caller.entities.length > 0 && lookUpCard(caller),
     card(
       "Tombstones",
-      page.next !== null && linkButton("Earlier", "deletions", { before: `${page.next}` }),
+      pager("deletions", filter, page.next, page.previous),
+      filterForm(
+        "deletions",
+        query,
+        caller,
+        choice("Status", "status", STATUSES, query.status),
+        choice("Among", "era", ["current", "history"], query.era),
+      ),
       table(
         ["Entity", "Status", "Deleted", "By", "Reason"],
         page.deletions.map((each) => [
-          entityLink(each),
+          linkIfEntity(caller, each, { event: each.delete_event_id }),
           badge(each.status),
           time(each.deleted_at),
           each.operator_id || faint(each.source),
           each.reason,
         ]),
-        "Nothing has been deleted.",
+        "No tombstone matches.",
       ),
     ),
   ];

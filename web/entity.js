@@ -1,26 +1,32 @@
 // One entity: its deletion across services, its receipt, and what can still be done about it.
 
 import { actionButton } from "./action.js";
-import { get, post } from "./api.js";
+import { prose } from "./advice.js";
+import { get, post, postForFile } from "./api.js";
 import { h } from "./dom.js";
+import { download } from "./download.js";
+import { pick } from "./fields.js";
 import { time } from "./format.js";
+import { holdsCard, placeHoldButton } from "./holds.js";
 import {
+  address,
   badge,
   banner,
   card,
-  counts,
   empty,
   entityLink,
   facts,
-  failure,
   faint,
   heading,
-  inTenant,
   linkButton,
+  nameOf,
   ofTenant,
+  queryOf,
   row,
+  table,
   toneOf,
 } from "./parts.js";
+import { receiptCard } from "./receipt.js";
 
 /** @param {Step[]} steps @param {Wait | null} wait */
 function timeline(steps, wait) {
@@ -29,10 +35,10 @@ function timeline(steps, wait) {
       "li",
       { class: `${toneOf(step)} ${step === "waiting" ? "ahead" : ""}` },
       row(h("strong", {}, service), badge(step), time(at)),
-      faint(detail),
+      faint(prose(detail)),
     ),
   );
-  if (wait) items.push(h("li", { class: "plain ahead" }, faint(`Waiting for ${wait.for}`)));
+  if (wait) items.push(h("li", { class: "plain ahead" }, faint("Waiting for ", prose(wait.for))));
   return h("ol", { class: "timeline" }, items);
 }
 
@@ -49,106 +55,161 @@ const details = (deletion, isOwn) =>
     Event: h("code", {}, deletion.delete_event_id),
   });
 
-/** @param {Receipt} receipt */
-const receiptBody = ({ tables, verified, verified_at, archives, kept, not_checked }) => [
-  counts(tables),
-  archives.map((each) => banner("warn", "It may still be in an archive", each)),
-  kept.map((each) => banner("warn", "Kept", each)),
-  not_checked.map((each) => banner("warn", "Not checked", each)),
-  verified &&
-    banner(
-      "good",
-      kept.length > 0 ? "Nothing else is left" : "Nothing is left",
-      "Checked along the config's links at ",
-      time(verified_at),
-      " UTC.",
-    ),
-];
+/** @param {Standing} standing */
+const isPending = ({ state }) => state === "pending" || state === "blocked";
 
-/** @param {Caller} caller @param {Standing} standing @param {boolean} isOwn */
-function tools(
-  caller,
-  { entity_type: entity, entity_id: id, tenant_id, state, held, has_row, deletion },
-  isOwn,
-) {
-  const name = `${entity} ${id}${ofTenant(tenant_id)}`;
-  const kind = { entity, ...inTenant(tenant_id) };
-  const isPending = state === "pending" || state === "blocked";
-  const isOwned = caller.entities.some((each) => each.name === entity && each.owned);
+/** @param {Subject} subject @param {Subject} other */
+const isSame = (subject, other) =>
+  subject.entity_type === other.entity_type && subject.entity_id === other.entity_id;
+
+/** @param {Standing} standing */
+const stillDeletedWith = ({ goes_with }) =>
+  goes_with.map((cause) => `It stays deleted with ${nameOf(cause)}, until that is restored too.`);
+
+/** @param {Caller} caller @param {Standing} standing */
+const restoreButton = (caller, standing) =>
+  actionButton(
+    caller,
+    {
+      verb: "Restore",
+      question: `Restore ${nameOf(standing)}?`,
+      effect: () =>
+        standing.goes_with.length > 0
+          ? `This undoes only its own deletion. ${stillDeletedWith(standing).join(" ")}`
+          : "What this deletion has hidden is shown again, in every service.",
+      run: async ({ reason }) => {
+        const { id, ...kind } = queryOf(standing);
+        const request = { ...kind, ids: [id], version: standing.version, reason };
+        /** @type {{warnings: string[]}} */
+        const { warnings } = await post("deletions/restore", request);
+        /** @type {Standing} */
+        const now = await get("entity", queryOf(standing));
+        if (!isPending(now)) return { text: `Restored ${nameOf(standing)}.`, warnings };
+        if (now.goes_with.length === 0) return { text: "The restore is not finished.", warnings };
+        return {
+          text: `Its own deletion is undone, but ${nameOf(standing)} is not back.`,
+          warnings,
+        };
+      },
+    },
+    "primary",
+  );
+
+/** @param {Caller} caller @param {Standing} standing */
+const exportButton = (caller, standing) =>
+  actionButton(caller, {
+    verb: "Export",
+    question: `Export ${nameOf(standing)}?`,
+    effect: () =>
+      "Saves a zip of its own rows in this service, as JSON and CSV. The zip names any other " +
+      "service that holds data. It is personal data, so the export is audited.",
+    run: async ({ reason }) => {
+      const zip = await postForFile("export", { ...queryOf(standing), format: "zip", reason });
+      download(`export ${nameOf(standing)}.zip`, zip);
+      return { text: `Exported ${nameOf(standing)}.` };
+    },
+  });
+
+/** @param {Caller} caller @param {Standing} standing @param {boolean} isOwned */
+function tools(caller, standing, isOwned) {
+  const { state, has_row, deletion } = standing;
+  const mayHaveRows = has_row || isPending(standing) || (!isOwned && state !== "purged");
+  const isUndoable = isOwned && isPending(standing) && (!deletion || isSame(deletion, standing));
+  const canBeErased = isOwned && has_row && (state === "active" || state === "restored");
   return [
-    (held || has_row || isPending) &&
-      actionButton(caller, {
-        verb: held ? "Release hold" : "Place hold",
-        question: held ? `Release the hold on ${name}?` : `Hold ${name}?`,
-        effect: held
-          ? "Any deletion that waits for it goes on."
-          : "Neither it nor what would go with it can be deleted.",
-        isFinal: held,
-        run: (reason) =>
-          post(held ? "holds/release" : "holds", { ...kind, id, reason }).then(() =>
-            held ? "The hold is released." : "The hold is placed.",
-          ),
-      }),
-    has_row && isOwned && !isPending && linkButton("Erase…", "erase", { ...kind, id }),
-    isPending &&
-      isOwned &&
-      (isOwn || !deletion) &&
-      actionButton(
-        caller,
-        {
-          verb: "Restore",
-          question: `Restore ${name}?`,
-          effect: "What this deletion has hidden is shown again, in every service.",
-          run: (reason) =>
-            post("deletions/restore", { ...kind, ids: [id], reason }).then(({ complete }) =>
-              complete ? `Restored ${name}.` : "The agent will finish the restore.",
-            ),
-        },
-        "primary",
-      ),
+    mayHaveRows && [exportButton(caller, standing), placeHoldButton(caller, standing)],
+    canBeErased && linkButton("Erase…", "erase", queryOf(standing)),
+    isUndoable && [
+      linkButton("Purge now…", "erase", { ...queryOf(standing), purge: "on" }),
+      restoreButton(caller, standing),
+    ],
   ];
 }
 
+/** @param {Standing} standing @param {boolean} isOwned */
+function stateBadge({ state, has_row }, isOwned) {
+  if (state !== "active" || has_row) return badge(state);
+  return badge(isOwned ? "not found" : "not deleted here");
+}
+
+/** @param {Standing} standing */
+const warnings = ({ state, waiting, hidden, hiding }) => [
+  state === "blocked" && waiting && banner("bad", "Its purge is blocked", prose(waiting.for)),
+  hidden === false && banner("warn", "The application can still see it", prose(hiding)),
+];
+
+/** @param {Standing} standing @param {Deletion[]} deletions @param {Deletion | null} shown */
+const deletionsCard = (standing, deletions, shown) =>
+  deletions.some((each) => each.delete_event_id !== shown?.delete_event_id) &&
+  card(
+    "All its deletions",
+    null,
+    table(
+      ["Deleted", "Status", "By", "Reason"],
+      deletions.map(({ delete_event_id: event, ...each }) => [
+        event === shown?.delete_event_id
+          ? h("strong", {}, time(each.deleted_at))
+          : h(
+              "a",
+              { href: address("entity", { ...queryOf(standing), event }) },
+              time(each.deleted_at),
+            ),
+        badge(each.status),
+        each.operator_id || faint(each.source),
+        each.reason,
+      ]),
+    ),
+  );
+
+/** @param {Standing} standing @param {boolean} isOwned */
+function neverDeleted({ has_row }, isOwned) {
+  if (has_row) return "It has not been deleted.";
+  return isOwned
+    ? "No row has this ID, and no deletion of it is recorded."
+    : "Another service owns it, and no deletion of it has arrived here.";
+}
+
 /** @type {Page} */
-export async function entityPage(query, caller) {
-  const subject = {
-    entity: query.get("entity") ?? "",
-    id: query.get("id") ?? "",
-    ...inTenant(query.get("tenant")),
-  };
-  /** @type {[Standing, {steps: Step[]}]} */
-  const [standing, { steps }] = await Promise.all([
+export async function entity(query, caller, memory) {
+  const subject = pick(query, ["entity", "id", "tenant"]);
+  /** @type {[Standing, {steps: Step[], deletions: Deletion[]}]} */
+  const [standing, { steps, deletions }] = await Promise.all([
     get("entity", subject),
-    get("entity/timeline", subject),
+    get("entity/timeline", { ...subject, ...pick(query, ["event"]) }),
   ]);
-  const { entity_type, entity_id, state, deletion, waiting } = standing;
-  const isOwn = deletion?.entity_type === entity_type && deletion.entity_id === entity_id;
-  const receipt =
-    state === "purged" &&
-    !waiting &&
-    (await get("entity/receipt", subject).then(receiptBody, failure));
+  const { entity_type, entity_id, state, waiting } = standing;
+  const isOwned = caller.entities.some((each) => each.name === entity_type && each.owned);
+  const shown = deletions.find((each) => each.delete_event_id === query.event) ?? standing.deletion;
+  const isCurrent = shown?.delete_event_id === standing.deletion?.delete_event_id;
+  const wait = isCurrent && state !== "blocked" ? waiting : null;
   return [
     heading(
       [`${entity_type} `, h("bdi", {}, entity_id), ofTenant(standing.tenant_id)],
-      row(badge(state), standing.held && badge("held")),
-      tools(caller, standing, isOwn),
+      row(stateBadge(standing, isOwned), standing.held && badge("held")),
+      linkButton("Audit log", "audit", { entity: entity_type, id: entity_id }),
+      isCurrent && tools(caller, standing, isOwned),
     ),
+    isCurrent
+      ? warnings(standing)
+      : banner(
+          "info",
+          "This is not the deletion that decides its state",
+          "See ",
+          entityLink(standing),
+          " as it is now.",
+        ),
+    holdsCard(caller, standing),
     h(
       "div",
       { class: "halves" },
       card(
         "Timeline",
         faint("UTC"),
-        deletion || waiting
-          ? timeline(steps, state === "blocked" ? null : waiting)
-          : empty(
-              standing.has_row
-                ? "It has not been deleted."
-                : "It has no row, and has not been deleted.",
-            ),
+        shown || wait ? timeline(steps, wait) : empty(neverDeleted(standing, isOwned)),
       ),
-      deletion && card("Deletion", null, details(deletion, isOwn)),
+      shown && card("Deletion", null, details(shown, isSame(shown, standing))),
     ),
-    receipt && card("Receipt", null, receipt),
+    isCurrent && state === "purged" && !waiting && (await receiptCard(caller, standing, memory)),
+    deletionsCard(standing, deletions, shown),
   ];
 }

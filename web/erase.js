@@ -1,60 +1,135 @@
-// Nothing can be erased here that has not been previewed, exactly as it then stands.
+// Nothing can be erased here that has not been previewed, and has not changed since.
 
 import { actionButton } from "./action.js";
+import { OPTIONS, prose } from "./advice.js";
 import { post } from "./api.js";
 import { fill, form, h } from "./dom.js";
-import { duration } from "./format.js";
+import { checkbox, choice, textField } from "./fields.js";
+import { counted, duration, time } from "./format.js";
 import {
   address,
   banner,
   card,
   counts,
   empty,
-  entityChoice,
+  entityLink,
   failure,
   faint,
   heading,
   inTenant,
+  list,
   ofTenant,
   row,
 } from "./parts.js";
+import { pauseNote } from "./pause.js";
 
 /**
- * @param {Caller} caller
- * @param {{entity: string, tenant?: string, ids: string[], purge: boolean}} order
+ * @typedef {object} Order
+ * @property {string} entity
+ * @property {string} [tenant]
+ * @property {string[]} [ids]
+ * @property {string} [by]
+ * @property {string[]} [values]
+ * @property {boolean} purge
+ * @property {boolean} missing_ok
  */
-async function preview(caller, order) {
-  /** @type {{tables: Tables, warnings: string[], hides: boolean, hiding: string, at_request: string[]}} */
-  const { tables, warnings, hides, hiding, at_request } = await post("deletions/preview", order);
-  const { entity, tenant, ids, purge } = order;
-  const which = ids.length === 1 ? `${entity} ${ids[0]}` : `these ${ids.length} of ${entity}`;
-  const name = which + ofTenant(tenant);
-  const grace = purge ? 0 : caller.entities.find((each) => each.name === entity)?.grace_seconds;
-  const now = hides ? "hidden now" : "not hidden";
-  const lost = at_request.length > 0 ? ` Those of ${at_request.join(", ")} go at once, for good.` : "";
-  const effect = grace
-    ? `The rows are ${now}, and purged after ${duration(grace)}. Until then, they can be restored.${lost}`
-    : "The rows are purged as soon as every service agrees. This cannot be undone.";
-  /** @param {string} reason */
-  const run = async (reason) => {
-    await post("deletions", { ...order, reason });
-    const subject = { entity, id: ids[0], ...inTenant(tenant) };
-    location.assign(address("deletions", ids.length === 1 ? subject : {}));
-    return `The deletion of ${name} is recorded.`;
+
+/** @param {Query} values @returns {Order} */
+function orderOf({ entity, tenant, lines, by, purge, missing_ok }) {
+  const given = lines.split(/\r?\n/).filter((line) => line.trim() !== "");
+  return {
+    entity,
+    ...inTenant(tenant),
+    ...(by ? { by, values: given } : { ids: given }),
+    purge: Boolean(purge),
+    missing_ok: Boolean(missing_ok),
   };
-  return [
-    counts(tables),
-    warnings.map((each) => banner("warn", each)),
-    grace && !hides && hiding ? banner("warn", "Nothing hides these rows", hiding) : null,
-    faint(effect),
-    row(
-      actionButton(
-        caller,
-        { verb: "Erase", question: `Erase ${name}?`, effect, isFinal: true, run },
-        "danger",
-      ),
+}
+
+/** @param {Order} order @param {number} entities */
+function subjectOf({ entity, tenant, ids, by }, entities) {
+  if (entities !== 1) return `these ${entities} of ${entity}${ofTenant(tenant)}`;
+  return (ids ? `${entity} ${ids[0]}` : `the ${entity} with this ${by}`) + ofTenant(tenant);
+}
+
+/** @param {Preview} preview @param {number} grace in seconds */
+function effectOf({ hides, at_request }, grace) {
+  if (grace === 0)
+    return "The agent purges the rows as soon as every service agrees. This cannot be undone.";
+  const first = hides ? "hides the rows, and purges them" : "purges the rows";
+  const lost =
+    at_request.length > 0 ? ` Those of ${at_request.join(", ")} go at once, for good.` : "";
+  return `The agent ${first} after ${duration(grace)}. Until then, they can be restored.${lost}`;
+}
+
+/** @param {Preview["already_deleted"][number]} deleted @param {boolean} purge */
+function alreadyText({ pending, purge_at }, purge) {
+  if (!pending) return "its row has gone already, so only what is left of it is purged";
+  if (purge) return "pending already; the rest of its grace period is waived";
+  return ["pending already, and keeps its grace period", purge_at && [", until ", time(purge_at)]];
+}
+
+/** @param {Preview} preview @param {Order} order @param {number} grace */
+const remarks = (
+  { warnings, hides, hiding, archives, services, already_deleted },
+  order,
+  grace,
+) => [
+  already_deleted.length > 0 &&
+    banner(
+      "warn",
+      "Deleted before",
+      list(already_deleted.map((each) => [entityLink(each), ": ", alreadyText(each, order.purge)])),
     ),
+  services.length > 0 &&
+    banner(
+      "info",
+      `It also goes from ${services.join(", ")}`,
+      "Their rows are not counted here. They may refuse, and may pass it on to further services.",
+    ),
+  archives.length > 0 && banner("info", "Archives", list(archives)),
+  warnings.map((each) => banner("warn", prose(each))),
+  grace > 0 && !hides && hiding && banner("warn", "Nothing hides these rows", prose(hiding)),
+];
+
+/** @param {Order} order @param {Preview} preview @param {string} reason */
+async function record(order, { version, entities, already_deleted }, reason) {
+  const { requested } = await post("deletions", { ...order, version, reason });
+  const { entity, tenant, ids = [] } = order;
+  const subject = { entity, id: ids[0], ...inTenant(tenant) };
+  location.assign(ids.length === 1 ? address("entity", subject) : address("deletions"));
+  const waived = order.purge ? already_deleted.filter(({ pending }) => pending).length : 0;
+  const unchanged = entities - requested - waived;
+  const parts = [
+    requested > 0 && `${counted(requested, "deletion is", "deletions are")} recorded.`,
+    waived > 0 && `${counted(waived, "grace period is", "grace periods are")} waived.`,
+    unchanged > 0 && `${counted(unchanged, "was", "were")} deleted already.`,
   ];
+  return { text: parts.filter(Boolean).join(" ") };
+}
+
+/** @param {Caller} caller @param {Order} order @returns {Promise<Child>} */
+async function previewOf(caller, order) {
+  /** @type {Preview} */
+  const preview = await post("deletions/preview", order);
+  const usual = caller.entities.find(({ name }) => name === order.entity)?.grace_seconds;
+  const grace = order.purge ? 0 : (usual ?? 0);
+  const pending = preview.already_deleted.filter((each) => each.pending).length;
+  if (!order.purge && pending === preview.entities)
+    return [remarks(preview, order, 0), empty("Erasing it again would change nothing.")];
+  const effect = effectOf(preview, grace);
+  const button = actionButton(
+    caller,
+    {
+      verb: "Erase",
+      question: `Erase ${subjectOf(order, preview.entities)}?`,
+      effect: () => [effect, pauseNote()],
+      isFinal: true,
+      run: ({ reason }) => record(order, preview, reason),
+    },
+    "danger",
+  );
+  return [counts(preview.tables), remarks(preview, order, grace), faint(effect), row(button)];
 }
 
 /** @type {Page} */
@@ -62,37 +137,29 @@ export async function erase(query, caller) {
   const top = heading("Erase", "See all that would go, and then ask for it");
   const owned = caller.entities.filter((each) => each.owned).map(({ name }) => name);
   if (owned.length === 0) return [top, empty("This service owns no entity.")];
-  const entity = entityChoice(owned);
-  entity.value = query.get("entity") ?? owned[0];
-  const ids = h("textarea", { rows: 4, required: true, spellcheck: "false" });
-  ids.value = query.get("id") ?? "";
-  const tenant = h("input", { spellcheck: "false" });
-  tenant.value = query.get("tenant") ?? "";
-  const purge = h("input", { type: "checkbox" });
+  const lines = h("textarea", { name: "lines", rows: 4, required: true, spellcheck: "false" });
+  lines.value = query.id ?? "";
   const result = h("div", { class: "stack", "aria-live": "polite" });
   let edition = 0;
   const reset = (text = "A preview only reads.") => {
     fill(result, empty(text));
     return ++edition;
   };
-  const submit = async () => {
+  /** @param {Query} values */
+  const submit = async (values) => {
     const asked = reset("Counting…");
-    const order = {
-      entity: entity.value,
-      ...inTenant(tenant.value),
-      ids: ids.value.split("\n").filter(Boolean),
-      purge: purge.checked,
-    };
-    const shown = await preview(caller, order).catch(failure);
+    const shown = await previewOf(caller, orderOf(values)).catch(failure);
     if (asked === edition) fill(result, shown);
   };
   const fields = form(
     submit,
     "stack",
-    h("label", {}, "Entity", entity),
-    h("label", {}, "Tenant, if it has one", tenant),
-    h("label", {}, "IDs, one on each line", ids),
-    h("label", { class: "row" }, purge, "Waive the grace period"),
+    choice("Entity", "entity", owned, query.entity),
+    textField("Tenant, if it has one", "tenant", { value: query.tenant }),
+    h("label", {}, "IDs or values, one on each line", lines),
+    textField("Their column, if they are values", "by", { placeholder: "email" }),
+    checkbox(OPTIONS["--purge"], "purge", "purge" in query),
+    checkbox(OPTIONS["--missing-ok"], "missing_ok"),
     row(h("button", { class: "primary" }, "Preview")),
   );
   fields.addEventListener("input", () => reset());

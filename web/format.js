@@ -14,7 +14,8 @@ const UNITS = [
 export const count = (number) => number.toLocaleString("en-US");
 
 /** @param {number} number @param {string} thing */
-export const counted = (number, thing) => `${count(number)} ${thing}${number === 1 ? "" : "s"}`;
+export const counted = (number, thing, things = `${thing}s`) =>
+  `${count(number)} ${number === 1 ? thing : things}`;
 
 /** In its two largest units: `3h 20m`. @param {number} seconds */
 export function duration(seconds) {
@@ -31,3 +32,13 @@ export const time = (iso) =>
 
 /** @param {Record<string, number>} numbers */
 export const sum = (numbers) => Object.values(numbers).reduce((all, each) => all + each, 0);
+
+/** `posts: 3 deleted; tickets: 1 nullified` @param {Tables} tables */
+export const changes = (tables) =>
+  Object.entries(tables)
+    .flatMap(([name, numbers]) =>
+      Object.entries(numbers)
+        .filter(([, rows]) => rows > 0)
+        .map(([kind, rows]) => `${name}: ${count(rows)} ${kind}`),
+    )
+    .join("; ");

@@ -1,21 +1,23 @@
-// Signs in, and shows the page that the address names: #deletions?entity=user&id=42.
+// Signs in, and shows the page that the address names: #entity?entity=user&id=42.
 
 import { toast } from "./action.js";
-import { Failure, forgetToken, get, hasToken, keepToken } from "./api.js";
+import { forgetToken, get, hasToken, keepToken } from "./api.js";
 import { audit } from "./audit.js";
 import { deadLetters } from "./dead-letters.js";
 import { deletions } from "./deletions.js";
 import { fill, form, h, svg } from "./dom.js";
+import { drift } from "./drift.js";
+import { entity } from "./entity.js";
 import { erase } from "./erase.js";
 import { graph } from "./graph.js";
+import { holds } from "./holds.js";
 import { orphans } from "./orphans.js";
 import { overview } from "./overview.js";
-import { card, failure, faint, heading } from "./parts.js";
+import { card, failure, faint } from "./parts.js";
 import { retention } from "./retention.js";
+import { close, focusHeading, main, open } from "./view.js";
 
-const REFRESH_MS = 10_000;
-
-/** @type {{name: string, title: string, show: Page, icon: string, isStill?: boolean}[]} */
+/** @type {Route[]} */
 const PAGES = [
   { name: "overview", title: "Overview", show: overview, icon: "M2 12h4l3-8 6 16 3-8h4" },
   {
@@ -31,6 +33,8 @@ const PAGES = [
     icon: "M21 20H8l-5-5L14 4l7 7-9 9M8 10l7 7",
     isStill: true,
   },
+  { name: "entity", title: "Entity", show: entity, under: "deletions" },
+  { name: "holds", title: "Holds", show: holds, icon: "M5 11h14v10H5zM8 11V7a4 4 0 0 1 8 0v4" },
   {
     name: "retention",
     title: "Retention",
@@ -49,6 +53,7 @@ const PAGES = [
     show: deadLetters,
     icon: "M3 5h18v14H3zM3 7l9 6 9-6",
   },
+  { name: "drift", title: "Drift", show: drift, icon: "M3 9h18M3 15h18M16 4L8 20" },
   {
     name: "graph",
     title: "Graph",
@@ -59,8 +64,7 @@ const PAGES = [
   { name: "audit", title: "Audit log", show: audit, icon: "M5 3h14v18H5zM9 8h6M9 12h6M9 16h3" },
 ];
 
-const main = h("main");
-const links = PAGES.map(({ name, title, icon }) =>
+const links = PAGES.filter(({ under }) => !under).map(({ name, title, icon }) =>
   h(
     "a",
     { href: `#${name}` },
@@ -71,47 +75,21 @@ const links = PAGES.map(({ name, title, icon }) =>
 
 /** @type {Caller | null} */
 let caller = null;
-let latest = 0;
 
-function current() {
-  const [, name, query] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
-  return {
-    page: PAGES.find((each) => each.name === name) ?? PAGES[0],
-    query: new URLSearchParams(query),
-  };
-}
-
-const focusHeading = () => main.querySelector("h1")?.focus({ preventScroll: true });
-
-// A refresh must not take away what a person is typing, selecting or about to press.
-function isInUse() {
-  const focused = document.activeElement;
-  const hasFocus = main.contains(focused) && focused?.tagName !== "H1";
-  return hasFocus || document.querySelector("dialog") !== null || getSelection()?.type === "Range";
-}
-
-/** @param {boolean} isRefresh */
-async function render(isRefresh) {
+function navigate() {
   if (!caller) return;
-  const { page, query } = current();
-  const turn = ++latest;
-  document.title = `${page.title} · ${caller.service} · Sexton`;
-  links.forEach((link, i) => (link.ariaCurrent = PAGES[i] === page ? "page" : null));
-  if (!isRefresh) main.ariaBusy = "true";
-  const shown = await page.show(query, caller).catch((error) => {
-    if (error instanceof Failure && error.status === 401) signIn(error);
-    return [heading(page.title, ""), failure(error)];
-  });
-  if (turn !== latest || (isRefresh && isInUse())) return;
-  const hadFocus = main.contains(document.activeElement);
-  fill(main, shown);
-  main.ariaBusy = "false";
-  if (!isRefresh || hadFocus) focusHeading();
+  const [, name, query] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  const route = PAGES.find((each) => each.name === name) ?? PAGES[0];
+  document.title = `${route.title} · ${caller.service} · Sexton`;
+  for (const link of links)
+    link.ariaCurrent = link.hash === `#${route.under ?? route.name}` ? "page" : null;
+  open(route, Object.fromEntries(new URLSearchParams(query)), caller);
 }
 
 /** @param {unknown} error */
 function signIn(error = null) {
   caller = null;
+  close();
   forgetToken();
   const token = h("input", { type: "password", required: true, autocomplete: "off" });
   const submit = () => {
@@ -189,17 +167,13 @@ async function start() {
   } catch (error) {
     return signIn(error);
   }
-  await render(false);
+  navigate();
 }
 
 addEventListener("hashchange", () => {
   scrollTo(0, 0);
   if (location.hash.startsWith("#token=")) start();
-  else render(false);
+  else navigate();
 });
-addEventListener("changed", () => render(false));
-setInterval(() => {
-  if (!document.hidden && !current().page.isStill && main.ariaBusy === "false" && !isInUse())
-    render(true);
-}, REFRESH_MS);
+addEventListener("unauthorized", (event) => signIn(/** @type {CustomEvent} */ (event).detail));
 start();

@@ -1,20 +1,52 @@
-import { actionButton } from "./action.js";
-import { get, post } from "./api.js";
+import { prose } from "./advice.js";
+import { get } from "./api.js";
 import { lineChart } from "./chart.js";
 import { h } from "./dom.js";
 import { count, counted, duration, time } from "./format.js";
 import {
+  address,
   badge,
   banner,
   card,
-  entityLink,
   faint,
   heading,
   linkButton,
-  prose,
+  linkIfEntity,
+  list,
   row,
   table,
 } from "./parts.js";
+import { pauseButton } from "./pause.js";
+
+/** The page that shows the cause of each signal. @type {Record<string, string>} */
+const SIGNAL_PAGES = {
+  tombstone_backlog: address("deletions", { status: "pending" }),
+  tombstones_overdue: address("deletions"),
+  dead_letters: address("dead-letters"),
+  drift: address("drift"),
+  orphans_found: address("orphans"),
+  policy_overdue_seconds: address("retention"),
+  policy_last_success_age_seconds: address("retention"),
+};
+
+/** The same for the alerts that are not a signal's, by how they start. */
+const ALERT_PAGES = {
+  "deletions that are not purged": address("deletions"),
+  "purges that have started": address("deletions", { status: "confirmed" }),
+  "restores that": address("deletions", { status: "restoring" }),
+  "more deletions came": address("deletions", { status: "pending" }),
+  "service ": address("deletions", { status: "pending" }),
+};
+
+/** @param {string | undefined} href @param {Child} text */
+const linkIfAny = (href, text) => (href ? h("a", { href }, text) : text);
+
+/** @param {string} alert @param {Signal[]} signals */
+function alertItem(alert, signals) {
+  const signal = signals.find(({ title, note }) => alert.startsWith(title) || alert === note);
+  const other = Object.entries(ALERT_PAGES).find(([start]) => alert.startsWith(start));
+  return linkIfAny(signal ? SIGNAL_PAGES[signal.name] : other?.[1], prose(alert));
+}
 
 /** @param {Signal} signal @param {Samples} samples @param {number} hours */
 function signalCard(signal, samples, hours) {
@@ -30,11 +62,11 @@ function signalCard(signal, samples, hours) {
   const remarks = [signal.limit !== null && `limit ${show(signal.limit)}`, signal.note];
   const title = signal.policy ? [signal.title, ": ", h("code", {}, signal.policy)] : signal.title;
   const shown = card(
-    title,
+    linkIfAny(SIGNAL_PAGES[signal.name], title),
     badge(state),
     row(
       h("span", { class: "figure" }, signal.value === null ? "–" : show(signal.value)),
-      faint(remarks.filter(Boolean).join(" · ")),
+      faint(prose(remarks.filter(Boolean).join(" · "))),
     ),
     lineChart(points, period, signal.limit, show),
   );
@@ -43,66 +75,54 @@ function signalCard(signal, samples, hours) {
 }
 
 /** @param {Status} status */
-function verdict({ alerts, paused, agent, signals }) {
-  const unknown = signals.filter(({ value }) => value === null).length;
+function verdict({ alerts, agent, signals }) {
+  const unknown = signals.filter(({ value }) => value === null);
   const troubles = [
-    paused && banner("warn", "Paused", "Nothing is deleted until Sexton is resumed."),
     !agent && banner("warn", "No agent is active", "Deletions wait until one takes the lease."),
     alerts.length > 0 &&
       banner(
         "bad",
         counted(alerts.length, "alert"),
-        h(
-          "ul",
-          {},
-          alerts.map((each) => h("li", {}, prose(each))),
+        list(alerts.map((each) => alertItem(each, signals))),
+      ),
+    unknown.length > 0 &&
+      banner(
+        "warn",
+        `${counted(unknown.length, "signal")} cannot be read`,
+        list(
+          unknown.map(({ name, title, note }) =>
+            linkIfAny(SIGNAL_PAGES[name], `${title}: ${note}`),
+          ),
         ),
       ),
-    unknown > 0 && banner("warn", `${counted(unknown, "signal")} cannot be read`),
   ].filter(Boolean);
   return troubles.length > 0 ? troubles : banner("good", "No signal is above its limit");
 }
 
 /** @param {Status} status */
 function figures({ deletions, holds, unsent }) {
-  const { pending = 0, blocked = 0, confirmed = 0, purged = 0, restored = 0 } = deletions;
-  const all = {
-    Pending: pending,
-    Blocked: blocked,
-    Purging: confirmed,
-    Purged: purged,
-    Restored: restored,
-    Holds: holds,
-    "In the outbox": unsent,
-  };
+  /** @param {string} name @param {number} number @param {string} [href] */
+  const figure = (name, number, href) =>
+    h("div", {}, h("dt", {}, linkIfAny(href, name)), h("dd", {}, linkIfAny(href, count(number))));
+  /** @param {string} name @param {string} status */
+  const withStatus = (name, status) =>
+    figure(name, deletions[status] ?? 0, address("deletions", { status }));
   return h(
     "dl",
     { class: "card figures" },
-    Object.entries(all).map(([name, number]) =>
-      h("div", {}, h("dt", {}, name), h("dd", {}, count(number))),
-    ),
+    withStatus("Pending", "pending"),
+    withStatus("Blocked", "blocked"),
+    withStatus("Purging", "confirmed"),
+    withStatus("Purged", "purged"),
+    withStatus("Restored", "restored"),
+    figure("On hold", holds, address("holds")),
+    figure("In the outbox", unsent),
   );
 }
 
-/** @param {Caller} caller @param {boolean} paused */
-const pauseButton = (caller, paused) =>
-  actionButton(
-    caller,
-    {
-      verb: paused ? "Resume" : "Pause",
-      question: paused ? "Resume deleting?" : "Pause every run and agent?",
-      effect: paused
-        ? "All that is due is deleted from now on."
-        : "Each stops after its current batch.",
-      run: (reason) =>
-        post(paused ? "resume" : "pause", { reason }).then(() => (paused ? "Resumed." : "Paused.")),
-    },
-    paused ? "primary" : "",
-  );
-
 /** @type {Page} */
 export async function overview(query, caller) {
-  const hours = query.get("hours") === "168" ? 168 : 24;
+  const hours = query.hours === "168" ? 168 : 24;
   /** @type {[Status, Samples]} */
   const [status, samples] = await Promise.all([
     get("status"),
@@ -116,7 +136,7 @@ export async function overview(query, caller) {
       hours === 24
         ? linkButton("Show a week", "overview", { hours: "168" })
         : linkButton("Show a day", "overview", {}),
-      pauseButton(caller, status.paused),
+      !status.paused && pauseButton(caller),
     ),
     verdict(status),
     figures(status),
@@ -131,7 +151,7 @@ export async function overview(query, caller) {
       table(
         ["Entity", "Status", "Since", "Waiting for"],
         status.unfinished.map(({ deletion, waiting }) => [
-          entityLink(deletion),
+          linkIfEntity(caller, deletion),
           badge(deletion.status),
           time(waiting.since),
           prose(waiting.for),

@@ -1,14 +1,15 @@
 // The pieces that pages are made of.
 
+import { prose } from "./advice.js";
 import { Failure } from "./api.js";
 import { h } from "./dom.js";
 import { count, sum } from "./format.js";
 
 const TONES = {
   good: ["ok", "active", "purged", "complete", "done", "agreed", "marked", "resumed"],
-  info: ["pending", "requested", "confirmed", "approved", "restoring"],
-  warn: ["waiting", "held", "paused", "unknown", "unfinished"],
-  bad: ["alert", "blocked", "refused", "stalled", "failed"],
+  info: ["pending", "requested", "confirmed", "approved", "restoring", "scanning"],
+  warn: ["waiting", "held", "paused", "unknown", "unfinished", "incomplete"],
+  bad: ["alert", "blocked", "refused", "stalled", "failed", "late"],
 };
 
 /** @param {string} word */
@@ -21,10 +22,6 @@ export const badge = (word, tone = toneOf(word)) => h("span", { class: `badge ${
 /** @param {Child[]} text */
 export const faint = (...text) => h("span", { class: "faint" }, text);
 
-/** Sets the commands that a message names as code. @param {string} text */
-export const prose = (text) =>
-  text.split(/`(sexton [^`]*)`/).map((part, i) => (i % 2 ? h("code", {}, part) : part));
-
 /** @param {string} text */
 export const empty = (text) => h("p", { class: "empty" }, text);
 
@@ -36,8 +33,19 @@ export const heading = (title, about, ...tools) =>
   h("header", {}, h("div", {}, h("h1", { tabindex: -1 }, title), faint(about)), row(tools));
 
 /** @param {Child} title @param {Child} aside @param {Child[]} body */
-export const card = (title, aside, ...body) =>
-  h("section", { class: "card" }, h("header", {}, h("h2", {}, title), aside), body);
+export function card(title, aside, ...body) {
+  const name = h("h2", {}, title);
+  const attributes = { class: "card", "data-key": name.textContent ?? "" };
+  return h("section", attributes, h("header", {}, name, aside), body);
+}
+
+/** @param {Child[]} items */
+export const list = (items) =>
+  h(
+    "ul",
+    {},
+    items.map((each) => h("li", {}, each)),
+  );
 
 /** @param {string} tone @param {Child} title @param {Child[]} body */
 export const banner = (tone, title, ...body) =>
@@ -70,15 +78,16 @@ export function table(titles, rows, otherwise = "") {
   /** @param {number} column */
   const kind = (column) => ({ class: titles[column].startsWith("#") && "number" });
   const head = titles.map((title, i) => h("th", kind(i), title.replace(/^#/, "")));
-  const body = rows.map((cells) =>
-    h(
-      "tr",
-      {},
-      cells.map((cell, i) =>
-        h("td", kind(i), typeof cell !== "number" ? cell : cell ? count(cell) : faint(0)),
+  const body = rows.map((cells) => {
+    const shown = cells.map((cell, i) =>
+      h(
+        "td",
+        { ...kind(i), "data-title": head[i].textContent ?? "" },
+        h("div", {}, typeof cell !== "number" ? cell : cell ? count(cell) : faint(0)),
       ),
-    ),
-  );
+    );
+    return h("tr", { "data-key": shown[0].textContent ?? "" }, shown);
+  });
   return h(
     "div",
     { class: "scroll" },
@@ -99,33 +108,45 @@ export function counts(tables) {
   );
 }
 
-/** @param {string} page @param {Record<string, string>} query */
+/** @param {string} page @param {Query} query */
 export const address = (page, query = {}) => `#${page}?${new URLSearchParams(query)}`;
 
-/** @param {string | null | undefined} tenant @returns {Record<string, string>} */
+/** @param {string | null | undefined} tenant @returns {Query} */
 export const inTenant = (tenant) => (tenant ? { tenant } : {});
 
 /** @param {string | undefined} tenant */
 export const ofTenant = (tenant) => (tenant ? ` of tenant ${tenant}` : "");
 
-/** @param {{entity_type: string, entity_id: string, tenant_id?: string}} subject */
-export const entityLink = ({ entity_type: entity, entity_id: id, tenant_id: tenant }) =>
+/** @param {Subject} subject */
+export const nameOf = ({ entity_type, entity_id, tenant_id }) =>
+  `${entity_type} ${entity_id}${ofTenant(tenant_id)}`;
+
+/** How routes and addresses name an entity. @param {Subject} subject */
+export const queryOf = ({ entity_type: entity, entity_id: id, tenant_id: tenant }) => ({
+  entity,
+  id,
+  ...inTenant(tenant),
+});
+
+/** @param {Subject} subject @param {Query} more */
+export const entityLink = (subject, more = {}) =>
   h(
     "a",
-    { href: address("deletions", { entity, id, ...inTenant(tenant) }) },
-    `${entity} `,
-    h("bdi", {}, id),
-    ofTenant(tenant),
+    { href: address("entity", { ...queryOf(subject), ...more }) },
+    `${subject.entity_type} `,
+    h("bdi", {}, subject.entity_id),
+    ofTenant(subject.tenant_id),
   );
 
-/** @param {string} text @param {string} page @param {Record<string, string>} query */
+/**
+ * Retention's large trees are recorded like entities, but have no page.
+ * @param {Caller} caller @param {Subject} subject @param {Query} more
+ */
+export const linkIfEntity = (caller, subject, more = {}) =>
+  caller.entities.some(({ name }) => name === subject.entity_type)
+    ? entityLink(subject, more)
+    : nameOf(subject).trim();
+
+/** @param {string} text @param {string} page @param {Query} query */
 export const linkButton = (text, page, query) =>
-  h("a", { class: "button", href: address(page, query) }, text);
-
-/** @param {string[]} names */
-export const entityChoice = (names) =>
-  h(
-    "select",
-    { "aria-label": "Entity" },
-    names.map((name) => h("option", { value: name }, name)),
-  );
+  h("a", { class: "button", "data-key": text, href: address(page, query) }, text);

@@ -1,26 +1,28 @@
+import { prose } from "./advice.js";
 import { get } from "./api.js";
 import { barChart } from "./chart.js";
 import { h } from "./dom.js";
-import { count, counted, duration, sum, time } from "./format.js";
-import { badge, card, empty, faint, heading, table } from "./parts.js";
+import { changes, count, counted, duration, sum, time } from "./format.js";
+import { badge, banner, card, empty, faint, heading, list, table } from "./parts.js";
 
 const RUNS_LISTED = 6;
 
 /** @param {Tables} tables */
 const rowsOf = (tables) => Object.values(tables).reduce((all, each) => all + sum(each), 0);
 
-/** @param {Tables} tables */
-const breakdown = (tables) =>
-  Object.entries(tables)
-    .map(([name, numbers]) => `${name} ${count(sum(numbers))}`)
-    .join(", ");
-
 /** @param {Policy} policy */
-const rule = ({ table: name, older_than_seconds: age, before, keep_newest: newest, where }) =>
+const rule = ({
+  table: name,
+  older_than_seconds: age,
+  before,
+  keep_newest: newest,
+  where,
+  redacts,
+}) =>
   h(
     "p",
     {},
-    "Rows of ",
+    redacts ? "Redacts rows of " : "Deletes rows of ",
     h("code", {}, name),
     age !== null && ` older than ${duration(age)}`,
     before && [" from before ", time(before)],
@@ -28,9 +30,49 @@ const rule = ({ table: name, older_than_seconds: age, before, keep_newest: newes
     newest !== null && `, all but the newest ${count(newest)}`,
   );
 
-/** @param {Policy} policy */
-function policyCard(policy) {
+/** @param {Policy} policy @param {Status} status */
+function causesOfDelay({ runs }, { paused, agent }) {
+  const causes = [
+    ...(paused ? ["Sexton is paused"] : []),
+    ...(agent ? [] : ["No agent is active"]),
+    ...(runs[0]?.notes ?? []),
+  ];
+  return causes.length > 0
+    ? causes
+    : ["No run has reached these rows; a throttle may be the cause"];
+}
+
+/**
+ * The policy as it stands now, which an old run that was complete says nothing about.
+ * @param {Policy} policy @param {Status} status @returns {[string, Child]} a badge, and its cause
+ */
+function health(policy, status) {
+  const signals = status.signals.filter((each) => each.policy === policy.name);
+  /** @param {Signal} signal */
+  const reading = ({ title, value, note }) =>
+    `${title}: ${value === null ? note : duration(value)}`;
+  const fault = policy.fault || policy.runs[0]?.fault;
+  if (fault) return ["failed", banner("bad", "It cannot run", prose(fault))];
+  const late = signals.filter(({ alert }) => alert).map(reading);
+  if (late.length > 0)
+    return ["late", banner("bad", late.join("; "), list(causesOfDelay(policy, status).map(prose)))];
+  const readings = faint(signals.map(reading).join(" · "));
+  if (policy.every_seconds === null) return ["not run by the agent", readings];
+  if (policy.runs[0]?.blocked > 0) return ["blocked", readings];
+  return [signals.some(({ value }) => value === null) ? "unknown" : "ok", readings];
+}
+
+/** @param {Run} run @param {boolean} isWell */
+function ending({ fault, complete, blocked }, isWell) {
+  if (fault) return badge("failed");
+  if (!complete) return badge("unfinished");
+  return blocked > 0 ? badge("blocked") : badge("complete", isWell ? "good" : "plain");
+}
+
+/** @param {Policy} policy @param {Status} status */
+function policyCard(policy, status) {
   const { name, runs, every_seconds: every } = policy;
+  const [state, cause] = health(policy, status);
   const bars = runs
     .map(({ tables, began_at }) => ({
       value: rowsOf(tables),
@@ -39,19 +81,19 @@ function policyCard(policy) {
     .reverse();
   return card(
     name,
-    faint(every === null ? "not run by the agent" : `every ${duration(every)}`),
+    h("div", {}, every !== null && faint(`every ${duration(every)} `), badge(state)),
     rule(policy),
+    cause,
     runs.length > 1 && barChart(bars, `Rows changed in the last ${counted(runs.length, "run")}`),
     table(
-      ["Began", "Ending", "Tables", "#Rows", "#Blocked", "#Took"],
+      ["Began", "Ending", "Changed", "Cause", "#Took"],
       runs
         .slice(0, RUNS_LISTED)
         .map((run) => [
           time(run.began_at),
-          badge(run.complete ? "complete" : "unfinished"),
-          faint(breakdown(run.tables)),
-          rowsOf(run.tables),
-          run.blocked,
+          ending(run, state === "ok"),
+          changes(run.tables) || faint("no rows"),
+          [run.fault, ...run.notes].filter(Boolean).map((each) => h("div", {}, prose(each))),
           duration(run.seconds),
         ]),
       "The agent has not run it.",
@@ -61,10 +103,12 @@ function policyCard(policy) {
 
 /** @type {Page} */
 export async function retention() {
-  /** @type {{policies: Policy[]}} */
-  const { policies } = await get("retention");
+  /** @type {[{policies: Policy[]}, Status]} */
+  const [{ policies }, status] = await Promise.all([get("retention"), get("status")]);
   return [
     heading("Retention", "Each policy, and the agent's latest runs of it"),
-    policies.length > 0 ? policies.map(policyCard) : empty("The config has no policy."),
+    policies.length > 0
+      ? policies.map((each) => policyCard(each, status))
+      : empty("The config has no policy."),
   ];
 }

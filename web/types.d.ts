@@ -1,8 +1,57 @@
 // What the console reads of the API's answers. ../openapi.json describes them in full.
 
 type Child = Node | string | number | null | undefined | false | Child[];
-type Page = (query: URLSearchParams, caller: Caller) => Promise<Child>;
+type Query = Record<string, string>;
+type Page = (query: Query, caller: Caller, memory: Memory) => Promise<Child>;
 type Tables = Record<string, Record<string, number>>;
+
+interface Route {
+  name: string;
+  title: string;
+  show: Page;
+  icon?: string;
+  under?: string; // the page whose place in the menu it shares
+  isStill?: boolean; // it is read once, and never refreshed
+}
+
+// What a page keeps between its refreshes.
+interface Memory {
+  receipt?: Promise<Receipt>;
+}
+
+interface Subject {
+  entity_type: string;
+  entity_id: string;
+  tenant_id?: string;
+}
+
+interface Pause {
+  paused: boolean;
+  paused_at: string | null;
+  paused_by: string;
+  reason: string;
+  version: string;
+}
+
+interface Drift {
+  differences: string[];
+  stopped: Record<string, string>;
+  mends_itself: boolean;
+  advice: string;
+}
+
+interface Preview {
+  entities: number;
+  tables: Tables;
+  warnings: string[];
+  hides: boolean;
+  hiding: string;
+  at_request: string[];
+  archives: string[];
+  services: string[];
+  already_deleted: (Subject & { pending: boolean; purge_at: string | null })[];
+  version: string;
+}
 
 interface Caller {
   operator: string;
@@ -11,10 +60,7 @@ interface Caller {
   entities: { name: string; owned: boolean; grace_seconds: number }[];
 }
 
-interface Deletion {
-  entity_type: string;
-  entity_id: string;
-  tenant_id?: string;
+interface Deletion extends Subject {
   delete_event_id: string;
   request_id: string;
   source: string;
@@ -59,13 +105,16 @@ interface Samples {
   series: Record<string, [number, number][]>;
 }
 
-interface Standing {
-  entity_type: string;
-  entity_id: string;
-  tenant_id?: string;
+interface Standing extends Subject {
   state: string;
   has_row: boolean;
   held: boolean;
+  holds: Hold[];
+  hidden: boolean | null;
+  hiding: string;
+  goes_with: Deletion[];
+  version: string;
+  holds_version: string;
   waiting: Wait | null;
   deletion: Deletion | null;
 }
@@ -77,21 +126,36 @@ interface Step {
   detail: string;
 }
 
-interface Receipt {
+interface Receipt extends Subject {
+  error?: { message: string; hint: string };
   verified: boolean;
   verified_at: string;
   archives: string[];
   kept: string[];
   not_checked: string[];
   tables: Tables;
+  services: Record<string, { tables: Tables }>;
+  targets: Record<string, Delivered>;
+  checked: {
+    table: string;
+    links: { from: string; to: string; on_delete: string }[];
+    archives: { archive: string; table: string; left: number }[];
+    targets: string[];
+  };
 }
 
-interface Hold {
+interface Delivered {
+  marked?: number;
+  purged?: number;
+  unread?: number;
+  discarded?: number;
+  files?: { deleted: number; not_found: number; kept: number };
+}
+
+interface Hold extends Subject {
+  hold_id: string | null;
   origin: string | null;
-  waiting_for: string[];
-  entity_type: string;
-  entity_id: string;
-  tenant_id?: string;
+  root: string | null;
   operator_id: string;
   reason: string;
   created_at: string;
@@ -105,7 +169,19 @@ interface Policy {
   keep_newest: number | null;
   where: string | null;
   every_seconds: number | null;
-  runs: { began_at: string; seconds: number; complete: boolean; blocked: number; tables: Tables }[];
+  redacts: boolean;
+  fault: string;
+  runs: Run[];
+}
+
+interface Run {
+  began_at: string;
+  seconds: number;
+  complete: boolean;
+  blocked: number;
+  tables: Tables;
+  fault: string;
+  notes: string[];
 }
 
 interface Task {
@@ -117,7 +193,12 @@ interface Task {
   parents: number;
   samples: { key: string; rows: number }[];
   created_at: string;
+  changed_at: string;
+  operator_id: string;
+  reason: string;
+  tables: Tables;
   note: string;
+  version: string;
 }
 
 interface Scan {
@@ -126,7 +207,7 @@ interface Scan {
   found: number;
   observed: number;
   cleared: number;
-  cleaned: number;
+  cleaned_since: number;
   unanswered: number;
   fault: string;
   caution: string;
@@ -138,15 +219,13 @@ interface DeadLetter {
   cause: string;
   created_at: string;
   payload: string;
+  version: string;
 }
 
-interface AuditEntry {
+interface AuditEntry extends Subject {
   id: number;
   created_at: string;
   action: string;
-  entity_type: string;
-  entity_id: string;
-  tenant_id?: string;
   operator_id: string;
   reason: string;
   detail: string;

@@ -1,11 +1,10 @@
 """The console, in headless Chromium."""
 
 import re
-import shutil
 import signal
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from api import READER, WRITER, Api, eventually, settings
 from program import finish
@@ -14,32 +13,6 @@ from watching import Output
 pytestmark = pytest.mark.engines("sqlite")
 
 HOSTILE = "<img src=x onerror=alert(1)>\"'&#/?%41"
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
-
-# Only there to end a run that hangs.
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium")
-    assert program, "chromium is not on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script's error, a breach of the CSP, or a second origin."""
-    complaints, origins = [], set()
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: complaints.append(error.message))
-        page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
-        page.on("request", lambda request: origins.add(request.url.split("/")[2]))
-        yield page
-    assert [each for each in complaints if "responded with a status of 4" not in each] == []
-    assert len(origins) == 1
 
 
 @pytest.fixture
@@ -99,7 +72,7 @@ def test_erase_and_restore_by_keyboard_with_hostile_text(page, users, fleet):
     assert api.state(HOSTILE) == "pending"
     press(page, "button", "Restore")
     page.keyboard.press("Enter")
-    expect(main.get_by_role("listitem").last).to_contain_text("restored")
+    expect(main.locator(".timeline li").last).to_contain_text("restored")
     assert users.ids("users", "gone = 1") == []
 
 
@@ -128,6 +101,7 @@ def test_every_page_of_the_demo(page, sexton):
 
     def agree(verb):
         main.get_by_role("button", name=verb).click()
+        page.get_by_role("dialog").get_by_label("Reason").fill("a trial")
         page.get_by_role("dialog").get_by_role("button", name=verb).click()
 
     expect(main.get_by_role("img", name=re.compile("Since 1d ago: peak"))).to_have_count(12)
@@ -136,9 +110,13 @@ def test_every_page_of_the_demo(page, sexton):
     main.get_by_role("img", name="posts").focus()
     expect(main.get_by_role("img", name="sessions")).to_have_class(re.compile("dim"))
     expect(main.get_by_role("img", name="likes")).not_to_have_class(re.compile("dim"))
-    visit("Deletions", "case 117")
+    visit("Holds", "case 117")
+    visit("Drift", "Nothing has drifted")
+    visit("Deletions", "erasure request 2291")
     main.get_by_role("link", name="user 7").click()
-    expect(main).to_contain_text(re.compile("billingpurged.*invoices 2.*Nothing else is left"))
+    expect(main).to_contain_text(
+        re.compile("billingpurged.*invoices 2 redacted.*Only what is kept")
+    )
     visit("Orphans", "delete 23 rows")
     agree("Approve")
     visit("Dead letters", "EntityDeleted")

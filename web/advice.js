@@ -1,0 +1,43 @@
+// The API's messages are also the commands', so they advise flags and commands. This puts the
+// console's own controls and pages in their place.
+
+import { h } from "./dom.js";
+
+/** The label of the checkbox that does what each flag does. */
+export const OPTIONS = {
+  "--force": "Approve even a large share of the table",
+  "--missing-ok": "Allow IDs that have no row",
+  "--purge": "Waive the grace period",
+};
+
+/** @type {[string, string][]} */
+const PHRASES = [
+  ["with --tenant, or as `tenant` in the HTTP API", "in the Tenant field"],
+  ["--tenant", "the tenant"],
+  ...Object.entries(OPTIONS).map(
+    ([flag, label]) => /** @type {[string, string]} */ ([flag, `“${label}”`]),
+  ),
+];
+
+/** @type {Record<string, [string, string]>} */
+const PAGES = {
+  "sexton audit": ["the audit log", "#audit"],
+  "sexton dead-letters list": ["the dead letters", "#dead-letters"],
+  "sexton hold list": ["the Holds page", "#holds"],
+  "sexton orphans list": ["the Orphans page", "#orphans"],
+};
+
+/** @param {string} text */
+function command(text) {
+  if (!(text in PAGES)) return h("code", {}, text);
+  const [title, href] = PAGES[text];
+  return h("a", { href }, title);
+}
+
+/** @param {string} text */
+const withoutFlags = (text) =>
+  PHRASES.reduce((all, [phrase, words]) => all.replaceAll(phrase, words), text);
+
+/** A command that no page replaces is set as code. @param {string} text @returns {Child} */
+export const prose = (text) =>
+  text.split(/`(sexton [^`]*)`/).map((part, i) => (i % 2 ? command(part) : withoutFlags(part)));
