@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -13,6 +14,7 @@ from bench.report import COUNTERS, MEGABYTE, TIMES, VACUUM, Columns, Figure, Res
 from bench.rigs import MariaDbRig, PostgresRig, Rig
 from bench.rivals import then_vacuum
 from bench.sexton import HEADER
+from key_checks import unchecked_url
 from servers import Database
 
 _CONFIG = (
@@ -89,13 +91,20 @@ def many_users(lab: Lab) -> Result:
     theirs = [cascade(1), cascade(2000)]
     ours = then_vacuum(Contender("Sexton", erase, prepare=_install(lab, drop_keys=True)))
     keyed = then_vacuum(Contender("Sexton, foreign keys in force", erase, prepare=_install(lab)))
-    trials = lab.compare(PostgresRig, data, [*theirs, ours, keyed])
+
+    def allow_checks_off(db: Database) -> None:
+        _install(lab)(db)
+        db.url = unchecked_url(db)
+
+    unchecked = replace(keyed, name=f"{keyed.name}, checks off", prepare=allow_checks_off)
+    trials = lab.compare(PostgresRig, data, [*theirs, ours, keyed, unchecked])
 
     def figures() -> list[Figure]:
         best = fastest(trials, theirs)
         return [
             Figure("speed against the best cascade", best / fastest(trials, [ours]), at_least=2),
             Figure("the same, foreign keys in force", best / fastest(trials, [keyed])),
+            Figure("the same with their checks off", best / fastest(trials, [unchecked])),
             Figure("peak memory", trials[ours.name].work.peak_bytes / MEGABYTE, " MB", at_most=100),
         ]
 

@@ -1,5 +1,7 @@
 #include "program/program.h"
 
+#include <malloc.h>
+
 #include <mutex>
 #include <optional>
 
@@ -87,6 +89,8 @@ std::unique_ptr<cli::Serving> make_serving(cli::Context& context) {
 }  // namespace
 
 int run(int argc, const char* const* argv, const cli::Environment& environment) {
+  // Threads mostly wait for a server, and an arena for each would keep what it has freed.
+  mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): no thread has started
   return cli::run(
       cli::root_command(cli::agent_command(make_serving), cli::demo_command(make_serving)), argc,
       argv, environment);

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 constexpr Backoff relay_backoff{250ms, 10s};
 
 // A row may be a batch of a thousand events, each of which is sent singly too.
-constexpr std::size_t rows_at_once = 200;
+constexpr std::size_t rows_at_once = 50;
 constexpr std::size_t messages_at_once = 5000;
 
 struct Batch {
