@@ -26,6 +26,7 @@ class Contender:
     name: str
     run: Callable[[Database], Work]
     deletes: bool = True
+    redacts: bool = False
     is_exact: bool = True  # it must leave the same rows as the others
     drops_foreign_key: bool = False  # from its copy of the workflows, before the clock starts
     config: str | None = None  # if it is Sexton

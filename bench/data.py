@@ -105,6 +105,14 @@ class Events:
 
 
 @dataclass(frozen=True)
+class Logins(Events):
+    """The same kind of log, with a column to redact."""
+
+    def load(self, db: Database) -> None:
+        _run_script(db, "logins", count=self.count, start=_LOG_START)
+
+
+@dataclass(frozen=True)
 class Forum:
     """Users with posts, and comments on those, each table's rows of many users interleaved."""
 

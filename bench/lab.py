@@ -83,7 +83,7 @@ class Lab:
         for contender in chosen * self.options.repeat:
             trial, contents = _try(loaded, contender)
             trials[contender.name].append(trial)
-            if contender.deletes and contender.is_exact:
+            if (contender.deletes or contender.redacts) and contender.is_exact:
                 _check(contender.name, contents, left)
         return {name: _median(each) for name, each in trials.items()}
 

@@ -145,6 +145,15 @@ def pg_partman(cutoff_ms: int, partition_ms: int) -> Contender:
     return Contender(name, lambda db: _run(db, iter(statements)), is_exact=False, prepare=prepare)
 
 
+def update(statement: str) -> Contender:
+    """Redacts in one transaction."""
+
+    def run(db: Database) -> Work:
+        return _run(db, iter([statement]))
+
+    return Contender("one UPDATE", run, deletes=False, redacts=True)
+
+
 def then_vacuum(contender: Contender) -> Contender:
     """Charges a contender for the VACUUM that it leaves undone."""
 

@@ -63,6 +63,9 @@ class Sexton:
 
         return Contender(name, run, config=configs[0])
 
+    def redacting(self, config: str) -> Contender:
+        return replace(self.contender(self.name, config), deletes=False, redacts=True)
+
     def by_link(self, cutoff_ms: int, settings: str = "") -> Contender:
         """On the workflows, with a link in the config in place of the foreign key."""
         config = policy("workflow_status", "completed_at", cutoff_ms) + LINK + settings

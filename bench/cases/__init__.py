@@ -11,7 +11,7 @@ from bench.cases import (
     orphans,
     plans,
     postgres,
-    services,
+    scrub, services,
     sqlite,
 )
 from bench.lab import Lab
@@ -29,6 +29,7 @@ CASES: dict[str, Callable[[Lab], Result]] = {
     "unindexed": plans.unindexed,
     "partitioned": plans.partitioned,
     "inflow": inflow.levelling,
+    "scrub": scrub.logins,
     "one-table": mariadb.one_table,
     "random-keys": mariadb.random_keys,
     "busy-postgres": busy.on_postgres,

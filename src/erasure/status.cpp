@@ -86,7 +86,7 @@ const Tombstone* leading(const NamedEntity& named) {
     if (best == nullptr || progress(cause) > progress(*best)) best = &cause;
   }
   // A row with a purged ID is a new one.
-  return best != nullptr && best->status == Status::purged && named.exists ? nullptr : best;
+  return best != nullptr && best->status == Status::purged && named.has_new_row() ? nullptr : best;
 }
 
 // Until the next review, every service that has agreed and not purged is still awaited.

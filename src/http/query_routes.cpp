@@ -42,7 +42,7 @@ void show_caller(Call& call) {
 // A row that exists although its ID was purged is a new row, and is not deleted.
 bool is_deleted(const erasure::NamedEntity& named) {
   const auto counts = [&](const store::Tombstone& tombstone) {
-    return tombstone.status == store::Status::purged ? !named.exists
+    return tombstone.status == store::Status::purged ? !named.has_new_row()
                                                      : tombstone.status != store::Status::restored;
   };
   return named.is_requested || (named.own && counts(*named.own)) ||
