@@ -11,7 +11,8 @@ from bench.cases import (
     orphans,
     plans,
     postgres,
-    scrub, services,
+    scrub,
+    services,
     sqlite,
 )
 from bench.lab import Lab

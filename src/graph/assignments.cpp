@@ -205,16 +205,36 @@ Link redaction_of(const End& key, const std::vector<config::Assignment>& set, co
                   const sql::Dialect& dialect) {
   Link link{.place = place, .from = key, .to = key, .action = Action::redact};
   const sql::Table& table = key.table();
+  // Unless its rows have stable addresses, a batch tells them apart by the table's own key.
+  const sql::Columns own =
+      table.address.kind == sql::Address::Kind::stable ? sql::Columns() : table.key();
   for (const config::Assignment& each : set) {
     const sql::Column& column = find_column(table, each.column, place);
-    if (std::ranges::count(key.columns, &column) + std::ranges::count(table.key(), &column) == 0)
-      continue;
+    if (std::ranges::count(key.columns, &column) + std::ranges::count(own, &column) == 0) continue;
     throw place.error(name_in(link, column) + " identifies the row, so it cannot be redacted",
                       "leave it out, or have the row deleted");
   }
   add_assignments(link, set, key.columns, dialect);
   check_fixed_values(link);
   return link;
+}
+
+void spare_erased_values(Link& link, const Graph& graph, const sql::Dialect& dialect) {
+  for (const auto* links : {&graph.redactions, &graph.links}) {
+    for (const Link& other : *links) {
+      if (other.action != Action::redact || !covers(other.from.relation, link.from.relation) ||
+          sets_any(other, other.from.columns))
+        continue;
+      for (Assignment& each : link.set) {
+        const Assignment* theirs = assignment_to(other, each.column->name);
+        if (theirs == nullptr || theirs->value.show('"') == each.value.show('"')) continue;
+        const sql::Sql now = sql::column(*each.column);
+        each.value = sql::Sql("CASE WHEN {} THEN {} ELSE {} END",
+                              dialect.state_dialect().differs(*each.column, now, theirs->value),
+                              each.value, now);
+      }
+    }
+  }
 }
 
 const Link* find_redaction(const Graph& graph, sql::Relation relation) {

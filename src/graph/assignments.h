@@ -19,6 +19,9 @@ void add_assignments(Link& link, const std::vector<config::Assignment>& set,
 Link redaction_of(const End& key, const std::vector<config::Assignment>& set, const Place& place,
                   const sql::Dialect& dialect);
 
+// Has a policy's link leave a value that an erasure writes, since its receipt looks for that value.
+void spare_erased_values(Link& link, const Graph& graph, const sql::Dialect& dialect);
+
 // Returns the one of the graph's `redactions` that applies to every row of `relation`, or null.
 const Link* find_redaction(const Graph& graph, sql::Relation relation);
 

@@ -211,6 +211,7 @@ Sql LinkReader::lacks_parent(const Window& window) const {
     conditions.push_back(is_equal);
   }
   if (!parent.is_marked.empty()) conditions.push_back(Sql("{} IS NOT TRUE", parent.is_marked));
+  if (!parent.is_redacted.empty()) conditions.push_back(Sql("NOT ({})", parent.is_redacted));
   // With the same bounds on the parent, the server can merge the two ranges.
   const sql::Column* key = parent.end.columns.front();
   const bool sorts_alike = key->type_class == Type::integer || key->type_class == Type::uuid;

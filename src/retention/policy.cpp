@@ -6,6 +6,7 @@
 #include <span>
 
 #include "graph/assignments.h"
+#include "graph/indexes.h"
 #include "graph/names.h"
 #include "retention/newest.h"
 #include "sql/state_dialect.h"
@@ -127,12 +128,22 @@ Policy::Policy(sql::Connection& db, const config::Config& whole, const sql::Cata
   if (config.set.empty()) return;
   redaction_ = graph::redaction_of({relation(), graph::key_of(table_, whole, catalog)}, config.set,
                                    config.place, db.dialect());
+  graph::spare_erased_values(*redaction_, graph::build(whole, catalog, db.dialect()), db.dialect());
 }
 
 std::string Policy::time_names() const {
   std::vector<std::string> names;
   for (const TimeColumn& each : times_) names.push_back(each.column().name);
   return fmt::format("{}", fmt::join(names, " or "));
+}
+
+std::vector<graph::End> Policy::unindexed_times() const {
+  std::vector<graph::End> ends;
+  for (const TimeColumn& each : times_) {
+    const graph::End end{relation(), {&each.column()}};
+    if (!graph::can_walk(end)) ends.push_back(end);
+  }
+  return ends;
 }
 
 std::vector<const Policy*> Policy::rivals_among(const std::deque<Policy>& all) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <optional>
 #include <string>
@@ -33,8 +34,9 @@ class Policy final : public cascade::KeepRule {
   // `created_at`, or `expires_at or revoked_at`
   std::string time_names() const;
 
-  // Whether an index on `time` can give the rows in the order in which they expire.
-  bool sorts_by_time() const { return times_.size() == 1 && time().sorts_by_time(); }
+  // Whether an index on each of `times` would give its expired rows, and those that have none.
+  bool sorts_by_time() const { return std::ranges::all_of(times_, &TimeColumn::sorts_by_time); }
+  std::vector<graph::End> unindexed_times() const;
 
   // What its `set` writes. Null if it deletes.
   const graph::Link* redaction() const { return redaction_ ? &*redaction_ : nullptr; }

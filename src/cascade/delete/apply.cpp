@@ -38,6 +38,25 @@ struct RowsToUpdate {
   graph::GoneKeys gone;  // that they refer to by links that edit a value
 };
 
+// The links that change one row, and for those that edit a value, the numbers of the keys found.
+struct RowChanges {
+  Links links;
+  std::vector<std::pair<const Found*, std::size_t>> keys;
+
+  void add(const Found& found, std::size_t row) {
+    const graph::Link* link = found.step->link;
+    if (std::ranges::count(links, link) == 0) links.push_back(link);
+    if (link->edits_value) keys.emplace_back(&found, found.rows.at(row, 0).integer());
+  }
+
+  void add_keys_to(graph::GoneKeys& gone) const {
+    for (const auto& [found, key] : keys) {
+      const std::size_t width = found->keys.width();
+      gone.try_emplace(found->step->link, width).first->second.add(found->keys, key, 0, width);
+    }
+  }
+};
+
 sql::Failure kept_by_database(const Family& family) {
   return {sql::Cause::rejected,
           fmt::format("a trigger or rule kept a row of {} as it was", family.table->label)};
@@ -149,7 +168,7 @@ class Applier {
       if (noted && !node.only_redacts)
         note(node.family, rows.fingerprint(row, 0, family.identity.size()), deleted);
       if (node.redaction != nullptr) {
-        kept_[id] = {node.redaction};
+        kept_[id].links = {node.redaction};
         continue;
       }
       if (batch_.shares) ++share(id, node.family).deleted;
@@ -175,12 +194,10 @@ class Applier {
   // refer. Each row is then updated only once, since an update may change its handle.
   std::map<Links, RowsToUpdate> rows_to_update(std::size_t index) {
     const Family& family = plan_.families[index];
-    struct Hit {
+    struct Hit : RowChanges {
       const sql::Rows* rows;
       std::size_t row;
       RowId owner;
-      Links links;
-      std::vector<std::pair<const Found*, std::size_t>> keys;  // by their numbers
     };
     std::map<std::string, Hit> hits;
     for (const Found& found : batch_rows_.updates) {
@@ -188,13 +205,10 @@ class Applier {
         std::string fingerprint = found.rows.fingerprint(row, 1, family.identity.size());
         const auto self = batch_rows_.find(index, fingerprint);
         if (!resolution_.to_delete[found.owner(row)]) continue;
-        if (self && kept_.contains(*self)) kept_[*self].push_back(found.step->link);
+        if (self && kept_.contains(*self)) kept_[*self].add(found, row);
         if (self && resolution_.to_delete[*self]) continue;
-        Hit& hit = hits.try_emplace(std::move(fingerprint), Hit{&found.rows, row, found.owner(row)})
-                       .first->second;
-        const graph::Link* link = found.step->link;
-        if (std::ranges::count(hit.links, link) == 0) hit.links.push_back(link);
-        if (link->edits_value) hit.keys.emplace_back(&found, found.rows.at(row, 0).integer());
+        hits.try_emplace(std::move(fingerprint), Hit{{}, &found.rows, row, found.owner(row)})
+            .first->second.add(found, row);
       }
     }
     std::map<Links, RowsToUpdate> groups;
@@ -205,11 +219,7 @@ class Applier {
       RowsToUpdate& group = groups.try_emplace(hit.links, none).first->second;
       group.handles.add(*hit.rows, hit.row, 1 + family.handle_at(), family.handle.size());
       group.identities.add(*hit.rows, hit.row, 1, family.identity.size());
-      for (const auto& [found, key] : hit.keys) {
-        const std::size_t width = found->keys.width();
-        group.gone.try_emplace(found->step->link, width)
-            .first->second.add(found->keys, key, 0, width);
-      }
+      hit.add_keys_to(group.gone);
       if (!owners_.empty()) group.owners.push_back(owners_[hit.owner]);
       if (batch_.counted_rows.follows(index)) note(index, fingerprint, changes_by(hit.links));
       if (!batch_.shares) continue;
@@ -263,7 +273,8 @@ class Applier {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const auto kept = kept_.find(batch_rows_.ids(index)[row]);
       if (kept == kept_.end()) continue;
-      RowsToUpdate& group = groups.try_emplace(kept->second, none).first->second;
+      RowsToUpdate& group = groups.try_emplace(kept->second.links, none).first->second;
+      kept->second.add_keys_to(group.gone);
       group.handles.add(rows, row, family.handle_at(), family.handle.size());
       group.identities.add(rows, row, 0, family.identity.size());
       if (batch_.shares) ++share(kept->first, node.family).redacted;
@@ -278,7 +289,7 @@ class Applier {
             {sql::match_own(node.relation, family.identity, group.identities), links});
       }
       const sql::Sql update =
-          statements::update(batch_.dialect(), links, family.handle, group.handles);
+          statements::update(batch_.dialect(), links, family.handle, group.handles, group.gone);
       if (batch_.tx.execute(update) < count) throw kept_by_database(family);
       if (family.has_triggers) ++fired_;
     }
@@ -385,7 +396,7 @@ class Applier {
   std::int64_t room_;
   std::vector<std::uint32_t> owners_;
   std::vector<LockedRows> to_delete_;  // for each node
-  std::map<RowId, Links> kept_;  // rows that are redacted instead, with the links that change them
+  std::map<RowId, RowChanges> kept_;   // the rows that are redacted instead
 
   // For finding the rows that triggers add.
   int depth_ = 0;

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <span>
 
 #include "cascade/plan/statements.h"
-#include "graph/indexes.h"
 #include "sql/inspector.h"
 #include "sql/pages.h"
 
@@ -51,8 +51,7 @@ Walk choose_walk(const Policy& policy, const cascade::Family& family, const sql:
   const bool waves_overlap = has_key && traits.clustered_by_key && !in_time_order &&
                              expired > largest_sorted_wave &&
                              double(expired) >= share_worth_a_key_walk * double(all);
-  if (!waves_overlap && policy.sorts_by_time() &&
-      graph::can_walk({policy.relation(), {&policy.time().column()}})) {
+  if (!waves_overlap && policy.sorts_by_time() && policy.unindexed_times().empty()) {
     return Walk::by_time;
   }
   // The run's own updates would move rows from page to page.
@@ -62,16 +61,29 @@ Walk choose_walk(const Policy& policy, const cascade::Family& family, const sql:
 
 Scan::Scan(const Policy& policy, const cascade::Roots& roots, const cascade::Family& family,
            Walk walk, bool backwards)
-    : policy_(policy),
-      roots_(roots),
-      family_(family),
-      walk_(walk),
-      backwards_(backwards),
-      order_(family.identity) {
-  if (walk != Walk::by_time) return;
-  const sql::Column* time = &policy.time().column();
-  std::erase_if(order_, [&](auto* each) { return !each->expression && each->name == time->name; });
-  order_.insert(order_.begin(), time);
+    : policy_(policy), roots_(roots), family_(family), walk_(walk), backwards_(backwards) {
+  start_walk();
+}
+
+void Scan::start_walk() {
+  order_ = family_.identity;
+  if (walk_ != Walk::by_time) return;
+  const sql::Column* first = &time().column();
+  std::erase_if(order_, [&](auto* each) { return !each->expression && each->name == first->name; });
+  order_.insert(order_.begin(), first);
+}
+
+// Of several walks by time, an expired row belongs to that of its first old time, and a row with no
+// real time to that of its first placeholder.
+Sql Scan::is_met_first(bool is_timeless) const {
+  if (walk_ != Walk::by_time || policy_.times().size() == 1) return {};
+  std::vector<Sql> conditions{is_timeless ? policy_.is_timeless()
+                                          : time().is_real(policy_.cutoff())};
+  for (const TimeColumn& earlier : std::span(policy_.times()).first(time_at_)) {
+    conditions.push_back(Sql("({}) IS NOT TRUE",
+                             is_timeless ? earlier.is_none() : earlier.is_real(policy_.cutoff())));
+  }
+  return sql::all_of(conditions);
 }
 
 sql::Rows Scan::next(sql::Connection& db, std::int64_t size) {
@@ -100,7 +112,11 @@ sql::Rows Scan::next(sql::Connection& db, std::int64_t size) {
   timeless_ += std::ssize(rows) - std::ssize(order) + unseen;
   has_more_timeless_ |= timeless_ >= most_timeless_counted;
   cursor_ = std::move(window.end);
-  done_ = !cursor_;
+  done_ = !cursor_ && (walk_ != Walk::by_time || time_at_ + 1 == policy_.times().size());
+  if (!cursor_ && !done_) {
+    ++time_at_;
+    start_walk();
+  }
   return wave;
 }
 
@@ -122,11 +138,12 @@ Sql Scan::show(const sql::Dialect& dialect) const {
 // Each row is a reference, 1 if its time stands for "none", and its place in the walk if that is
 // needed.
 Sql Scan::query(const sql::Dialect& dialect, const Sql& window, std::int64_t limit) const {
-  const TimeColumn& time = policy_.time();
-  Sql wanted = roots_.condition;
+  const TimeColumn& time = this->time();
+  Sql wanted = sql::all_of({roots_.condition, is_met_first(false)});
   Sql flag("0");
   const bool by_time = walk_ == Walk::by_time;
-  const Sql is_none = by_time ? time.unreadable() : policy_.is_timeless();
+  Sql is_none = by_time ? time.unreadable() : policy_.is_timeless();
+  if (!is_none.empty()) is_none = sql::all_of({is_none, is_met_first(true)});
   if (!is_none.empty() && !has_more_timeless_) {
     flag = Sql("CASE WHEN {} THEN 1 ELSE 0 END", is_none);
     wanted = sql::all_of({by_time ? time.from_earliest() : Sql(),
@@ -136,7 +153,8 @@ Sql Scan::query(const sql::Dialect& dialect, const Sql& window, std::int64_t lim
   Sql select("SELECT {} FROM {} WHERE {}",
              sql::join({cascade::statements::read_list(dialect, family_.reference()), flag,
                         is_limited() ? positions(dialect) : Sql()}),
-             dialect.relation(roots_.relation), sql::all_of({floor_, window, wanted}));
+             dialect.relation(roots_.relation),
+             sql::all_of({floor_ ? Sql("NOT ({})", time.before(*floor_)) : Sql(), window, wanted}));
   if (walk_ != Walk::by_page) select += Sql(" ORDER BY {}", order_by());
   if (is_limited()) select += Sql(" LIMIT {}", Sql::abridged("<a wave>", Sql::number(limit)));
   return select;
@@ -194,8 +212,8 @@ Scan::Window Scan::page_window(sql::Transaction& tx, std::int64_t size) const {
 // beyond the cutoff.
 std::int64_t Scan::count_outside_walk(sql::Transaction& tx) {
   if (walk_ != Walk::by_time) return 0;
-  const TimeColumn& time = policy_.time();
-  const std::int64_t early = floor_.empty() ? count_some(tx, time.before_earliest()) : 0;
+  const TimeColumn& time = this->time();
+  const std::int64_t early = !floor_ ? count_some(tx, time.before_earliest()) : 0;
   const Sql odd = tx.dialect().not_a_time(time.column());
   if (!policy_.cutoff() || !policy_.config().unit || odd.empty()) return early;
   return early + count_some(tx, Sql("{} > {} AND {}", time.order(),
@@ -207,8 +225,8 @@ std::int64_t Scan::count_some(sql::Transaction& tx, const Sql& range) {
   const sql::Rows counts = tx.query(
       Sql("SELECT count(*), count(sexton_selected) FROM (SELECT CASE WHEN {} THEN 1 END AS "
           "sexton_selected FROM {} WHERE {} LIMIT {}) sexton_found",
-          sql::all_of({policy_.selects()}), tx.dialect().relation(roots_.relation), range,
-          Sql::number(most_timeless_counted)));
+          sql::all_of({policy_.selects(), is_met_first(true)}),
+          tx.dialect().relation(roots_.relation), range, Sql::number(most_timeless_counted)));
   has_more_timeless_ |= counts.at(0, 0).integer() == most_timeless_counted;
   return counts.at(0, 1).integer();
 }

@@ -11,7 +11,7 @@ namespace sexton::retention {
 
 // How a policy's table is searched for roots.
 enum class Walk {
-  by_time,     // along an index on the time column
+  by_time,     // along an index on each time column
   by_key,      // the whole table, a range of its key at a time
   by_page,     // the whole table, a range of its pages at a time
   by_address,  // the whole table for each wave, as it has no usable order
@@ -36,7 +36,7 @@ class Scan {
        bool backwards);
 
   // Passes over the roots before this time. Only for a walk by time.
-  void start_at(Instant time) { floor_ = sql::Sql("NOT ({})", policy_.time().before(time)); }
+  void start_at(Instant time) { floor_ = time; }
 
   bool done() const { return done_; }
 
@@ -57,6 +57,9 @@ class Scan {
   };
 
   sql::Sql query(const sql::Dialect& dialect, const sql::Sql& window, std::int64_t limit) const;
+  const TimeColumn& time() const { return policy_.times()[time_at_]; }
+  void start_walk();
+  sql::Sql is_met_first(bool is_timeless) const;
   sql::Sql past_cursor(const sql::Dialect& dialect) const;
   sql::Sql positions(const sql::Dialect& dialect) const;
   sql::Sql order_by() const;
@@ -72,7 +75,8 @@ class Scan {
   Walk walk_;
   bool backwards_;
   sql::Columns order_;
-  sql::Sql floor_;
+  std::size_t time_at_ = 0;  // a walk by time takes the policy's times one after another
+  std::optional<Instant> floor_;
   std::optional<sql::Rows> cursor_;
   bool done_ = false;
   std::int64_t timeless_ = 0;

@@ -32,14 +32,14 @@ std::vector<NeededIndex> missing_indexes(const cascade::Plan& plan, const Policy
                                          const cascade::Roots& roots) {
   std::vector<NeededIndex> needs;
   const std::string& label = policy.table().label;
-  const graph::End by_time{policy.relation(), {&policy.time().column()}};
   if (policy.config().keep_newest && policy.time().sorts_by_time() &&
       !graph::can_walk(newest_index(policy))) {
     needs.push_back({newest_index(policy),
                      fmt::format("each batch reads all of {} to find its newest rows", label),
                      true});
   }
-  if (policy.sorts_by_time() && policy.cutoff() && !graph::can_walk(by_time)) {
+  for (const graph::End& by_time : policy.unindexed_times()) {
+    if (!policy.sorts_by_time() || !policy.cutoff()) break;
     needs.push_back({by_time, fmt::format("each run reads all of {} to find expired rows", label)});
   }
   for (const std::size_t node : cascade::reach(plan, roots.node)) {

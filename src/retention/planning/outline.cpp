@@ -43,7 +43,7 @@ std::string rule_of(const Policy& policy, const std::vector<Task>& tasks) {
 std::string search_of(const Task& task) {
   switch (task.walk) {
     case Walk::by_time:
-      return fmt::format("along the index on {}", task.policy->time().column().name);
+      return fmt::format("along the index on {}", task.policy->time_names());
     case Walk::by_key:
       return "by reading the table once, in key order";
     case Walk::by_page:

@@ -209,9 +209,12 @@ std::vector<Gain> Planner::gains_by_schema(const Task& task, const Load& load,
     gains.push_back({std::move(change), costs_.time(changed, method)});
   };
   if (!load.is_time_indexed && task.policy->sorts_by_time()) {
-    const graph::End time{task.policy->relation(), {&task.policy->time().column()}};
-    consider("an index on " + graph::describe(time),
-             [](Load& changed) { changed.is_time_indexed = true; });
+    std::vector<std::string> names;
+    for (const graph::End& each : task.policy->unindexed_times())
+      names.push_back(graph::describe(each));
+    if (!names.empty())
+      consider(fmt::format("an index on {}", fmt::join(names, " and on ")),
+               [](Load& changed) { changed.is_time_indexed = true; });
   }
   if (std::ranges::any_of(load.steps, &StepLoad::needs_grant)) {
     consider(fmt::format("`{}`", db_.dialect().grant_to_skip_key_checks()), [](Load& changed) {
