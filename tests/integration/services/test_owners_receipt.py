@@ -72,6 +72,31 @@ def test_it_lists_what_a_subscriber_keeps(fleet):
     assert users.run("receipt", "user", 2).json["kept"] == []
 
 
+def test_it_lists_a_file_that_a_subscriber_kept(fleet, tmp_path):
+    uploads = tmp_path / "uploads"
+    uploads.mkdir()
+    for name in ("1.png", "2.png", "shared"):
+        (uploads / name).touch()
+    users = fleet.users()
+    fleet.add(
+        "media",
+        f"""links: [{{from: photos(user_id), entity: user}}]
+targets:
+  - {{name: avatars, entity: user, folder: {uploads}, keys: "{{id}}.png"}}
+  - {{name: photos, table: photos, folder: {uploads}, keys: "{{path}}"}}""",
+        [
+            "CREATE TABLE photos (id INT PRIMARY KEY, user_id INT, path TEXT)",
+            "INSERT INTO photos VALUES (1, 1, 'shared'), (2, 2, 'shared')",
+        ],
+    )
+    fleet.settle()
+    users.run("erase", "user", 1)
+    fleet.settle()
+    assert sorted(each.name for each in uploads.iterdir()) == ["2.png", "shared"]
+    (kept,) = users.run("receipt", "user", 1).json["kept"]
+    assert 'service media: files in target "photos"' in kept
+
+
 def test_it_is_not_verified_beside_a_service_that_misspells_the_entity(fleet):
     users, _ = fleet.users(), lender(fleet, "delete", "usr")
     fleet.settle()

@@ -135,6 +135,34 @@ retention: [{name: old, table: users, time: seen, before: 2025-01-01T00:00:00Z}]
     assert stored(sexton) == staying
 
 
+@pytest.mark.engines("postgres")
+def test_keys_from_uuids_bytes_and_generated_columns(db, sexton):
+    first, second = (f"00000000-0000-0000-0000-00000000000{n}" for n in "ab")
+    install(
+        db,
+        sexton,
+        [
+            "CREATE TABLE users (id INT PRIMARY KEY)",
+            "CREATE TABLE scans (id INT PRIMARY KEY, user_id INT, name UUID, digest BYTEA,"
+            " small TEXT GENERATED ALWAYS AS ('small/' || user_id::text) STORED)"
+            " PARTITION BY HASH (id)",
+            "CREATE TABLE all_scans PARTITION OF scans FOR VALUES WITH (MODULUS 1, REMAINDER 0)",
+            "INSERT INTO users VALUES (1), (2)",
+            f"INSERT INTO scans VALUES (10, 1, '{first}', '\\xab'), (11, 1, '{second}', '\\xcd'),"
+            f" (20, 2, '{first}', '\\xcd')",
+        ],
+        """
+entities: {user: {table: users}}
+links:
+  - {from: scans(user_id), to: users, on_delete: redact,
+     set: {user_id: null, name: null, digest: null}}""",
+        folder("'{name}', '{digest}', '{small}'", "table: scans"),
+    )
+    upload(sexton, first, second, "ab", "cd", "small/1", "small/2")
+    run(sexton, "erase user 1 --purge")
+    assert stored(sexton) == [first, "cd", "small/2"]
+
+
 KEPT_USERS = [
     "CREATE TABLE users (id INT PRIMARY KEY, seen DATE, photo VARCHAR(20), contract VARCHAR(20))",
     "INSERT INTO users VALUES (1, '2020-01-01', 'photo1', 'contract1'),"
