@@ -21,6 +21,10 @@ constexpr uLong owner_only = (S_IFREG | S_IRUSR | S_IWUSR) << 16U;
 // Old programs cannot read an entry with 64-bit sizes, so only one that may need them has them.
 constexpr std::int64_t zip64_bytes = std::int64_t{3} << 30;
 
+// Even the quickest compression takes longer than reading and writing the rows, so it is kept for
+// entries on which it takes a fraction of a second.
+constexpr std::int64_t largest_compressed_bytes = std::int64_t{32} << 20;
+
 void expect_written(bool is_ok) {
   if (is_ok) return;
   throw Error(ErrorKind::failed,
@@ -58,8 +62,9 @@ void ZipFile::add(const std::string& name, std::int64_t bytes,
                           .dosDate = 0,
                           .internal_fa = 0,
                           .external_fa = owner_only};
+  const int method = bytes > largest_compressed_bytes ? 0 : Z_DEFLATED;
   expect_written(zipOpenNewFileInZip4_64(
-                     zip_.get(), name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr, Z_DEFLATED,
+                     zip_.get(), name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr, method,
                      Z_BEST_SPEED, 0, -MAX_WBITS, DEF_MEM_LEVEL, Z_DEFAULT_STRATEGY, nullptr, 0,
                      made_on_unix, names_are_utf8, int(bytes > zip64_bytes)) == ZIP_OK);
   fill([&](std::string_view text) {

@@ -219,3 +219,39 @@ def test_each_service_gives_its_part_and_names_the_others(fleet):
     assert ids(part["tables"]) == {"orders": orders.ids("orders", "user_id = 1")}
     assert part["services"] == {"users": ["user"], "shipping": ["order"]}
     assert "owns it" in orders.run("export", "user", "--by", "id", 1, code=2).stderr
+
+
+def test_ids_inside_values_lead_to_rows_and_name_their_owners(db, sexton):
+    links = """links:
+  - {from: posts(author), to: users}
+  - {from: jobs(args), to: users, path: $.user}
+  - {from: jobs(post), to: posts}
+  - {from: chats(members), to: users, path: "$[*]", on_delete: remove}
+  - {from: store(label), to: users, prefix: "home::"}
+"""
+    set_up(
+        db,
+        sexton,
+        USER + links,
+        posts=("author INT", "(1, 1)"),
+        jobs=(
+            "args TEXT, post INT",
+            """(1, '{"user": 1}', NULL), (2, '{"user": 2}', 1), (3, '{}', 1), (4, '{', NULL)""",
+        ),
+        chats=("members TEXT", "(1, '[1, 2, 1]'), (2, '[2, 11]')"),
+        store=("label VARCHAR(20)", "(1, 'home::1'), (2, 'home::11')"),
+    )
+    result = sexton.run("export", "user", 1).expect(0).json
+    expected = {"users": [1], "posts": [1], "jobs": [1, 3], "chats": [1], "store": [1]}
+    assert ids(result["tables"]) == expected
+    assert "jobs.args that are not valid JSON" in result["warnings"][0]
+
+
+@pytest.mark.engines("sqlite")
+def test_a_row_that_erasure_has_redacted_is_still_the_same_persons(db, sexton):
+    config = """entities: {user: {table: users, redact: {n: null}}}
+links: [{from: bills(payer), to: users, on_delete: keep}]"""
+    set_up(db, sexton, config, bills=("payer INT", "(1, 1)"))
+    sexton.run("install", "--yes").expect(0)
+    sexton.run("erase", "user", 1, "--purge", "--yes").expect(0)
+    assert exported(sexton, 1) == {"users": [1], "bills": [1]}
