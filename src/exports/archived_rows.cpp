@@ -145,14 +145,15 @@ void ArchivedRows::copy_history(std::size_t source, TableText& text) {
     selected.push_back(copy == nullptr ? sql::Sql("NULL") : select_for_export(dialect, *copy));
   }
   if (selected.empty()) return;
-  ownership_.for_each_in_history(source, [&](const graph::Link* /*link*/,
-                                             const sql::Rows& identities,
-                                             const std::set<std::string>& /*digests*/) {
-    reader_.stream(
-        sql::Sql("SELECT {} FROM {} WHERE {}", sql::join(selected), dialect.relation({&history}),
-                 cascade::statements::among(dialect, {&history}, from.identity, identities)),
-        [&](const sql::Rows& rows) { text.add(rows); });
-  });
+  ownership_.for_each_in_history(
+      source, [&](const graph::Link* /*link*/, const sql::Rows& identities,
+                  const std::set<std::string>& /*digests*/, const sql::Rows& /*gone*/) {
+        reader_.stream(
+            sql::Sql("SELECT {} FROM {} WHERE {}", sql::join(selected),
+                     dialect.relation({&history}),
+                     cascade::statements::among(dialect, {&history}, from.identity, identities)),
+            [&](const sql::Rows& rows) { text.add(rows); });
+      });
 }
 
 }  // namespace sexton::exports

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "app/deletions.h"
 #include "app/holds.h"
@@ -20,8 +21,8 @@ constexpr std::int64_t deletions_listed = 50;
 
 Json latest_first(const store::Tombstones& tombstones) {
   Json array = Json::array();
-  for (auto each = tombstones.rbegin(); each != tombstones.rend(); ++each)
-    array.push_back(app::deletion_json(*each));
+  for (const auto& tombstone : std::views::reverse(tombstones))
+    array.push_back(app::deletion_json(tombstone));
   return array;
 }
 

@@ -1,5 +1,6 @@
 #include "cascade/delete/redact_at_once.h"
 
+#include "cascade/delete/changing.h"
 #include "cascade/plan/statements.h"
 
 namespace sexton::cascade {

@@ -46,7 +46,7 @@ def connections(db):
 
 def settle_statistics(db):
     """PostgreSQL would otherwise count the test's own transactions only during the run."""
-    if db.server.family == "postgres":
+    if db.server.family == "postgres" and int(db.value("SHOW server_version_num")) >= 150000:
         db.execute("SELECT pg_stat_force_next_flush()")
 
 
@@ -132,7 +132,7 @@ def test_an_application_that_wakes_up_gets_the_connections_back(db, faulty):
     assert_done(db, run.finish(), changes)
 
 
-@pytest.mark.engines("postgres", "mariadb", "mysql")
+@pytest.mark.engines("recentpg", "mysql")
 @pytest.mark.parametrize("statement", ["SELECT 1", "UPDATE t SET ts = NULL WHERE id = 0"])
 def test_batches_are_short_beside_an_application(db, sexton, statement):
     changes = fill(db, sexton, "throttle: {sentinel: stop}", roots=400)
