@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <exception>
 
 namespace sexton::targets {
@@ -79,9 +80,16 @@ HttpClient::HttpClient(const config::Endpoint& endpoint, Duration timeout,
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "sexton");
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_bytes);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, ask_to_go_on);
-  if (!endpoint.ca_file) return;
-  curl_easy_setopt(curl, CURLOPT_CAINFO, endpoint.ca_file->c_str());
-  curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  trust_authorities(curl, endpoint.ca_file);
+}
+
+void trust_authorities(void* curl, const std::optional<std::filesystem::path>& ca_file) {
+  // libcurl knows only the path that it was built with. The other libraries read this variable.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets one
+  const char* file = ca_file ? ca_file->c_str() : std::getenv("SSL_CERT_FILE");
+  if (file == nullptr || *file == '\0') return;
+  curl_easy_setopt(curl, CURLOPT_CAINFO, file);
+  if (ca_file) curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
 }
 
 HttpClient::Response HttpClient::post(const std::string& path, const std::string& body,

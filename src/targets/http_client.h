@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +12,10 @@ namespace sexton::targets {
 
 // Says why a transfer has failed. libcurl's fuller messages can quote the URL.
 std::string describe_curl_error(int code, Duration timeout);
+
+// Makes a libcurl handle trust `ca_file` alone, or else $SSL_CERT_FILE and the system's
+// authorities.
+void trust_authorities(void* curl, const std::optional<std::filesystem::path>& ca_file);
 
 // Requests to one endpoint, over one connection where the server keeps that open. Certificates are
 // verified, and no redirect is followed.

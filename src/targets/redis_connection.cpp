@@ -28,9 +28,7 @@ void set_up_tls(CURL* curl, const config::Redis::Tls& tls) {
   curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, tls.verifies ? 2L : 0L);
   if (tls.cert_file) curl_easy_setopt(curl, CURLOPT_SSLCERT, tls.cert_file->c_str());
   if (tls.key_file) curl_easy_setopt(curl, CURLOPT_SSLKEY, tls.key_file->c_str());
-  if (!tls.ca_file) return;
-  curl_easy_setopt(curl, CURLOPT_CAINFO, tls.ca_file->c_str());
-  curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  trust_authorities(curl, tls.ca_file);
 }
 
 }  // namespace
