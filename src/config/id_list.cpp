@@ -4,13 +4,12 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
-#include <csv.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/spirit/home/x3.hpp>
 #include <fstream>
 #include <iostream>
-#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -75,44 +74,58 @@ Place line_of(const Place& place, std::size_t line) {
   return {fmt::format("{}:{}", place.text, line)};
 }
 
-// Gives `take` each record that has anything in it. With no separator, a line is one cell: a
-// spreadsheet ends each line of one column with the separators of its empty ones. Returns false if
-// a quote is open at the end.
+// Removes a cell from the front of `text`, and leaves the separator or line end that follows it.
+// Returns nothing if its quote is never closed. A quote anywhere but at a cell's ends is text.
+std::optional<std::string> take_cell(absl::string_view& text, char separator) {
+  namespace x3 = boost::spirit::x3;
+  const auto end = x3::lit(separator) | '\n' | x3::eoi;
+  const auto blanks = *((x3::lit(' ') | '\t') - end);
+  const auto closing = '"' >> blanks >> &end;
+  const auto consume = [&](const auto& grammar) {
+    const char* const start = text.data();
+    const char* next = start;
+    if (x3::parse(next, start + text.size(), grammar))
+      text.remove_prefix(std::size_t(next - start));
+    return absl::string_view(start, std::size_t(text.data() - start));
+  };
+  if (consume(blanks >> '"').empty()) return tidy(consume(*(x3::char_ - end)));
+  const absl::string_view quoted = consume(*(x3::lit("\"\"") | (x3::char_ - closing)));
+  if (consume(closing).empty()) return std::nullopt;
+  return tidy(absl::StrReplaceAll(quoted, {{"\"\"", "\""}}));
+}
+
+// A spreadsheet ends each line of one column with the separators of its empty ones.
+std::string without_trailing_separators(absl::string_view text) {
+  std::string trimmed;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    trimmed.append(line.data(), line.find_last_not_of(",;\t ") + 1) += '\n';
+  }
+  return trimmed;
+}
+
+// Gives `take` each record that has anything in it. With no separator, a line is one cell. Returns
+// false if a quote is open at the end.
 bool parse(absl::string_view text, char separator, const Place& place, const TakeRecord& take) {
-  struct Reading {
-    Record record;
-    bool has_ended = false;
-  } reading;
-  const auto on_cell = [](void* bytes, std::size_t size, void* state) {
-    std::vector<std::string>& cells = static_cast<Reading*>(state)->record.cells;
-    if (cells.size() <= most_cells) cells.push_back(tidy({static_cast<const char*>(bytes), size}));
-  };
-  const auto on_record = [](int /*ending*/, void* state) {
-    static_cast<Reading*>(state)->has_ended = true;
-  };
-  csv_parser parser{};
-  csv_init(&parser, 0);
-  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> freed(&parser, csv_free);
-  csv_set_delim(&parser, static_cast<unsigned char>(separator));
-  csv_set_blk_size(&parser, std::size_t{1} << 20);
-  std::vector<std::string>& cells = reading.record.cells;
-  for (absl::string_view line : absl::StrSplit(text, '\n')) {
-    ++reading.record.line;
-    if (separator == '\0') line = line.substr(0, line.find_last_not_of(",;\t ") + 1);
-    csv_parse(&parser, line.data(), line.size(), on_cell, on_record, &reading);
-    csv_parse(&parser, "\n", 1, on_cell, on_record, &reading);
-    if (cells.size() > most_cells) {
-      throw line_of(place, reading.record.line)
+  Record record{.line = 1, .cells = {}};
+  for (bool has_more = true; has_more;) {
+    const char* const start = text.data();
+    std::optional<std::string> cell = take_cell(text, separator);
+    if (!cell) return false;
+    record.line += std::size_t(std::count(start, text.data(), '\n'));
+    record.cells.push_back(std::move(*cell));
+    if (record.cells.size() > most_cells) {
+      throw line_of(place, record.line)
           .error(fmt::format("this line has over {} cells", most_cells),
                  "put each ID on its own line");
     }
-    if (!std::exchange(reading.has_ended, false)) continue;
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    if (!cells.empty()) take(reading.record);
-    cells.clear();
+    if (absl::ConsumePrefix(&text, {&separator, 1})) continue;
+    while (!record.cells.empty() && record.cells.back().empty()) record.cells.pop_back();
+    if (!record.cells.empty()) take(record);
+    record.cells.clear();
+    ++record.line;
+    has_more = absl::ConsumePrefix(&text, "\n");
   }
-  csv_fini(&parser, on_cell, on_record, &reading);
-  return !reading.has_ended;
+  return true;
 }
 
 void parse_whole(const std::string& text, char separator, const Place& place,
@@ -194,7 +207,8 @@ void read_ids(const std::string& file, const std::optional<std::string>& column,
     has_any = true;
     take(id, record.line);
   };
-  column ? read_column(text, *column, place, take_id) : parse_whole(text, '\0', place, take_id);
+  column ? read_column(text, *column, place, take_id)
+         : parse_whole(without_trailing_separators(text), '\0', place, take_id);
   if (!has_any) throw place.error("there is no ID in it");
 }
 

@@ -3,7 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
-#include <csv.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -72,10 +73,9 @@ bool needs_apostrophe(std::string_view text) {
 }
 
 void append_csv_field(std::string_view text, std::string& out) {
-  const std::size_t start = out.size();
-  const std::size_t room = text.size() * 2 + 2;
-  out.resize(start + room);
-  out.resize(start + csv_write(out.data() + start, room, text.data(), text.size()));
+  const absl::string_view field(text.data(), text.size());
+  if (text.find('"') == std::string_view::npos) return absl::StrAppend(&out, "\"", field, "\"");
+  absl::StrAppend(&out, "\"", absl::StrReplaceAll(field, {{"\"", "\"\""}}), "\"");
 }
 
 void append_csv(const Exported& value, std::string& out) {

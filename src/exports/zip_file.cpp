@@ -31,12 +31,31 @@ void expect_written(bool is_ok) {
               "cannot write the zip file: " + std::generic_category().message(errno));
 }
 
-// The library's "file name" is whatever its `open` function takes.
+std::FILE* as_file(voidpf stream) {
+  return static_cast<std::FILE*>(stream);
+}
+
+// The library's "file name" is whatever its `open` function takes. All the functions that writing
+// needs are given, because minizip-ng has no defaults for them.
 zipFile open_zip(const int* descriptor) {
   zlib_filefunc64_def functions{};
-  fill_fopen64_filefunc(&functions);
   functions.zopen64_file = [](voidpf /*state*/, const void* file, int /*mode*/) -> voidpf {
     return fdopen(fcntl(*static_cast<const int*>(file), F_DUPFD_CLOEXEC, 0), "wb");
+  };
+  functions.zwrite_file = [](voidpf /*state*/, voidpf stream, const void* bytes, uLong size) {
+    return uLong{std::fwrite(bytes, 1, size, as_file(stream))};
+  };
+  functions.ztell64_file = [](voidpf /*state*/, voidpf stream) {
+    return ZPOS64_T(ftello(as_file(stream)));
+  };
+  functions.zseek64_file = [](voidpf /*state*/, voidpf stream, ZPOS64_T offset, int origin) {
+    return long{fseeko(as_file(stream), off_t(offset), origin)};
+  };
+  functions.zclose_file = [](voidpf /*state*/, voidpf stream) {
+    return std::fclose(as_file(stream));
+  };
+  functions.zerror_file = [](voidpf /*state*/, voidpf stream) {
+    return std::ferror(as_file(stream));
   };
   return zipOpen2_64(descriptor, APPEND_STATUS_CREATE, nullptr, &functions);
 }
@@ -57,8 +76,9 @@ void ZipFile::add(const std::string& name, std::int64_t bytes,
   const std::time_t seconds = time_.time_since_epoch() / std::chrono::seconds(1);
   std::tm utc{};
   gmtime_r(&seconds, &utc);
-  const zip_fileinfo info{.tmz_date = {uInt(utc.tm_sec), uInt(utc.tm_min), uInt(utc.tm_hour),
-                                       uInt(utc.tm_mday), uInt(utc.tm_mon), uInt(utc.tm_year)},
+  using Field = decltype(tm_zip::tm_sec);  // its sign differs between versions
+  const zip_fileinfo info{.tmz_date = {Field(utc.tm_sec), Field(utc.tm_min), Field(utc.tm_hour),
+                                       Field(utc.tm_mday), Field(utc.tm_mon), Field(utc.tm_year)},
                           .dosDate = 0,
                           .internal_fa = 0,
                           .external_fa = owner_only};

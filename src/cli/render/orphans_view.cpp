@@ -1,6 +1,6 @@
 #include "cli/render/orphans_view.h"
 
-#include <csv.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -65,9 +65,7 @@ Cells headings(bool dry_run) {
 // A spreadsheet would run a text that starts like a formula.
 std::string csv_text(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
-  csv_write(quoted.data(), quoted.size(), text.data(), text.size());
-  return quoted;
+  return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
 }
 
 void add_details(Page& page, const Result& result) {
