@@ -102,6 +102,7 @@ function ask({ verb, question, effect, isFinal, reasonLabel, run }) {
     {
       "aria-labelledby": "question",
       oncancel: (event) => controls.disabled && event.preventDefault(),
+      onclick: ({ target }) => target instanceof HTMLAnchorElement && dialog.close(),
       onclose: () => dialog.remove(),
     },
     form(submit, "stack", h("h2", { id: "question" }, question), controls),

@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 /** The label of the checkbox that does what each flag does. */
 export const OPTIONS = {
   "--force": "Approve even a large share of the table",
-  "--missing-ok": "Allow IDs that have no row",
+  "--missing-ok": "Allow IDs or values that have no row",
   "--purge": "Waive the grace period",
 };
 
@@ -14,6 +14,15 @@ export const OPTIONS = {
 const PHRASES = [
   ["with --tenant, or as `tenant` in the HTTP API", "in the Tenant field"],
   ["--tenant", "the tenant"],
+  ["--batch-size", "batch.size in the config"],
+  ["`--plan atomic`", "plan: atomic"],
+  ["with `sexton status --by` in", "in the console of"],
+  ["see `sexton stream rewind --help`", "see the manual on `sexton stream rewind`"],
+  ["the agent, or `sexton purge`,", "the agent"],
+  ["the agent, or `sexton purge`", "the agent"],
+  ["run `sexton restore` again", "restore it again"],
+  ["run `sexton resume`", "press Resume"],
+  ["`sexton resume`", "the end of the pause"],
   ...Object.entries(OPTIONS).map(
     ([flag, label]) => /** @type {[string, string]} */ ([flag, `“${label}”`]),
   ),
@@ -35,9 +44,11 @@ function command(text) {
 }
 
 /** @param {string} text */
-const withoutFlags = (text) =>
+const reworded = (text) =>
   PHRASES.reduce((all, [phrase, words]) => all.replaceAll(phrase, words), text);
 
-/** A command that no page replaces is set as code. @param {string} text @returns {Child} */
+/** What is in backquotes is set as code, unless a page replaces it. @param {string} text @returns {Child} */
 export const prose = (text) =>
-  text.split(/`(sexton [^`]*)`/).map((part, i) => (i % 2 ? command(part) : withoutFlags(part)));
+  reworded(text)
+    .split(/`([^`]*)`/)
+    .map((part, i) => (i % 2 ? command(part) : part));

@@ -45,8 +45,8 @@ async function call(path, options) {
   throw new Failure(response.status, body.error.message, body);
 }
 
-/** @param {string} path @param {object} body */
-const send = (path, body) => call(path, { method: "POST", body: JSON.stringify(body) });
+/** For an answer that is not JSON. @param {string} path @param {object} body */
+export const send = (path, body) => call(path, { method: "POST", body: JSON.stringify(body) });
 
 /** @param {string} path @param {Query} query */
 export const get = (path, query = {}) =>
@@ -56,6 +56,3 @@ export const get = (path, query = {}) =>
 
 /** @param {string} path @param {object} body */
 export const post = (path, body) => send(path, body).then(bodyOf);
-
-/** @param {string} path @param {object} body */
-export const postForFile = (path, body) => send(path, body).then((response) => response.blob());

@@ -2,9 +2,9 @@
 
 import { actionButton } from "./action.js";
 import { prose } from "./advice.js";
-import { get, post, postForFile } from "./api.js";
+import { get, post } from "./api.js";
 import { h } from "./dom.js";
-import { download } from "./download.js";
+import { exportButton } from "./export.js";
 import { pick } from "./fields.js";
 import { time } from "./format.js";
 import { holdsCard, placeHoldButton } from "./holds.js";
@@ -35,7 +35,7 @@ function timeline(steps, wait) {
       "li",
       { class: `${toneOf(step)} ${step === "waiting" ? "ahead" : ""}` },
       row(h("strong", {}, service), badge(step), time(at)),
-      faint(prose(detail)),
+      faint(step === "requested" ? detail : prose(detail)),
     ),
   );
   if (wait) items.push(h("li", { class: "plain ahead" }, faint("Waiting for ", prose(wait.for))));
@@ -95,21 +95,6 @@ const restoreButton = (caller, standing) =>
     "primary",
   );
 
-/** @param {Caller} caller @param {Standing} standing */
-const exportButton = (caller, standing) =>
-  actionButton(caller, {
-    verb: "Export",
-    question: `Export ${nameOf(standing)}?`,
-    effect: () =>
-      "Saves a zip of its own rows in this service, as JSON and CSV. The zip names any other " +
-      "service that holds data. It is personal data, so the export is audited.",
-    run: async ({ reason }) => {
-      const zip = await postForFile("export", { ...queryOf(standing), format: "zip", reason });
-      download(`export ${nameOf(standing)}.zip`, zip);
-      return { text: `Exported ${nameOf(standing)}.` };
-    },
-  });
-
 /** @param {Caller} caller @param {Standing} standing @param {boolean} isOwned */
 function tools(caller, standing, isOwned) {
   const { state, has_row, deletion } = standing;
@@ -119,6 +104,9 @@ function tools(caller, standing, isOwned) {
   return [
     mayHaveRows && [exportButton(caller, standing), placeHoldButton(caller, standing)],
     canBeErased && linkButton("Erase…", "erase", queryOf(standing)),
+    isOwned &&
+      state === "purged" &&
+      linkButton("Erase again…", "erase", { ...queryOf(standing), purge: "on" }),
     isUndoable && [
       linkButton("Purge now…", "erase", { ...queryOf(standing), purge: "on" }),
       restoreButton(caller, standing),
@@ -186,7 +174,7 @@ export async function entity(query, caller, memory) {
     heading(
       [`${entity_type} `, h("bdi", {}, entity_id), ofTenant(standing.tenant_id)],
       row(stateBadge(standing, isOwned), standing.held && badge("held")),
-      linkButton("Audit log", "audit", { entity: entity_type, id: entity_id }),
+      linkButton("Audit log", "audit", queryOf(standing)),
       isCurrent && tools(caller, standing, isOwned),
     ),
     isCurrent

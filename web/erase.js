@@ -10,6 +10,7 @@ import {
   address,
   banner,
   card,
+  codes,
   counts,
   empty,
   entityLink,
@@ -18,7 +19,9 @@ import {
   heading,
   inTenant,
   list,
+  nameOf,
   ofTenant,
+  queryOf,
   row,
 } from "./parts.js";
 import { pauseNote } from "./pause.js";
@@ -46,16 +49,23 @@ function orderOf({ entity, tenant, lines, by, purge, missing_ok }) {
   };
 }
 
-/** @param {Order} order @param {number} entities */
-function subjectOf({ entity, tenant, ids, by }, entities) {
-  if (entities !== 1) return `these ${entities} of ${entity}${ofTenant(tenant)}`;
-  return (ids ? `${entity} ${ids[0]}` : `the ${entity} with this ${by}`) + ofTenant(tenant);
-}
+/** @param {Order} order @param {string} id @returns {Subject} */
+const subjectOf = ({ entity, tenant }, id) => ({
+  entity_type: entity,
+  entity_id: id,
+  tenant_id: tenant,
+});
+
+/** @param {Order} order @param {Preview} preview */
+const questionOf = (order, { entities, ids }) =>
+  entities === 1
+    ? `Erase ${nameOf(subjectOf(order, ids[0]))}?`
+    : `Erase these ${entities} of ${order.entity}${ofTenant(order.tenant)}?`;
 
 /** @param {Preview} preview @param {number} grace in seconds */
-function effectOf({ hides, at_request }, grace) {
-  if (grace === 0)
-    return "The agent purges the rows as soon as every service agrees. This cannot be undone.";
+function effectOf({ hides, at_request, services }, grace) {
+  const when = services.length > 0 ? "as soon as every service agrees" : "at once";
+  if (grace === 0) return `The agent purges the rows ${when}. This cannot be undone.`;
   const first = hides ? "hides the rows, and purges them" : "purges the rows";
   const lost =
     at_request.length > 0 ? ` Those of ${at_request.join(", ")} go at once, for good.` : "";
@@ -64,14 +74,29 @@ function effectOf({ hides, at_request }, grace) {
 
 /** @param {Preview["already_deleted"][number]} deleted @param {boolean} purge */
 function alreadyText({ pending, purge_at }, purge) {
-  if (!pending) return "its row has gone already, so only what is left of it is purged";
+  if (!pending) return "erased already, so only what is left of it is purged";
   if (purge) return "pending already; the rest of its grace period is waived";
   return ["pending already, and keeps its grace period", purge_at && [", until ", time(purge_at)]];
 }
 
+/** Whom a look-up has found. @param {Order} order @param {Preview} preview */
+const matches = (order, { ids, not_found }) => [
+  order.by &&
+    banner(
+      "info",
+      `Found by ${order.by}`,
+      [...new Set(ids)].map((id, i) => [i > 0 && ", ", entityLink(subjectOf(order, id))]),
+    ),
+  not_found.length > 0 && banner("warn", "Not found, and passed over", not_found.join(", ")),
+];
+
+/** @param {Preview["targets"][number]} target */
+const targetText = ({ name, deletes_files }) =>
+  `${name}: ${deletes_files ? "the rows' files are deleted at the purge" : "is notified"}`;
+
 /** @param {Preview} preview @param {Order} order @param {number} grace */
 const remarks = (
-  { warnings, hides, hiding, archives, services, already_deleted },
+  { warnings, hides, hiding, archives, services, targets, redacted_columns, already_deleted },
   order,
   grace,
 ) => [
@@ -81,23 +106,25 @@ const remarks = (
       "Deleted before",
       list(already_deleted.map((each) => [entityLink(each), ": ", alreadyText(each, order.purge)])),
     ),
+  redacted_columns.length > 0 &&
+    banner("info", "Its own row stays", "The purge overwrites ", codes(redacted_columns), "."),
   services.length > 0 &&
     banner(
       "info",
       `It also goes from ${services.join(", ")}`,
       "Their rows are not counted here. They may refuse, and may pass it on to further services.",
     ),
-  archives.length > 0 && banner("info", "Archives", list(archives)),
+  targets.length > 0 && banner("info", "Targets", list(targets.map(targetText))),
+  archives.length > 0 && banner("info", "Archives", list(archives.map(prose))),
   warnings.map((each) => banner("warn", prose(each))),
   grace > 0 && !hides && hiding && banner("warn", "Nothing hides these rows", prose(hiding)),
 ];
 
 /** @param {Order} order @param {Preview} preview @param {string} reason */
-async function record(order, { version, entities, already_deleted }, reason) {
-  const { requested } = await post("deletions", { ...order, version, reason });
-  const { entity, tenant, ids = [] } = order;
-  const subject = { entity, id: ids[0], ...inTenant(tenant) };
-  location.assign(ids.length === 1 ? address("entity", subject) : address("deletions"));
+async function record(order, { version, entities, ids, already_deleted }, reason) {
+  const { requested, warnings } = await post("deletions", { ...order, version, reason });
+  const first = queryOf(subjectOf(order, ids[0]));
+  location.assign(entities === 1 ? address("entity", first) : address("deletions"));
   const waived = order.purge ? already_deleted.filter(({ pending }) => pending).length : 0;
   const unchanged = entities - requested - waived;
   const parts = [
@@ -105,15 +132,14 @@ async function record(order, { version, entities, already_deleted }, reason) {
     waived > 0 && `${counted(waived, "grace period is", "grace periods are")} waived.`,
     unchanged > 0 && `${counted(unchanged, "was", "were")} deleted already.`,
   ];
-  return { text: parts.filter(Boolean).join(" ") };
+  return { text: parts.filter(Boolean).join(" "), warnings };
 }
 
 /** @param {Caller} caller @param {Order} order @returns {Promise<Child>} */
 async function previewOf(caller, order) {
   /** @type {Preview} */
   const preview = await post("deletions/preview", order);
-  const usual = caller.entities.find(({ name }) => name === order.entity)?.grace_seconds;
-  const grace = order.purge ? 0 : (usual ?? 0);
+  const grace = order.purge ? 0 : preview.grace_seconds;
   const pending = preview.already_deleted.filter((each) => each.pending).length;
   if (!order.purge && pending === preview.entities)
     return [remarks(preview, order, 0), empty("Erasing it again would change nothing.")];
@@ -122,14 +148,20 @@ async function previewOf(caller, order) {
     caller,
     {
       verb: "Erase",
-      question: `Erase ${subjectOf(order, preview.entities)}?`,
+      question: questionOf(order, preview),
       effect: () => [effect, pauseNote()],
       isFinal: true,
       run: ({ reason }) => record(order, preview, reason),
     },
     "danger",
   );
-  return [counts(preview.tables), remarks(preview, order, grace), faint(effect), row(button)];
+  return [
+    matches(order, preview),
+    counts(preview.tables),
+    remarks(preview, order, grace),
+    faint(effect),
+    row(button),
+  ];
 }
 
 /** @type {Page} */

@@ -15,6 +15,16 @@ const originOf = ({ origin, root }) => origin && (root ? `${origin}, for ${root}
 const othersText = (others) =>
   `${counted(others, "other hold stands", "other holds stand")} on it.`;
 
+/** @param {string} verb @param {{hold: SharedHold, others: number}} answer */
+function resultOf(verb, { hold: { waiting_for: services }, others }) {
+  const sentences = [
+    `The hold is ${verb}.`,
+    others > 0 && othersText(others),
+    services.length > 0 && `It has yet to be confirmed by ${services.join(", ")}.`,
+  ];
+  return { text: sentences.filter(Boolean).join(" ") };
+}
+
 /** @param {Caller} caller @param {Standing} standing */
 export const placeHoldButton = (caller, standing) =>
   actionButton(caller, {
@@ -25,8 +35,7 @@ export const placeHoldButton = (caller, standing) =>
     reasonLabel: "Case",
     run: async ({ reason }) => {
       const request = { ...queryOf(standing), version: standing.version, reason };
-      const { others } = await post("holds", request);
-      return { text: `The hold is placed. ${others > 0 ? othersText(others) : ""}` };
+      return resultOf("placed", await post("holds", request));
     },
   });
 
@@ -43,12 +52,9 @@ const releaseButton = (caller, standing, hold) =>
     ],
     isFinal: true,
     run: async ({ reason }) => {
-      const request = { ...queryOf(standing), hold: hold.hold_id, reason };
-      const { others } = await post("holds/release", {
-        ...request,
-        version: standing.holds_version,
-      });
-      return { text: `The hold is released. ${others > 0 ? othersText(others) : ""}` };
+      const version = standing.holds_version;
+      const request = { ...queryOf(standing), hold: hold.hold_id, version, reason };
+      return resultOf("released", await post("holds/release", request));
     },
   });
 
@@ -72,7 +78,7 @@ export const holdsCard = (caller, standing) =>
 
 /** @type {Page} */
 export async function holds() {
-  /** @type {{holds: (Hold & {confirmed_by: string[], waiting_for: string[]})[]}} */
+  /** @type {{holds: SharedHold[]}} */
   const { holds: all } = await get("holds");
   return [
     heading("Holds", "An entity stays protected until the last of its holds is released"),

@@ -13,6 +13,7 @@ import {
   linkButton,
   linkIfEntity,
   list,
+  nameOf,
   row,
   table,
 } from "./parts.js";
@@ -100,7 +101,7 @@ function verdict({ alerts, agent, signals }) {
 }
 
 /** @param {Status} status */
-function figures({ deletions, holds, unsent }) {
+function figures({ deletions, requests, holds, unsent }) {
   /** @param {string} name @param {number} number @param {string} [href] */
   const figure = (name, number, href) =>
     h("div", {}, h("dt", {}, linkIfAny(href, name)), h("dd", {}, linkIfAny(href, count(number))));
@@ -110,6 +111,7 @@ function figures({ deletions, holds, unsent }) {
   return h(
     "dl",
     { class: "card figures" },
+    requests.new > 0 && figure("Unread requests", requests.new),
     withStatus("Pending", "pending"),
     withStatus("Blocked", "blocked"),
     withStatus("Purging", "confirmed"),
@@ -119,6 +121,18 @@ function figures({ deletions, holds, unsent }) {
     figure("In the outbox", unsent),
   );
 }
+
+/** @param {Status} status */
+const rejectedCard = ({ rejected, requests }) =>
+  rejected.length > 0 &&
+  card(
+    "Requests that were set aside",
+    faint(`nothing was deleted for these; the latest of ${count(requests.rejected)}`),
+    table(
+      ["Request", "Entity", "Cause"],
+      rejected.map((each) => [`${each.id}`, nameOf(each), prose(each.error)]),
+    ),
+  );
 
 /** @type {Page} */
 export async function overview(query, caller) {
@@ -140,6 +154,7 @@ export async function overview(query, caller) {
     ),
     verdict(status),
     figures(status),
+    rejectedCard(status),
     h(
       "div",
       { class: "grid" },

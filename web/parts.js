@@ -22,6 +22,9 @@ export const badge = (word, tone = toneOf(word)) => h("span", { class: `badge ${
 /** @param {Child[]} text */
 export const faint = (...text) => h("span", { class: "faint" }, text);
 
+/** @param {string[]} names */
+export const codes = (names) => names.map((name, i) => [i > 0 && ", ", h("code", {}, name)]);
+
 /** @param {string} text */
 export const empty = (text) => h("p", { class: "empty" }, text);
 
@@ -54,7 +57,7 @@ export const banner = (tone, title, ...body) =>
 /** @param {unknown} error */
 export function failure(error) {
   const message = error instanceof Error ? error.message : String(error);
-  const shown = banner("bad", message, error instanceof Failure && prose(error.hint));
+  const shown = banner("bad", prose(message), error instanceof Failure && prose(error.hint));
   shown.role = "alert";
   return shown;
 }

@@ -18,7 +18,7 @@ const readReceipt = (subject) =>
 /** @param {Receipt} receipt */
 function verdict({ error, verified, verified_at, archives, kept }) {
   const when = ["Looked at ", time(verified_at), " UTC. It says nothing of backups."];
-  if (error) return banner("bad", error.message, prose(error.hint), ". ", when);
+  if (error) return banner("bad", error.message, h("div", {}, prose(error.hint)), when);
   if (!verified) return banner("warn", "The search was incomplete", when);
   if (archives.length > 0) return banner("warn", "It may still be in an archive", when);
   const left = kept.length > 0 ? "Only what is kept is left" : "Nothing is left";
@@ -61,19 +61,9 @@ const targetsTable = ({ targets }) =>
     ]),
   );
 
-/** @param {Receipt} receipt */
-const placesSearched = ({ checked }) => [
-  checked.table,
-  ...checked.links.map(({ from, to, on_delete }) => `${from} → ${to}, on_delete: ${on_delete}`),
-  ...checked.archives.map(
-    ({ table: name, archive, left }) => `${name} in ${archive}: ${left} left`,
-  ),
-  ...checked.targets.map((name) => `the deliveries to target "${name}", but not its content`),
-];
-
 /** @param {string} title @param {string[]} lines */
 const section = (title, lines) =>
-  lines.length > 0 && h("div", { "data-key": title }, h("h3", {}, title), list(lines));
+  lines.length > 0 && h("div", { "data-key": title }, h("h3", {}, title), list(lines.map(prose)));
 
 /** @param {string} service @param {Receipt} receipt */
 function save(service, receipt) {
@@ -82,10 +72,11 @@ function save(service, receipt) {
 }
 
 /**
- * A receipt searches every table, so it is made once for a visit, and again only on request.
- * @param {Caller} caller @param {Subject} subject @param {Memory} memory
+ * A receipt searches every table, so it is made once for each deletion that a visit sees, and again
+ * only on request.
+ * @param {Caller} caller @param {Standing} standing @param {Memory} memory
  */
-export async function receiptCard({ service }, subject, memory) {
+export async function receiptCard({ service }, standing, memory) {
   /** @param {string} text @param {() => void} onclick */
   const button = (text, onclick) => h("button", { "data-key": text, onclick }, text);
   const again = button("Search again", () => {
@@ -93,7 +84,9 @@ export async function receiptCard({ service }, subject, memory) {
     noteChange();
   });
   try {
-    const receipt = await (memory.receipt ??= readReceipt(subject));
+    if (memory.receipt?.version !== standing.version)
+      memory.receipt = { version: standing.version, answer: readReceipt(standing) };
+    const receipt = await memory.receipt.answer;
     return card(
       "Receipt",
       row(
@@ -107,7 +100,7 @@ export async function receiptCard({ service }, subject, memory) {
       section("Not checked", receipt.not_checked),
       section("Kept", receipt.kept),
       section("Archives that may still hold it", receipt.archives),
-      section("Searched", placesSearched(receipt)),
+      section("Searched", receipt.checked.lines),
     );
   } catch (error) {
     return card("Receipt", row(again), failure(error));

@@ -3,7 +3,7 @@ import { get } from "./api.js";
 import { barChart } from "./chart.js";
 import { h } from "./dom.js";
 import { changes, count, counted, duration, sum, time } from "./format.js";
-import { badge, banner, card, empty, faint, heading, list, table } from "./parts.js";
+import { badge, banner, card, codes, empty, faint, heading, list, table } from "./parts.js";
 
 const RUNS_LISTED = 6;
 
@@ -11,24 +11,22 @@ const RUNS_LISTED = 6;
 const rowsOf = (tables) => Object.values(tables).reduce((all, each) => all + sum(each), 0);
 
 /** @param {Policy} policy */
-const rule = ({
-  table: name,
-  older_than_seconds: age,
-  before,
-  keep_newest: newest,
-  where,
-  redacts,
-}) =>
-  h(
+function rule({ times, redacted_columns: redacted, where, keep_newest: newest, ...policy }) {
+  const limits = [
+    policy.older_than_seconds !== null && [" older than ", duration(policy.older_than_seconds)],
+    policy.before && [" from before ", time(policy.before)],
+  ];
+  return h(
     "p",
     {},
-    redacts ? "Redacts rows of " : "Deletes rows of ",
-    h("code", {}, name),
-    age !== null && ` older than ${duration(age)}`,
-    before && [" from before ", time(before)],
-    where && [" where ", h("code", {}, where)],
+    redacted.length > 0 ? ["Redacts ", codes(redacted), " in rows of "] : "Deletes rows of ",
+    codes([policy.table]),
+    limits,
+    [times.length > 1 ? " by the earliest of " : " by ", codes(times)],
+    where && [" where ", codes([where])],
     newest !== null && `, all but the newest ${count(newest)}`,
   );
+}
 
 /** @param {Policy} policy @param {Status} status */
 function causesOfDelay({ runs }, { paused, agent }) {
@@ -56,7 +54,11 @@ function health(policy, status) {
   const late = signals.filter(({ alert }) => alert).map(reading);
   if (late.length > 0)
     return ["late", banner("bad", late.join("; "), list(causesOfDelay(policy, status).map(prose)))];
-  const readings = faint(signals.map(reading).join(" · "));
+  const notes = policy.runs[0]?.notes ?? [];
+  const readings = [
+    notes.length > 0 && banner("warn", "In its last run", list(notes.map(prose))),
+    faint(signals.map(reading).join(" · ")),
+  ];
   if (policy.every_seconds === null) return ["not run by the agent", readings];
   if (policy.runs[0]?.blocked > 0) return ["blocked", readings];
   return [signals.some(({ value }) => value === null) ? "unknown" : "ok", readings];
@@ -86,7 +88,7 @@ function policyCard(policy, status) {
     cause,
     runs.length > 1 && barChart(bars, `Rows changed in the last ${counted(runs.length, "run")}`),
     table(
-      ["Began", "Ending", "Changed", "Cause", "#Took"],
+      ["Began", "Ending", "Changed", "Notes", "#Took"],
       runs
         .slice(0, RUNS_LISTED)
         .map((run) => [

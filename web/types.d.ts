@@ -16,7 +16,7 @@ interface Route {
 
 // What a page keeps between its refreshes.
 interface Memory {
-  receipt?: Promise<Receipt>;
+  receipt?: { version: string; answer: Promise<Receipt> };
 }
 
 interface Subject {
@@ -40,8 +40,19 @@ interface Drift {
   advice: string;
 }
 
+interface ExportRemarks {
+  services: Record<string, string[]>;
+  targets: string[];
+  warnings: string[];
+}
+
 interface Preview {
   entities: number;
+  ids: string[];
+  not_found: string[];
+  grace_seconds: number;
+  redacted_columns: string[];
+  targets: { name: string; deletes_files: boolean }[];
   tables: Tables;
   warnings: string[];
   hides: boolean;
@@ -57,7 +68,7 @@ interface Caller {
   operator: string;
   access: "read" | "write";
   service: string;
-  entities: { name: string; owned: boolean; grace_seconds: number }[];
+  entities: { name: string; owned: boolean }[];
 }
 
 interface Deletion extends Subject {
@@ -91,6 +102,8 @@ interface Status {
   paused: boolean;
   agent: string | null;
   deletions: Record<string, number>;
+  requests: { new: number; rejected: number };
+  rejected: (Subject & { id: number; error: string })[];
   holds: number;
   unsent: number;
   alerts: string[];
@@ -136,12 +149,7 @@ interface Receipt extends Subject {
   tables: Tables;
   services: Record<string, { tables: Tables }>;
   targets: Record<string, Delivered>;
-  checked: {
-    table: string;
-    links: { from: string; to: string; on_delete: string }[];
-    archives: { archive: string; table: string; left: number }[];
-    targets: string[];
-  };
+  checked: { lines: string[] };
 }
 
 interface Delivered {
@@ -161,6 +169,11 @@ interface Hold extends Subject {
   created_at: string;
 }
 
+interface SharedHold extends Hold {
+  confirmed_by: string[];
+  waiting_for: string[];
+}
+
 interface Policy {
   name: string;
   table: string;
@@ -169,7 +182,8 @@ interface Policy {
   keep_newest: number | null;
   where: string | null;
   every_seconds: number | null;
-  redacts: boolean;
+  times: string[];
+  redacted_columns: string[];
   fault: string;
   runs: Run[];
 }

@@ -5,7 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include <set>
+#include <variant>
+
 #include "config/source.h"
+#include "config/targets.h"
 #include "discovery/entity_tree.h"
 #include "erasure/archives/plan.h"
 #include "erasure/enqueue_deliveries.h"
@@ -52,6 +55,19 @@ std::set<std::string> services_reached(const erasure::Run& run, const graph::Rel
     }
   });
   return services;
+}
+
+// The targets on the tables that the erasure can change.
+Json targets_json(const erasure::Model& model, const graph::Entity& entity) {
+  const graph::Relations reached = graph::touched_by(*model.plan.graph, {entity.key.relation});
+  Json all = Json::array();
+  for (const targets::Binding& binding : model.bindings) {
+    if (!graph::is_among(reached, binding.key.relation)) continue;
+    all.push_back(
+        Json{{"name", binding.target->name},
+             {"deletes_files", std::holds_alternative<config::Files>(binding.target->kind)}});
+  }
+  return all;
 }
 
 // The named entities for which an erasure is already under way, or over.
@@ -114,10 +130,19 @@ Json plan_json(const erasure::Run& run, const erasure::Erasure& planned) {
             {"hiding", hiding.by.empty() ? hiding.advice : "hidden by " + hiding.by},
             {"at_request", at_request}};
   if (!run.summary.dry_run) return plan;
+  plan["grace_seconds"] = seconds_json(entity.config->grace);
+  plan["redacted_columns"] = columns_json(entity.config->redact);
+  plan["targets"] = targets_json(run.model(), entity);
   plan["services"] = services_reached(run, tree);
   plan["already_deleted"] = already_deleted_json(planned);
   plan["version"] = planned.version();
   return plan;
+}
+
+Json columns_json(const std::vector<config::Assignment>& assignments) {
+  Json names = Json::array();
+  for (const config::Assignment& each : assignments) names.push_back(each.column.text);
+  return names;
 }
 
 Outcome run_passes(erasure::Run& run, const std::function<void()>& passes) {

@@ -31,6 +31,9 @@ std::unique_ptr<erasure::Erasure> plan_erasure(erasure::Run& run,
                                                const erasure::EraseCommand& order);
 Json plan_json(const erasure::Run& run, const erasure::Erasure& planned);
 
+// The names of the columns that a redaction overwrites.
+Json columns_json(const std::vector<config::Assignment>& assignments);
+
 // What a run committed, and the error that the front end must raise after showing that.
 struct Outcome {
   erasure::Report report;

@@ -34,8 +34,11 @@ Json checked_json(const erasure::Receipt& receipt) {
                             {"kept", each.kept}});
   }
   const std::vector targets(receipt.target_names.begin(), receipt.target_names.end());
-  return Json{
-      {"table", receipt.table}, {"links", links}, {"archives", archives}, {"targets", targets}};
+  return Json{{"table", receipt.table},
+              {"links", links},
+              {"archives", archives},
+              {"targets", targets},
+              {"lines", checked_lines(receipt)}};
 }
 
 }  // namespace
@@ -132,6 +135,30 @@ std::vector<std::string> archives_with_rows(const erasure::Receipt& receipt) {
     if (each.may_hold_rows()) archives.insert(each.archive);
   }
   return {archives.begin(), archives.end()};
+}
+
+std::vector<std::string> checked_lines(const erasure::Receipt& receipt) {
+  std::vector<std::string> lines{receipt.table};
+  for (const graph::Link* link : receipt.links) {
+    lines.push_back(fmt::format("{} -> {}, on_delete: {}",
+                                graph::describe(link->from) + graph::describe_embedding(link->from),
+                                graph::describe(link->to), on_delete_name(*link)));
+  }
+  for (const erasure::ArchiveFinding& each : receipt.archives) {
+    if (each.is_searched)
+      lines.push_back(
+          fmt::format("{} in {}: {} left", each.table, each.archive, with_commas(each.left)));
+  }
+  for (const std::string& name : receipt.target_names) {
+    if (const auto found = receipt.files.find(name); found != receipt.files.end()) {
+      lines.push_back(fmt::format(
+          "its files in target \"{}\", at the purge and not since: {} deleted, {} not found", name,
+          with_commas(found->second.deleted), with_commas(found->second.not_found)));
+    } else {
+      lines.push_back(fmt::format("the deliveries to target \"{}\", but not its content", name));
+    }
+  }
+  return lines;
 }
 
 std::vector<std::string> kept_lines(const erasure::Receipt& receipt) {

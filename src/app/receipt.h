@@ -40,6 +40,9 @@ std::map<std::string, ReceiptEntry> entries_of(const erasure::Receipt& receipt);
 
 std::vector<std::string> archives_with_rows(const erasure::Receipt& receipt);
 
+// The places that were searched, for people.
+std::vector<std::string> checked_lines(const erasure::Receipt& receipt);
+
 // Describes the rows that stay because the config says so.
 std::vector<std::string> kept_lines(const erasure::Receipt& receipt);
 

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
 #include <nlohmann/json.hpp>
 
+#include "app/deletions.h"
 #include "app/wording.h"
 #include "retention/policy.h"
 #include "sql/inspector.h"
@@ -35,6 +38,12 @@ std::string fault_in(erasure::Database& database, const config::Policy& policy, 
 
 }  // namespace
 
+std::string kept_text(const retention::Kept& kept) {
+  return fmt::format(R"(policy "{}" keeps {}{} of {} that policy "{}" has expired)", kept.kept_by,
+                     kept.may_be_more ? "at least " : "", counted(kept.rows, "row", "rows"),
+                     kept.table, kept.policy);
+}
+
 store::Names notes_of(const retention::Report& report) {
   store::Names notes;
   if (report.halt == cascade::Halt::max_time) {
@@ -47,6 +56,8 @@ store::Names notes_of(const retention::Report& report) {
     notes.push_back(fmt::format("{} of {} blocked: {}", counted(each.roots, "row", "rows"),
                                 each.table, each.cause));
   }
+  std::ranges::transform(report.kept, std::back_inserter(notes), kept_text);
+  std::ranges::copy(report.warnings, std::back_inserter(notes));
   return notes;
 }
 
@@ -62,6 +73,8 @@ Json policies_json(erasure::Database& database) {
     });
     Json runs = Json::array();
     for (const store::PolicyRun& run : latest) runs.push_back(run_json(run));
+    Json times = Json::array();
+    for (const config::Name& time : policy.times) times.push_back(time.text);
     policies.push_back(
         Json{{"name", policy.name},
              {"table", policy.table.table.text},
@@ -69,7 +82,8 @@ Json policies_json(erasure::Database& database) {
              {"before", time_json(policy.before)},
              {"keep_newest", policy.keep_newest ? Json(*policy.keep_newest) : Json()},
              {"where", policy.where ? Json(*policy.where) : Json()},
-             {"redacts", !policy.set.empty()},
+             {"times", times},
+             {"redacted_columns", columns_json(policy.set)},
              {"every_seconds", seconds_json(policy.every)},
              {"fault", fault_in(database, policy, now)},
              {"runs", runs}});

@@ -8,7 +8,10 @@
 // The history of the agent's runs of each policy.
 namespace sexton::app {
 
-// Says why a run stopped early, and what blocked its roots.
+// `policy "a" keeps 3 rows of logins that policy "b" has expired`
+std::string kept_text(const retention::Kept& kept);
+
+// Says why a run stopped early, and why it left any rows that had expired.
 store::Names notes_of(const retention::Report& report);
 
 // The config's policies, each with its latest runs, and with why it cannot run if it no longer fits

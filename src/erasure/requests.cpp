@@ -286,7 +286,7 @@ std::optional<std::int64_t> TombstoneWriter::add(const NamedEntity& named, const
     const auto is_open = [](const store::Tombstone& each) { return each.protocol_state.is_open(); };
     const bool is_settled =
         !(named.own && is_open(*named.own)) && std::ranges::none_of(named.causes, is_open);
-    is_repeat = options.source == Source::command &&
+    is_repeat = (options.source == Source::command || options.waives_grace) &&
                 (!entity.is_owned() || (is_settled && !subscribers_.empty()));
     if (!is_repeat && !is_referred_to(tx_, run_.model(), named))
       return named.own && !is_settled ? std::optional(named.own->id) : std::nullopt;

@@ -23,6 +23,21 @@ exports::Format format_of(const Input& input) {
   return name == "zip" ? exports::Format::zip : exports::Format::json;
 }
 
+// What the caller should know before handing a zip on. It is cut short, since proxies limit the
+// size of a header, and the zip has all of it.
+std::string remarks_header(const Json& summary) {
+  constexpr std::size_t longest_header = 3000;
+  Json remarks{{"services", summary.at("services")},
+               {"targets", summary.at("targets")},
+               {"warnings", summary.at("warnings")}};
+  std::string whole = app::json_text(remarks, app::JsonLayout::one_line);
+  if (whole.size() <= longest_header) return whole;
+  for (Json& list : remarks) list.clear();
+  remarks["warnings"].push_back(
+      "see export.json in the zip for many warnings and other holders of data");
+  return app::json_text(remarks, app::JsonLayout::one_line);
+}
+
 // The answer is sent from a file, so a slow client keeps no snapshot open.
 void export_entity(Call& call) {
   const exports::ExportCommand command{call.input.text("entity"), call.input.text("id"),
@@ -35,7 +50,8 @@ void export_entity(Call& call) {
   if (command.format == exports::Format::zip) {
     app::write_export_zip(exported, summary, file->descriptor());
     response.type = "application/zip";
-    response.headers = {{"Content-Disposition", "attachment; filename=\"export.zip\""}};
+    response.headers = {{"Content-Disposition", "attachment; filename=\"export.zip\""},
+                        {"Sexton-Export", remarks_header(summary)}};
   } else {
     app::write_export_json(exported, summary, [&](std::string_view text) { file->append(text); });
   }
@@ -60,7 +76,9 @@ Input with_ids_looked_up(const Call& call) {
   erasure::Database database = call.open_for_reading();
   const erasure::LookupResult found =
       app::find_by(database, app::EntitiesOf::config, input.text("entity"), lookup);
-  return is_list ? input.with("ids", found.ids) : input.with("id", found.ids.front());
+  if (!is_list) return input.with("id", found.ids.front());
+  const Input with_ids = input.with("ids", found.ids);
+  return found.not_found.empty() ? with_ids : with_ids.with("not_found", found.not_found);
 }
 
 Routes privacy_routes() {

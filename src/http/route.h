@@ -59,7 +59,7 @@ Routes use_case_routes();
 Routes privacy_routes();
 
 // For a request with `by`: returns its fields, with the `id` of its `value` or the `ids` of its
-// `values` added.
+// `values` added. If any values were passed over, `not_found` has their places in the list.
 Input with_ids_looked_up(const Call& call);
 
 // The token's name is the operator.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include <fmt/format.h>
@@ -9,6 +10,7 @@
 #include "app/orphans.h"
 #include "app/receipt.h"
 #include "app/status.h"
+#include "erasure/archives/removal.h"
 #include "erasure/named_entities.h"
 #include "erasure/pause.h"
 #include "erasure/refusals.h"
@@ -25,12 +27,16 @@ erasure::EraseCommand order_of(const Call& call) {
           .ids = call.input.list("ids"),
           .intent = intent_of(call),
           .purge = call.input.flag("purge"),
-          .missing_ok = call.input.flag("missing_ok"),
+          .missing_ok = call.input.flag("missing_ok") && !call.input.has("by"),
           .seen = call.input.seen()};
 }
 
 std::pair<std::string, std::string> entity_and_id(const Call& call) {
   return {call.input.text("entity"), call.input.qualified_id()};
+}
+
+Input::Texts values_not_found(const Input& input) {
+  return input.has("not_found") ? input.list("not_found") : Input::Texts();
 }
 
 void get_status(Call& call) {
@@ -62,10 +68,29 @@ void preview_deletion(Call& call) {
   call.result = app::plan_json(run, *app::plan_erasure(run, order));
   const erasure::Report report = run.report();
   call.result.update(app::report_json(report));
+  call.result["ids"] = order.ids;
+  call.result["not_found"] = values_not_found(call.input);
   call.log.warn(report.warnings);
 }
 
-// Only records the deletion. The agent marks its rows, publishes its events and purges it.
+// The agent never returns to a finished purge, so the request itself searches the archives again.
+// Returns why rows may still be in them.
+std::vector<std::string> revisit_archives(erasure::Run& run, const erasure::Erasure& erasure) {
+  const auto has_gone = [](const erasure::NamedEntity& named) { return !named.exists; };
+  if (std::ranges::none_of(erasure.named_entities(), has_gone)) return {};
+  const erasure::Report report =
+      run.finish([&] { erasure::revisit_archives(run, erasure.named_entities()); });
+  std::vector<std::string> causes;
+  if (report.halt)
+    causes.push_back("the archives were not searched again: " + app::ending_name(report.halt));
+  for (const erasure::UnfinishedDeletion& each : report.blocked)
+    causes.push_back(fmt::format("{} stays in an archive: {}", each.name, each.cause));
+  for (const erasure::UnfinishedDeletion& each : report.waiting)
+    causes.push_back(fmt::format("{} stays in an archive, because of {}", each.name, each.cause));
+  return causes;
+}
+
+// Records the deletion. The agent marks its rows, publishes its events and purges it.
 void request_deletion(Call& call) {
   erasure::EraseCommand order = order_of(call);
   order.source = store::Source::request;
@@ -76,7 +101,10 @@ void request_deletion(Call& call) {
   erasure.record();
   call.result = {{"request_id", erasure.request_id()},
                  {"entities", erasure.named_entities().size()},
-                 {"requested", run.summary.requested}};
+                 {"requested", run.summary.requested},
+                 {"not_found", values_not_found(call.input)},
+                 {"warnings", Json::array()}};
+  if (order.purge) call.result["warnings"] = revisit_archives(run, erasure);
 }
 
 app::RestoreSelection selection_of(const Input& input) {

@@ -8,7 +8,6 @@
 #include "base/entity_id.h"
 #include "cli/render/counts_view.h"
 #include "cli/render/erasure_view.h"
-#include "graph/embedded_ids.h"
 
 namespace sexton::cli {
 namespace {
@@ -19,30 +18,6 @@ void add_list(Page& page, const std::string& heading, Style style,
   page.push_back({heading, style});
   for (const std::string& line : lines) page.push_back({"  " + line});
   page.emplace_back();
-}
-
-std::vector<std::string> checked_lines(const erasure::Receipt& receipt) {
-  std::vector<std::string> lines{receipt.table};
-  for (const graph::Link* link : receipt.links) {
-    lines.push_back(fmt::format("{} -> {}, on_delete: {}",
-                                graph::describe(link->from) + graph::describe_embedding(link->from),
-                                graph::describe(link->to), app::on_delete_name(*link)));
-  }
-  for (const erasure::ArchiveFinding& each : receipt.archives) {
-    if (each.is_searched)
-      lines.push_back(
-          fmt::format("{} in {}: {} left", each.table, each.archive, with_commas(each.left)));
-  }
-  for (const std::string& name : receipt.target_names) {
-    if (const auto found = receipt.files.find(name); found != receipt.files.end()) {
-      lines.push_back(fmt::format(
-          "its files in target \"{}\", at the purge and not since: {} deleted, {} not found", name,
-          with_commas(found->second.deleted), with_commas(found->second.not_found)));
-    } else {
-      lines.push_back(fmt::format("the deliveries to target \"{}\", but not its content", name));
-    }
-  }
-  return lines;
 }
 
 Line verdict(const erasure::Receipt& receipt) {
@@ -130,7 +105,7 @@ Page receipt_page(const erasure::Receipt& receipt) {
   append(page, tables_page(receipt));
   page.emplace_back();
   if (!receipt.targets.empty()) append(page, targets_page(receipt));
-  add_list(page, "Looked at", Style::heading, checked_lines(receipt));
+  add_list(page, "Looked at", Style::heading, app::checked_lines(receipt));
   add_list(page, "Kept", Style::heading, app::kept_lines(receipt));
   add_list(page, "Not checked", Style::warning, receipt.unchecked);
   for (const std::string& archive : app::archives_with_rows(receipt))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "app/retention_runs.h"
 #include "cli/render/counts_view.h"
 #include "cli/render/retention_view.h"
 
@@ -93,11 +94,7 @@ void add_blocked(Page& page, const Report& report) {
 void add_kept(Page& page, const std::vector<retention::Kept>& kept) {
   if (kept.empty()) return;
   page.push_back({"Kept by another policy", Style::warning});
-  for (const retention::Kept& each : kept) {
-    page.push_back({fmt::format("  policy \"{}\" keeps {}{} of {} that policy \"{}\" has expired",
-                                each.kept_by, each.may_be_more ? "at least " : "",
-                                counted(each.rows, "row", "rows"), each.table, each.policy)});
-  }
+  for (const retention::Kept& each : kept) page.push_back({"  " + app::kept_text(each)});
   page.emplace_back();
 }
 

@@ -175,7 +175,7 @@ def test_erasing_and_restoring_say_what_is_so(page, fleet):
     console.visit("entity?entity=user&id=99")
     console.shows("not found.*No row has this ID")
     console.preview("entity=user&id=99")
-    console.shows("with “Allow IDs that have no row”")
+    console.shows("with “Allow IDs or values that have no row”")
 
     console.preview("entity=user&id=1&purge=on")
     console.click("Erase")
