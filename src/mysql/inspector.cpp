@@ -143,7 +143,7 @@ class MySqlInspector final : public Inspector {
   std::string stamp_of(const Sql& schemas) {
     const Sql sums(
         "SELECT CONCAT_WS(' ', (SELECT SUM(CRC32(CONCAT_WS(' ', table_schema, table_name,"
-        " constraint_name, column_name, referenced_table_name)))"
+        " constraint_name, column_name, referenced_table_name, referenced_column_name)))"
         " FROM information_schema.key_column_usage WHERE table_schema {}"
         " AND (referenced_table_name IS NOT NULL OR table_name = 'sexton_control')),"
         " (SELECT SUM(CRC32(CONCAT_WS(' ', table_name, constraint_name, delete_rule)))"

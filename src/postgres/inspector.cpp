@@ -38,13 +38,23 @@ class PostgresInspector final : public Inspector {
     return catalog;
   }
 
-  // A foreign key is a set of triggers. The tables' names are there for a swap by RENAME.
+  // A foreign key is a set of triggers. The names are there for a migration that gives the name of
+  // a table, a schema or a key's column to another one, while the key stays with the old one.
   std::string schema_stamp() override {
+    const auto names = [](Pattern table, Pattern numbers) {
+      return Sql(
+          "ARRAY(SELECT attnum || ' ' || attname FROM pg_attribute"
+          " WHERE attrelid = {} AND attnum = ANY ({}) ORDER BY attnum)",
+          Sql(table), Sql(numbers));
+    };
     const Sql sums(
         "SELECT concat_ws(' ', (SELECT sum(oid::bigint * ascii(tgenabled::text)) FROM pg_trigger),"
         " (SELECT sum(oid::bigint) FROM pg_rewrite WHERE ev_type <> '1'),"
-        " (SELECT sum(oid::bigint # hashtext(relname)) FROM pg_class"
-        " WHERE relhastriggers OR relname = 'sexton_control'))");
+        " (SELECT sum(hashtext(concat_ws(' ', oid, relnamespace::regnamespace, relname)))"
+        " FROM pg_class WHERE relhastriggers OR relname = 'sexton_control'),"
+        " (SELECT sum(hashtext(concat(oid, {}, {}))) FROM pg_constraint"
+        " WHERE contype = 'f' AND conparentid = 0))",
+        names("conrelid", "conkey"), names("confrelid", "confkey"));
     return std::string(session_.query(sums).at(0, 0).bytes);
   }
 

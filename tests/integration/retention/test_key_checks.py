@@ -281,6 +281,54 @@ def test_a_partition_that_is_attached(db, sexton, faulty, has_own_key):
     assert orders == {"before", "after"}
 
 
+def swap_columns(table, column):
+    return [
+        f"ALTER TABLE {table} RENAME COLUMN {column} TO former",
+        f"ALTER TABLE {table} ADD COLUMN {column} INT",
+    ]
+
+
+@pytest.mark.parametrize(
+    "migration",
+    [
+        pytest.param(
+            swap_columns("step", "parent"),
+            id="column",
+            marks=pytest.mark.engines("postgres", "mysql"),
+        ),
+        pytest.param(
+            swap_columns("flow", "code"),
+            id="referred",
+            marks=pytest.mark.engines("postgres", "mysql"),
+        ),
+        pytest.param(
+            [
+                "CREATE SCHEMA old",
+                "ALTER TABLE step SET SCHEMA old",
+                "CREATE TABLE step (LIKE old.step)",
+            ],
+            id="schema",
+            marks=pytest.mark.engines("postgres"),
+        ),
+    ],
+)
+def test_a_name_that_passes_to_something_without_the_key(db, sexton, faulty, migration):
+    db.execute("CREATE TABLE flow (id INT PRIMARY KEY, code INT UNIQUE, done DATE)")
+    db.execute(
+        "CREATE TABLE step (id INT PRIMARY KEY, parent INT,"
+        " FOREIGN KEY (parent) REFERENCES flow (code) ON DELETE CASCADE)"
+    )
+    db.execute("INSERT INTO flow VALUES (1, 1, '2020-01-01')")
+    db.execute("INSERT INTO step VALUES (1, 1)")
+    sexton.configure(unchecked_url(db), POLICY)
+    run = SteppedRun(faulty)
+    assert run.reach(lambda step: step.writing and step.kind == "begin")
+    for statement in migration:
+        db.execute(statement)
+    assert run.finish().expect(0).json["ending"] == "outdated"
+    assert db.value("SELECT count(*) FROM flow") == 1
+
+
 @pytest.mark.engines("postgres")
 def test_a_new_trigger_misses_no_row(db, sexton, faulty):
     flows = Flows(db, LEAVES)
