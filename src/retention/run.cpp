@@ -112,41 +112,42 @@ void Run::pass(const Task& task, bool backwards, Left& left) {
       fmt::format("{}policy \"{}\"", options_.dry_run ? "counting for " : "", name));
   const bool rewrites = task.rewriting && !options_.dry_run && !left.finished;
   left = {.rows_then = total(totals_.counts)};
+  std::optional<erasure::LargeTreePurge> large_trees;
+  if (can_go_in_chunks(task)) {
+    large_trees.emplace(work_, db_,
+                        erasure::LargeTreePurge::Reason{*task.roots, task.policy->title()},
+                        *options_.installation->purge_state, options_.max_rate);
+    // First, since any plan could take what is left of one, and its key could then be used again.
+    if (!options_.dry_run && !unless_halted([&] { large_trees->resume(); })) return;
+  }
   if (rewrites && !unless_halted([&] { Rewrite(work_, db_, task, rewrites_, stop_).go(); })) return;
   std::optional<Partitions> partitions;
   if (task.plan == config::PlanName::partition && !options_.dry_run) {
     partitions.emplace(work_, worker_pool_, task, partitions_, stop_, connect_);
     if (!unless_halted([&] { partitions->clear(); })) return;
   }
-  take_roots(task, backwards, left);
+  take_roots(task, backwards, large_trees ? &*large_trees : nullptr, left);
   left.finished = left.finished && unless_halted([&] {
                     sweeper_.walk(true);
                     if (partitions) partitions->drop();
                   });
 }
 
-void Run::take_roots(const Task& task, bool backwards, Left& left) {
+void Run::take_roots(const Task& task, bool backwards, erasure::LargeTreePurge* large_trees,
+                     Left& left) {
   Scan scan(*task.policy, *task.roots, *task.family, task.walk, backwards);
   if (task.from) scan.start_at(*task.from);
   cascade::BatchSizer::Aims aims = cascade::aims_for(options_.batch, options_.max_rate);
   aims.has_fixed_cost = task.scans_for_each_batch;
   aims.reads_dependents = reads_dependents(work_.plan, *task.roots);
   cascade::BatchSizer sizer(aims);
-  DeleteRootsTask batch_task(work_, task, can_go_in_chunks(task), publisher_of(options_));
+  DeleteRootsTask batch_task(work_, task, large_trees != nullptr, publisher_of(options_));
   batch_task.sweeper = &sweeper_;
-  std::optional<erasure::LargeTreePurge> large_trees;
-  if (can_go_in_chunks(task)) {
-    large_trees.emplace(work_, db_,
-                        erasure::LargeTreePurge::Reason{*task.roots, task.policy->title()},
-                        *options_.installation->purge_state, options_.max_rate);
-    // First, since a batch could take what is left of one, and its key could then be used again.
-    if (!options_.dry_run) unless_halted([&] { large_trees->resume(); });
-  }
   run_waves(task, scan, batch_task, sizer, left);
   run_control_.retry_while_locked([&] { return totals_.locked.has_value(); },
                                   [&] { retry_locked(batch_task, sizer); });
   if (totals_.locked) left.locked += std::ssize(*std::exchange(totals_.locked, {}));
-  if (large_trees && !must_end()) delete_large_trees(*large_trees, batch_task, left);
+  if (large_trees != nullptr && !must_end()) delete_large_trees(*large_trees, batch_task, left);
   left.finished = scan.done() && !run_control_.halted();
   if (const auto warning = scan.warning()) left.warnings.push_back(*warning);
   left.blocked = std::exchange(totals_.blocked, {});

@@ -60,7 +60,8 @@ class Run {
 
   bool take_tasks();
   bool unless_halted(const std::function<void()>& work);
-  void take_roots(const Task& task, bool backwards, Left& left);
+  void take_roots(const Task& task, bool backwards, erasure::LargeTreePurge* large_trees,
+                  Left& left);
   bool is_due(std::size_t task) const;
   void pass(const Task& task, bool backwards, Left& left);
   void run_waves(const Task& task, Scan& scan, DeleteRootsTask& batch_task,
