@@ -44,9 +44,13 @@ class Workflows:
     def cutoff_ms(self, share: float) -> int:
         """The time by which about this share of the workflows has ended."""
         ended = share * self.count / _FINISHING_SHARE
-        # Until the longest of the first workflows ends, the rate of endings is still rising.
-        rising = ended < self._span / 2
-        starts = math.sqrt(2 * self._span * ended) if rising else ended + self._span / 2
+        # The rate of endings rises until the longest of the first workflows ends, and falls once
+        # the last has started.
+        starts = ended + self._span / 2
+        if ended < self._span / 2:
+            starts = math.sqrt(2 * self._span * ended)
+        elif starts > self.count:
+            starts = self.count + self._span - math.sqrt(2 * self._span * (self.count - ended))
         return _EPOCH_MS + round(starts) * _GAP_MS
 
     @property

@@ -36,6 +36,7 @@ class Trial:
     work: Work
     counters: Counters | None
     rows_deleted: int
+    disk_left_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -138,8 +139,9 @@ def _try(loaded: _Loaded, contender: Contender) -> tuple[Trial, dict[str, Conten
     say(f"  {contender.name}: {deleted:,} rows in {work.seconds:.2f} s")
     if contender.deletes != (deleted > 0):
         raise RuntimeError(f"{contender.name} deleted {deleted} rows")
+    counters = after - before if after and before else None
     return Trial(
-        contender.name, work, after - before if after and before else None, deleted
+        contender.name, work, counters, deleted, after.disk_bytes if after else 0
     ), contents
 
 

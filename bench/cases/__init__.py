@@ -29,6 +29,7 @@ CASES: dict[str, Callable[[Lab], Result]] = {
     "beyond-memory": plans.beyond_memory,
     "unindexed": plans.unindexed,
     "partitioned": plans.partitioned,
+    "rewrite": plans.rewrite,
     "inflow": inflow.levelling,
     "scrub": scrub.logins,
     "one-table": mariadb.one_table,
