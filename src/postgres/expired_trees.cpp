@@ -16,6 +16,11 @@ constexpr std::size_t most_passes_per_table = 200;
 
 }  // namespace
 
+void prefer_hash_joins(Transaction& tx, bool prefers) {
+  for (const Pattern name : {Pattern("enable_nestloop"), Pattern("enable_mergejoin")})
+    tx.execute(Sql("SET LOCAL {} TO {}", Sql(name), prefers ? Sql("off") : Sql("DEFAULT")));
+}
+
 ExpiredTrees::ExpiredTrees(Session& session, Transaction& tx, const Rewriting& rewriting,
                            std::function<void()> between)
     : tx_(tx), rewriting_(rewriting), between_(std::move(between)), spared_(tx, "spared", 0) {
@@ -27,9 +32,7 @@ ExpiredTrees::ExpiredTrees(Session& session, Transaction& tx, const Rewriting& r
 
 bool ExpiredTrees::find() {
   // Every join reads most of both its sides, so a hash is best whatever the statistics say.
-  tx_.query(
-      Sql("SELECT set_config('enable_nestloop', 'off', true),"
-          " set_config('enable_mergejoin', 'off', true)"));
+  prefer_hash_joins(tx_, true);
   between_();
   spared_.assign(
       Sql("SELECT ctid FROM {}", survivors_[0].rows(Sql("({}) IS NOT TRUE", rewriting_.expired))));
@@ -115,6 +118,8 @@ void ExpiredTrees::ask_about(std::size_t member) {
   for (const Column* each : asked.identity) identity.push_back(column(*each));
   tx_.execute(Sql("DECLARE sexton_expired NO SCROLL CURSOR FOR SELECT ctid, {} FROM {}",
                   join(identity), table.rows(table.kept.lacks())));
+  // The rules look up one page of keys at a time, and must not read whole tables for each.
+  prefer_hash_joins(tx_, false);
   while (true) {
     between_();
     const Rows rows = tx_.query(Sql("FETCH 10000 FROM sexton_expired"));
@@ -129,6 +134,7 @@ void ExpiredTrees::ask_about(std::size_t member) {
     doubtful_[member].add(Sql("SELECT unnest({}::tid[])", Value::text(list)));
   }
   tx_.execute(Sql("CLOSE sexton_expired"));
+  prefer_hash_joins(tx_, true);
 }
 
 void ExpiredTrees::find_referred(const Reference& reference) {

@@ -9,6 +9,9 @@
 
 namespace sexton::sql::postgres {
 
+// Sets how the server joins tables for the rest of the transaction.
+void prefer_hash_joins(Transaction& tx, bool prefers);
+
 // Works out which rows of a rewrite's tables stay, with a few statements for each table. It follows
 // the links down from the expired roots. From any row that must not go it then follows them back
 // up, spares the roots that it reaches, and starts again. Only reads.

@@ -11,6 +11,11 @@
 namespace sexton::sql::postgres {
 namespace {
 
+using namespace std::chrono_literals;
+
+// The server ends the session of a client that is silent for this long past `max_lock`.
+constexpr Duration stall_margin = 1s;
+
 // Parallel workers get a copy of the addresses through shared memory, which may be small.
 constexpr std::int64_t most_addresses_to_share = 1'000'000;
 
@@ -27,7 +32,7 @@ Sql rewrite_obstacles(const Table& table) {
         THEN 'inherits from a table, or is inherited from' END
     FROM (SELECT {} AS oid) wanted LEFT JOIN pg_class c USING (oid)
     UNION ALL
-    SELECT 3, format('is referred to by the foreign key %I of %s, ', conname, conrelid::regclass)
+    SELECT 6, format('is referred to by the foreign key %I of %s, ', conname, conrelid::regclass)
       || CASE WHEN relkind <> 'r' THEN 'which is partitioned'
         WHEN NOT pg_has_role(relowner, 'USAGE') THEN 'which belongs to ' || relowner::regrole
         WHEN EXISTS (SELECT FROM pg_trigger WHERE tgconstraint = k.oid AND tgenabled <> 'O')
@@ -38,7 +43,7 @@ Sql rewrite_obstacles(const Table& table) {
     SELECT 4, format('is read by the logical slot %I, whose consumer would see a TRUNCATE', slot_name)
     FROM pg_replication_slots WHERE database = current_database() AND plugin <> 'pgoutput'
     UNION ALL
-    SELECT 6, format('has the invalid index %s', indexrelid::regclass)
+    SELECT 7, format('has the invalid index %s', indexrelid::regclass)
     FROM pg_index WHERE indrelid IN (TABLE below) AND NOT indisvalid)",
              Value::text(qualified_name(table).show('"')), oid_of(table));
 }
@@ -98,9 +103,9 @@ class LockedRewrite {
   // Readers are locked out from the start. A transaction that had read a table and then waited to
   // write to it would keep a weaker lock from ever being raised.
   void lock_tables() {
-    wait_briefly(tx_, rewriting_.max_lock);
     std::vector<Sql> oids;
     for (const Rewriting::Member& member : rewriting_.members) {
+      limit_next_wait();
       tx_.execute(
           Sql("LOCK TABLE ONLY {} IN ACCESS EXCLUSIVE MODE", qualified_name(*member.table)));
       oids.push_back(oid_of(*member.table));
@@ -110,18 +115,27 @@ class LockedRewrite {
     for_each_key(keys_to(tx_, oids), KeyStep::lock);
   }
 
+  // The tables that are locked already stay so during the wait, and for a client that stalls.
+  void limit_next_wait() {
+    const Duration left =
+        std::clamp<Duration>(deadline_ - system_clock().elapsed(), 1ms, std::chrono::days(1));
+    wait_briefly(tx_, left);
+    limit("idle_in_transaction_session_timeout", left + stall_margin);
+  }
+
   // The server enforces the limit, so it holds even if Sexton stalls between two statements.
   void limit_next_statement() {
-    using std::chrono::milliseconds;
     between_();
-    const Duration left = deadline_ - system_clock().elapsed();
+    const Duration left =
+        std::min<Duration>(deadline_ - system_clock().elapsed(), std::chrono::days(1));
     if (left <= Duration::zero()) throw Failure(Cause::timed_out, "max_lock has passed");
-    const Sql limit = Sql::number(
-        std::chrono::ceil<milliseconds>(std::min<Duration>(left, std::chrono::days(1))).count());
-    tx_.query(
-        Sql("SELECT set_config('statement_timeout', {}::text, true),"
-            " set_config('idle_in_transaction_session_timeout', ({} + 1000)::text, true)",
-            limit, limit));
+    limit("statement_timeout", left);
+    limit("idle_in_transaction_session_timeout", left + stall_margin);
+  }
+
+  void limit(Pattern setting, Duration time) {
+    tx_.execute(Sql("SET LOCAL {} = {}", Sql(setting),
+                    Sql::number(std::chrono::ceil<std::chrono::milliseconds>(time).count())));
   }
 
   // Returns false if most roots stay.
@@ -176,8 +190,7 @@ class LockedRewrite {
     }
     const Rows keys = keys_to(tx_, oids);
     tx_.execute(Sql("SET CONSTRAINTS ALL IMMEDIATE"));
-    for (const Pattern name : {Pattern("enable_nestloop"), Pattern("enable_mergejoin")})
-      tx_.execute(Sql("SET LOCAL {} TO DEFAULT", Sql(name)));
+    prefer_hash_joins(tx_, false);
     tx_.execute(Sql("SET LOCAL max_parallel_workers_per_gather = 0"));
     for_each_key(keys, KeyStep::drop);
     Cleared cleared{.roots = tables.front()->expired()};
@@ -194,6 +207,7 @@ class LockedRewrite {
     for (std::size_t key = 0; key < keys.size(); ++key) {
       const Cell statement = keys.at(key, std::size_t(step));
       if (statement.is_null()) continue;
+      if (step == KeyStep::lock) limit_next_wait();
       if (step == KeyStep::add) limit_next_statement();
       tx_.execute(Sql::trusted(std::string(statement.bytes)));
     }

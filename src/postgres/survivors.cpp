@@ -22,6 +22,11 @@ Sql current_snapshots(Transaction& tx) {
     ) found (holder, oldest) WHERE oldest IS NOT NULL) snapshots)");
 }
 
+// With this encoding the server converts no text, so every byte comes back as it was.
+Sql unconverted() {
+  return Sql("ENCODING 'SQL_ASCII'");
+}
+
 }  // namespace
 
 // COPY takes no parameters, so the name is written into the statements.
@@ -119,9 +124,9 @@ void Survivors::copy_out(const Sql& survives) {
     columns.emplace_back(Identifier{std::string(names.at(row, 0).bytes)});
   }
   columns_ = join(columns);
-  surviving_ =
-      session_.copy_out(Sql("COPY (SELECT {} FROM {}) TO STDOUT", columns_, rows(survives)),
-                        [&](std::string_view row) { spool_.append(row); });
+  surviving_ = session_.copy_out(
+      Sql("COPY (SELECT {} FROM {}) TO STDOUT ({})", columns_, rows(survives), unconverted()),
+      [&](std::string_view row) { spool_.append(row); });
   spool_.check();
 }
 
@@ -148,7 +153,8 @@ Cleared::Emptied Survivors::put_back() {
   tx_.execute(Sql("TRUNCATE ONLY {}", qualified_name(member_)));
   if (surviving_ > 0) {
     tx_.execute(Sql("SET LOCAL array_nulls = on"));
-    const Sql copy("COPY {} ({}) FROM STDIN (FREEZE)", qualified_name(member_), columns_);
+    const Sql copy("COPY {} ({}) FROM STDIN (FREEZE, {})", qualified_name(member_), columns_,
+                   unconverted());
     const std::int64_t back = session_.copy_in(copy, [&] { return spool_.read(); });
     spool_.check();
     ensure(back == surviving_, "every survivor is back");

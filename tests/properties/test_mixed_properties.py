@@ -211,6 +211,12 @@ class Play:
         plans = ["atomic", "sweep"] if table == "jobs" else ["atomic"]
         if table == "events" and self.db.server.family != "sqlite":
             plans, url = ["atomic", "partition", "partition"], self.db.url
+        if (
+            table in ("notes", "jobs")
+            and self.db.server.family == "postgres"
+            and url == self.db.url
+        ):
+            plans += ["rewrite", "rewrite"]
         arguments = ["retain", "--db", url, table, "--plan", self.chance.choice(plans)]
         if only_marked:
             # With no config of its own, it has only what is installed to go by.

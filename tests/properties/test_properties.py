@@ -65,3 +65,9 @@ def test_a_sweep_leaves_the_same_rows(check, seed):
 @pytest.mark.parametrize("seed", seeds())
 def test_emptied_partitions_leave_the_same_rows(check, seed):
     check(generator.partition_case(seed), model.outcome)
+
+
+@pytest.mark.engines("postgres")
+@pytest.mark.parametrize("seed", seeds())
+def test_a_rewrite_leaves_the_same_rows(check, seed):
+    check(generator.rewrite_case(seed), model.outcome)

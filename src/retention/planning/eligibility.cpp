@@ -72,10 +72,16 @@ bool is_only_way_to(const cascade::Node& node, const Step& step) {
 }  // namespace
 
 bool has_same_types(const Step& step) {
-  return std::ranges::equal(step.near().columns, step.far().columns, [](auto* near, auto* far) {
+  const auto is_unpadded_text = [](const sql::Column* column) {
+    return column->type_class == sql::TypeClass::text &&
+           (column->type == "text" || column->type.starts_with("character varying"));
+  };
+  return std::ranges::equal(step.near().columns, step.far().columns, [&](auto* near, auto* far) {
     const bool both_integers =
         near->type_class == sql::TypeClass::integer && far->type_class == sql::TypeClass::integer;
-    return both_integers || (near->type == far->type && near->collation == far->collation &&
+    const bool are_alike =
+        near->type == far->type || (is_unpadded_text(near) && is_unpadded_text(far));
+    return both_integers || (are_alike && near->collation == far->collation &&
                              near->type_class != sql::TypeClass::other);
   });
 }

@@ -185,12 +185,17 @@ void Planner::foresee(Task& task, const Load& load) {
   std::ranges::stable_sort(forecast.gains, {}, &Gain::time);
 }
 
-void Planner::foresee_rewrite(const Task& task, const Load& load, Forecast& forecast) {
+void Planner::foresee_rewrite(Task& task, const Load& load, Forecast& forecast) {
   if (load.roots.share() < 0.5) return;
   const RewriteCost cost = rewrite_cost(load, task.policy->table());
   if (task.rewriting) {
     forecast.time = cost.needs.lock;
     forecast.space = cost.space;
+    if (cost.needs.lock > task.rewriting->max_lock) {
+      task.warnings.push_back(fmt::format(
+          "the rewrite of {} may take longer than its max_lock of {}, and would then roll back",
+          task.policy->table().label, format_duration(task.rewriting->max_lock)));
+    }
   } else if (is_quicker(cost.needs.lock, forecast.time, least_gain) &&
              !rewrite_eligibility(db_, plan_, task, *terms_.protection).refusal) {
     forecast.gains.push_back({"`plan: rewrite`", cost.needs.lock});

@@ -38,7 +38,7 @@ class Planner {
   void force_sweep(Task& task) const;
   void force_partition(Task& task);
   void force_rewrite(Task& task);
-  void foresee_rewrite(const Task& task, const Load& load, Forecast& forecast);
+  void foresee_rewrite(Task& task, const Load& load, Forecast& forecast);
   PartitionEligibility eligibility_for_partitions(const Task& task);
   std::vector<const cascade::Step*> sweep_candidates(const Task& task) const;
   bool may_sweep(const Task& task) const;

@@ -60,7 +60,7 @@ class Case:
     policies: list[Policy]
     batch_size: int | None = None
     workers: int = 1
-    plan: Literal["sweep", "partition"] | None = None
+    plan: Literal["sweep", "partition", "rewrite"] | None = None
 
     def rows(self) -> dict[RowId, Row]:
         return {(name, row["n"]): row for name, table in self.tables.items() for row in table.rows}

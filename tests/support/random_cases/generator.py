@@ -74,6 +74,20 @@ def partition_case(seed: int) -> Case:
     return case
 
 
+def rewrite_case(seed: int) -> Case:
+    """For PostgreSQL. Every action but `collect`, and enough expired roots for a rewrite."""
+    maker = _Maker(seed, _CONFIG_ACTIONS)
+    case = maker.case
+    case.links = [each for link in case.links for each in maker.vary(link)]
+    maker.add_childless_roots()
+    newest = maker.dice.choice([None, None, 2])
+    case.policies.append(Policy("old", "t0", "2023-01-01", keep_newest=newest))
+    for _ in range(maker.dice.choice([0, 0, 1, 2])):
+        maker.add_policy()
+    case.plan = "rewrite"
+    return case
+
+
 class _Maker:
     """Row 0 of each table never expires and refers only to other rows 0, so it can be a default."""
 
@@ -124,6 +138,14 @@ class _Maker:
 
     def add_leaves(self) -> None:
         self._add_link(self._add_table(), self.case.tables["t0"], "delete", filled=0.9)
+
+    def add_childless_roots(self) -> None:
+        """Each is a copy of row 0 but for its key and its time, so nothing refers to it."""
+        table = self.case.tables["t0"]
+        key = table.key[-1]
+        for n in range(100, 112):
+            value = f"new {n}" if isinstance(table.rows[0][key], str) else n
+            table.rows.append({**table.rows[0], "n": n, "ts": _TIMES[0], key: value})
 
     def add_policy(self) -> None:
         policies = self.case.policies
