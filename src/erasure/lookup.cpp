@@ -1,15 +1,18 @@
 #include "erasure/lookup.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "base/entity_id.h"
 #include "cascade/walk/tenant_check.h"
 #include "config/source.h"
+#include "erasure/archives/entity_rows.h"
 #include "graph/entity_key.h"
 #include "graph/names.h"
 #include "graph/secrets.h"
@@ -40,6 +43,22 @@ std::string folded(std::string_view text) {
   return absl::AsciiStrToLower(absl::StripAsciiWhitespace({text.data(), text.size()}));
 }
 
+// Returns the value, and each address in it: people paste `Ada <ada@example.com>`, a mailto link or
+// two addresses, and mail programs add characters that cannot be seen.
+std::vector<std::string> spellings_of(const std::string& value) {
+  const std::string visible = absl::StrReplaceAll(
+      value, {{"\u00A0", " "}, {"\u200B", ""}, {"\u200E", ""}, {"\u202A", ""}, {"\u202C", ""}});
+  std::vector<std::string> spellings{folded(visible)};
+  for (const auto part : absl::StrSplit(visible, absl::ByAnyChar(" ,;:<>()[]|\""))) {
+    if (part.find('@') == part.npos) continue;
+    const std::size_t start = part.find_first_not_of('\'');
+    const std::string address =
+        folded(std::string(part.substr(start, part.find_last_not_of(".'") + 1 - start)));
+    if (address != spellings.front()) spellings.push_back(address);
+  }
+  return spellings;
+}
+
 class Finder {
  public:
   Finder(const Database& database, const graph::Entity& entity, const Lookup& lookup)
@@ -61,17 +80,41 @@ class Finder {
   std::vector<Matches> find(sql::Transaction& tx, std::span<const Lookup::Value> values) const {
     sql::Rows keys;
     for (const Lookup::Value& value : values) graph::add_key(by_, value.text, keys);
+    // Bytes are given in hexadecimal, but some applications keep text in such a column.
+    if (column_.type_class == sql::TypeClass::binary) {
+      for (const Lookup::Value& value : values) keys.add({sql::Storage::blob, value.text});
+    }
     const sql::Rows rows =
         select(tx, Sql("sexton_n"), dialect_.join(graph::match_keys(by_, keys)), {});
     std::vector<Matches> all(values.size());
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (is_of_other_tenant(rows, row)) continue;
-      const auto index = std::size_t(rows.at(row, 0).integer());
+      const std::size_t index = std::size_t(rows.at(row, 0).integer()) % values.size();
       const bool is_same =
           !is_text() || folded(rows.at(row, 2).bytes) == folded(values[index].text);
       (is_same ? all[index].ids : all[index].similar).emplace_back(rows.at(row, 1).bytes);
     }
     if (is_text()) find_similar(tx, values, all);
+    return all;
+  }
+
+  // Returns the IDs of the rows in an archive folder that have each value, in any letter case.
+  std::vector<Matches> find(const Database& database, const archive::Destination& folder,
+                            std::span<const Lookup::Value> values) const {
+    std::map<std::string, std::size_t> places;
+    for (std::size_t i = 0; i < values.size(); ++i) places.try_emplace(folded(values[i].text), i);
+    std::vector<Matches> all(values.size());
+    const sql::Column* tenant = entity_.tenant != nullptr ? entity_.tenant : label_;
+    for_each_archived_row(
+        database, folder, entity_.key.table(), {&entity_.column(), &column_, tenant},
+        [&](const std::vector<std::string>& texts) {
+          const auto place = places.find(folded(texts[1]));
+          if (place == places.end() ||
+              cascade::is_other_tenant({sql::Storage::text, texts[2]}, lookup_.tenant))
+            return;
+          std::vector<std::string>& ids = all[place->second].ids;
+          if (ids.size() <= examples_named) ids.push_back(texts[0]);
+        });
     return all;
   }
 
@@ -121,19 +164,23 @@ class Finder {
   // values that no row has.
   void find_similar(sql::Transaction& tx, std::span<const Lookup::Value> values,
                     std::vector<Matches>& all) const {
-    std::vector<Sql> missing;
+    std::vector<Sql> spellings;
+    std::vector<Sql> cases;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (all[i].ids.empty()) missing.emplace_back(sql::Value::text(folded(values[i].text)));
-    }
-    if (missing.empty()) return;
-    const sql::Rows rows =
-        select(tx, Sql("0"), dialect_.relation(entity_.key.relation),
-               Sql("lower(trim({})) IN ({})", dialect_.plain_text(column_), sql::join(missing)));
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      const std::string text = folded(rows.at(row, 2).bytes);
-      for (std::size_t i = 0; i < values.size() && !is_of_other_tenant(rows, row); ++i) {
-        if (folded(values[i].text) == text) all[i].similar.emplace_back(rows.at(row, 1).bytes);
+      if (!all[i].ids.empty()) continue;
+      for (const std::string& text : spellings_of(values[i].text)) {
+        spellings.emplace_back(Sql("lower({})", sql::Value::text(text)));
+        cases.emplace_back(Sql("WHEN {} THEN {}", spellings.back(), Sql::number(i)));
       }
+    }
+    if (spellings.empty()) return;
+    const Sql stored("lower(trim({}))", dialect_.plain_text(column_));
+    const sql::Rows rows = select(tx, Sql("CASE {} {} END", stored, sql::join(cases, " ")),
+                                  dialect_.relation(entity_.key.relation),
+                                  Sql("{} IN ({})", stored, sql::join(spellings)));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (!is_of_other_tenant(rows, row))
+        all.at(rows.at(row, 0).integer()).similar.emplace_back(rows.at(row, 1).bytes);
     }
   }
 
@@ -169,10 +216,55 @@ void expect_no_doubt(const graph::Entity& entity, const std::string& value,
   }
   if (!matches.ids.empty() || matches.similar.empty()) return;
   throw Error(ErrorKind::refused,
-              fmt::format("no {} has {}, but that of {} {} differs only in letter case, accents or "
-                          "spaces",
+              fmt::format("no {} has {}, but that of {} {} differs only in letter case, accents, "
+                          "spaces or the text around it",
                           entity.name(), value, entity.name(), first_few(matches.similar)),
               "nothing was changed; if that is the right one, use its spelling or its ID");
+}
+
+std::vector<Matches> find_in_table(Database& database, const Finder& finder,
+                                   const std::vector<Lookup::Value>& values) {
+  std::vector<Matches> all;
+  store::in_parts(values, values_at_once, [&](auto part) {
+    std::vector<Matches> some;
+    database.read([&](sql::Transaction& tx) { some = finder.find(tx, part); });
+    std::ranges::move(some, std::back_inserter(all));
+  });
+  return all;
+}
+
+// A history table that lacks one of the columns has no match.
+std::vector<Matches> find_in_history(Database& database, graph::Entity entity, const Lookup& lookup,
+                                     const sql::Table& history) {
+  const auto in_history = [&](const sql::Column* each) { return history.column(each->name); };
+  const sql::Column& column = graph::find_column(entity.key.table(), lookup.column, {"--by"});
+  const sql::Column* id = in_history(&entity.column());
+  if (id == nullptr || in_history(&column) == nullptr) return {};
+  entity.tenant = entity.tenant == nullptr ? nullptr : in_history(entity.tenant);
+  entity.key = {{&history}, {id}};
+  return find_in_table(database, Finder(database, entity, lookup), lookup.values);
+}
+
+// Retention may have archived the entity's own row. Its ID may be someone else's by now, so it is
+// only named. An erasure that passes over values would not change an archive that is kept.
+void expect_not_archived(Database& database, const graph::Entity& entity, const Lookup& missing) {
+  const Finder finder(database, entity, missing);
+  for (const archive::Destination& place :
+       archives_of(database, entity.key.table(), !missing.missing_ok)) {
+    std::vector<Matches> all = place.history != nullptr
+                                   ? find_in_history(database, entity, missing, *place.history)
+                                   : finder.find(database, place, missing.values);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      std::ranges::move(all[i].similar, std::back_inserter(all[i].ids));
+      if (all[i].ids.empty()) continue;
+      throw Error(ErrorKind::refused,
+                  fmt::format("no {} has {}, but {} {} had it when it was archived to {}",
+                              entity.name(), finder.describe(missing.values[i].place),
+                              entity.name(), first_few(all[i].ids), place.describe()),
+                  "nothing was changed; unless that ID is someone else's by now, name it by its "
+                  "ID, and give `erase` --missing-ok");
+    }
+  }
 }
 
 }  // namespace
@@ -182,14 +274,19 @@ LookupResult find_by(Database& database, const graph::Entity& entity, const Look
   const Finder finder(database, entity, lookup);
   LookupResult result;
   std::vector<std::string>& missing = result.not_found;
-  store::in_parts(lookup.values, values_at_once, [&](auto part) {
-    std::vector<Matches> all;
-    database.read([&](sql::Transaction& tx) { all = finder.find(tx, part); });
-    for (std::size_t i = 0; i < part.size(); ++i) {
-      expect_no_doubt(entity, finder.describe(part[i].place), all[i]);
-      all[i].ids.empty() ? missing.push_back(part[i].place) : result.ids.push_back(all[i].ids[0]);
+  Lookup unmatched = lookup;
+  unmatched.values.clear();
+  const std::vector<Matches> all = find_in_table(database, finder, lookup.values);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Lookup::Value& value = lookup.values[i];
+    expect_no_doubt(entity, finder.describe(value.place), all[i]);
+    if (all[i].ids.empty()) {
+      missing.push_back(value.place);
+      unmatched.values.push_back(value);
+    } else {
+      result.ids.push_back(all[i].ids[0]);
     }
-  });
+  }
   if (missing.empty()) return result;
   if (entity.tenant != nullptr && lookup.tenant.empty()) {
     throw Error(
@@ -198,6 +295,7 @@ LookupResult find_by(Database& database, const graph::Entity& entity, const Look
                     entity.name()),
         "give it with --tenant, or as `tenant` in the HTTP API");
   }
+  expect_not_archived(database, entity, unmatched);
   const std::string message =
       fmt::format("no {} has {}", entity.name(), finder.describe(first_few(missing)));
   if (result.ids.empty()) throw Error(ErrorKind::refused, message, "nothing was changed");
@@ -207,6 +305,25 @@ LookupResult find_by(Database& database, const graph::Entity& entity, const Look
   }
   result.warnings.push_back(fmt::format("{}; values passed over: {}", message, missing.size()));
   return result;
+}
+
+std::string without_values(std::string text, const Lookup& lookup) {
+  const std::string marker = '[' + lookup.column.text + ']';
+  std::string lower = absl::AsciiStrToLower(text);
+  const auto is_in_word = [&](std::size_t at) {
+    return at < lower.size() && absl::ascii_isalnum(lower[at]);
+  };
+  for (const Lookup::Value& value : lookup.values) {
+    const std::string sought = folded(value.text);
+    if (sought.empty()) continue;
+    for (std::size_t at = 0; (at = lower.find(sought, at)) != std::string::npos; ++at) {
+      if ((at > 0 && is_in_word(at - 1)) || is_in_word(at + sought.size())) continue;
+      text.replace(at, sought.size(), marker);
+      // No value has a control character, so none is found in a marker.
+      lower.replace(at, sought.size(), marker.size(), '\n');
+    }
+  }
+  return text;
 }
 
 }  // namespace sexton::erasure

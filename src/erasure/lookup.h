@@ -32,4 +32,7 @@ struct LookupResult {
 // that is unknown or secret.
 LookupResult find_by(Database& database, const graph::Entity& entity, const Lookup& lookup);
 
+// Returns the text with `[COLUMN]` in place of each value, so that a reason can be stored.
+std::string without_values(std::string text, const Lookup& lookup);
+
 }  // namespace sexton::erasure

@@ -41,8 +41,11 @@ std::optional<std::string> type_fault(const graph::Entity& entity, const sql::Co
 
 NamedEntity name_entity(const graph::Entity& entity, const std::string& given) {
   EntityId id = split_id(given);
-  if (const auto fault = fault_in(entity, given))
-    throw Error(ErrorKind::usage, fmt::format("the ID {} {}", config::quote_input(id.id), *fault));
+  if (const auto fault = fault_in(entity, given)) {
+    throw Error(
+        ErrorKind::usage, fmt::format("the ID {} {}", config::quote_input(id.id), *fault),
+        id.id.find('@') == std::string::npos ? "" : "to find it by its address, use --by COLUMN");
+  }
   id.id = graph::canonical_id(entity.column(), id.id).value_or("");
   id.tenant = entity.tenant != nullptr && id.tenant
                   ? graph::canonical_id(*entity.tenant, *id.tenant)

@@ -78,12 +78,10 @@ std::vector<erasure::Lookup::Value> read_list(const Arguments& arguments,
 }
 
 std::vector<std::string> read_erased_ids(Context& context, erasure::Database& database,
-                                         const graph::Entity& entity) {
+                                         const graph::Entity& entity,
+                                         const std::optional<erasure::Lookup>& lookup) {
   const Arguments& arguments = context.arguments();
-  if (std::optional<erasure::Lookup> lookup = read_lookup(arguments)) {
-    // The list's own errors would repeat a value, so the look-up checks them.
-    const auto any = [](const std::string& /*value*/) { return std::nullopt; };
-    std::ranges::move(read_list(arguments, any), std::back_inserter(lookup->values));
+  if (lookup) {
     erasure::LookupResult found = erasure::find_by(database, entity, *lookup);
     context.warn(found.warnings);
     context.report(Json{{"not_found", found.not_found}});
@@ -98,9 +96,15 @@ std::vector<std::string> read_erased_ids(Context& context, erasure::Database& da
 erasure::EraseCommand read_erase_command(Context& context, erasure::Run& run) {
   const Arguments& arguments = context.arguments();
   const graph::Entity& entity = erasure::entity_named(run.entities(), arguments.operands[0]);
+  std::optional<erasure::Lookup> lookup = read_lookup(arguments);
+  if (lookup) {
+    // The list's own errors would repeat a value, so the look-up checks them.
+    const auto any = [](const std::string& /*value*/) { return std::nullopt; };
+    std::ranges::move(read_list(arguments, any), std::back_inserter(lookup->values));
+  }
   return {.entity = entity.name(),
-          .ids = read_erased_ids(context, run.database, entity),
-          .intent = read_intent(arguments),
+          .ids = read_erased_ids(context, run.database, entity, lookup),
+          .intent = read_intent(arguments, lookup),
           .purge = arguments.has("--purge"),
           .missing_ok = arguments.has("--missing-ok") && !arguments.has("--by"),
           .patience = read_patience(arguments)};

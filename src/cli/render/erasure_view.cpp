@@ -74,11 +74,17 @@ std::vector<Option> intent_options() {
           {"--reason", "TEXT", "why", group}};
 }
 
-store::Intent read_intent(const Arguments& arguments) {
-  return {
+store::Intent read_intent(const Arguments& arguments, std::optional<erasure::Lookup> lookup) {
+  store::Intent intent{
       .operator_id = arguments.has("--operator") ? read_text(arguments, "--operator") : user_name(),
       .tenant_id = read_text(arguments, "--tenant"),
       .reason = read_text(arguments, "--reason")};
+  if (!lookup) lookup = read_lookup(arguments);
+  if (!lookup) return intent;
+  intent.reason = erasure::without_values(intent.reason, *lookup);
+  if (arguments.has("--operator"))
+    intent.operator_id = erasure::without_values(intent.operator_id, *lookup);
+  return intent;
 }
 
 Option tenant_option() {

@@ -27,8 +27,9 @@ struct Session {
 // The options --operator and --reason.
 std::vector<Option> intent_options();
 
-// The operator defaults to the user of the machine.
-store::Intent read_intent(const Arguments& arguments);
+// The operator defaults to the user of the machine. The values of --by are taken out of its texts:
+// those of `lookup`, or else those on the command line.
+store::Intent read_intent(const Arguments& arguments, std::optional<erasure::Lookup> lookup = {});
 
 Option tenant_option();
 
