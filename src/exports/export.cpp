@@ -15,6 +15,7 @@
 #include "graph/tenants.h"
 #include "sql/embedded_ids.h"
 #include "sql/inspector.h"
+#include "store/deletion_queries.h"
 #include "store/existence_queries.h"
 #include "store/subscribers.h"
 
@@ -38,14 +39,14 @@ void expect_one_entity(const erasure::NamedEntity& named) {
   }
   if (named.has_duplicates)
     throw Error(ErrorKind::refused, "several rows have the ID of " + named.name(), hint);
-  if (named.entity->is_owned() && !named.is_known())
-    throw Error(ErrorKind::refused, "there is no " + named.name(), hint);
 }
 
 // Whether the ID was someone else's before, whose erasure may have kept rows that still have it.
-bool is_id_reused(const erasure::NamedEntity& named) {
-  const std::optional<store::Tombstone>& earlier = named.own ? named.own : named.past;
-  return named.exists && earlier && earlier->status == store::Status::purged;
+bool is_id_reused(sql::Transaction& tx, const store::Store& store,
+                  const erasure::NamedEntity& named) {
+  return named.has_new_row() &&
+         std::ranges::count(store::find_by_entities(tx, store, named.entity->name(), {named.id}),
+                            store::Status::purged, &store::Tombstone::status) > 0;
 }
 
 // The tenant that rows must not contradict, unless the entity's key and links enforce it.
@@ -132,14 +133,19 @@ Export::Export(erasure::Database& database, ExportCommand command)
   const std::vector<graph::Entity> entities = graph::entities_of(config, database.catalog);
   const graph::Entity& entity = erasure::entity_named(entities, command_.entity);
   erasure::NamedEntity named;
+  bool is_reused = false;
   database.read([&](sql::Transaction& tx) {
     named = erasure::look_up(tx, database.is_installed() ? &database.store : nullptr, entity,
                              {qualify(command_.intent.tenant_id, command_.id)})
                 .front();
+    is_reused = database.is_installed() && is_id_reused(tx, database.store, named);
   });
   expect_one_entity(named);
   entity_id = named.id;
-  read(graph, named);
+  read(graph, named, is_reused);
+  // With no row of its own, it may still have archived rows, or rows that were left behind.
+  if (entity.is_owned() && !named.is_known() && all_rows() == 0)
+    throw Error(ErrorKind::refused, "there is no " + named.name(), "nothing was exported");
   if (named.exists && !has_rows_of(entity.key.table())) {
     throw Error(ErrorKind::refused,
                 fmt::format("{} is another tenant's, or has just been deleted", named.name()),
@@ -149,11 +155,10 @@ Export::Export(erasure::Database& database, ExportCommand command)
   audit();
 }
 
-void Export::read(const graph::Graph& graph, const erasure::NamedEntity& named) {
+void Export::read(const graph::Graph& graph, const erasure::NamedEntity& named, bool is_reused) {
   const std::optional<std::string> tenant = tenant_to_check(named, command_.intent.tenant_id);
-  const ExportPlan planned(database_, graph, *named.entity, !is_id_reused(named),
-                           tenant.has_value());
-  if (is_id_reused(named)) {
+  const ExportPlan planned(database_, graph, *named.entity, !is_reused, tenant.has_value());
+  if (is_reused) {
     warnings.emplace_back(
         "this ID was erased once before, so the rows and archives that an erasure keeps may be "
         "someone else's, and are left out");
@@ -236,12 +241,16 @@ void Export::find_other_holders(const std::vector<graph::Entity>& entities) {
   services.erase(config.service);
 }
 
-void Export::audit() {
-  if (!database_.is_installed()) return;
+std::int64_t Export::all_rows() const {
   std::int64_t rows = 0;
   for (const Tables* texts : {&tables, &archived}) {
     for (const auto& [label, text] : *texts) rows += text.rows();
   }
+  return rows;
+}
+
+void Export::audit() {
+  if (!database_.is_installed()) return;
   database_.write([&](sql::Transaction& tx) {
     store::AuditLog log = database_.audit_log(tx);
     log.add({"exported",
@@ -250,7 +259,7 @@ void Export::audit() {
              {},
              command_.intent.operator_id,
              command_.intent.reason,
-             fmt::format("rows: {}", rows)});
+             fmt::format("rows: {}", all_rows())});
     log.save();
   });
 }

@@ -43,9 +43,10 @@ class Export {
   std::vector<std::string> warnings;
 
  private:
-  void read(const graph::Graph& graph, const erasure::NamedEntity& named);
+  void read(const graph::Graph& graph, const erasure::NamedEntity& named, bool is_reused);
   TableText& text_of(Tables& texts, const sql::Table& table);
   bool has_rows_of(const sql::Table& table) const;
+  std::int64_t all_rows() const;
   void find_other_holders(const std::vector<graph::Entity>& entities);
   void audit();
 

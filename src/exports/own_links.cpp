@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "graph/assignments.h"
 #include "graph/indexes.h"
 #include "sql/embedding_dialect.h"
 
@@ -194,7 +195,10 @@ OwnLinks::OwnLinks(const graph::Graph& all, const graph::Entity& entity,
   const Ranking ranking(all, entity);
   for (const RankedLink& each : ranking.links) {
     const graph::Link& link = *each.link;
-    const bool is_kept = link.action == Action::keep && ranking.is_entity(link.to);
+    const bool stays_set =
+        link.action == Action::keep ||
+        (link.action == Action::redact && !graph::sets_any(link, link.from.columns));
+    const bool is_kept = stays_set && ranking.is_entity(link.to);
     if (!each.is_followed || (is_kept && !takes_kept)) continue;
     const std::optional<Sql> unclaimed = ranking.unclaimed(link.from.relation, each.rank);
     if (!unclaimed) continue;

@@ -14,7 +14,8 @@ namespace sexton::exports {
 // links from a table are therefore ranked, and a row belongs to those that its best links name.
 // docs/reference/export.md has the ranking.
 struct OwnLinks {
-  // Does no I/O. Without `takes_kept`, a `keep` link to the entity itself is not followed.
+  // Does no I/O. Without `takes_kept`, a link is not followed if an erasure leaves its rows
+  // referring to the entity.
   OwnLinks(const graph::Graph& all, const graph::Entity& entity, const sql::Dialect& dialect,
            bool takes_kept);
 

@@ -39,7 +39,10 @@ Exported exported(const sql::Column& column, sql::Cell cell, std::string& buffer
   }
   if (cell.storage == Storage::integer) return {literal, cell.bytes};
   const bool is_finite = !cell.bytes.empty() && absl::ascii_isdigit(cell.bytes.back());
-  if (column.type_class == TypeClass::decimal && is_finite) return {decimal, cell.bytes};
+  // SQLite stores any text in a column of decimals.
+  if (double number = 0; column.type_class == TypeClass::decimal && is_finite &&
+                         absl::SimpleAtod({cell.bytes.data(), cell.bytes.size()}, &number))
+    return {decimal, cell.bytes};
   if (column.type_class == TypeClass::boolean && (cell.bytes == "t" || cell.bytes == "f"))
     return {literal, cell.bytes == "t" ? "true" : "false"};
   const bool is_real =
