@@ -2,6 +2,7 @@
 
 #include "cascade/plan/statements.h"
 #include "erasure/release.h"
+#include "graph/assignments.h"
 #include "sql/inspector.h"
 
 namespace sexton::erasure {
@@ -25,7 +26,8 @@ void claim_redacted(sql::Transaction& tx, const store::Store& store, const Model
     }
     if (claims.empty()) continue;
     store::save_claims(tx, store, claims, {"mark"});
-    if (const std::optional<Mark>& mark = point.mark) {
+    const std::optional<Mark>& mark = point.mark;
+    if (mark && !graph::sets_any(*node.redaction, {&mark->column()})) {
       write_marks(tx, point, keys_of(point, claims),
                   mark->set(mark->undo(tx.inspector().now(), false)), mark->is_clear());
     }

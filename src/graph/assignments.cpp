@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "config/targets.h"
 #include "graph/declared.h"
@@ -111,6 +112,30 @@ Assignment bind_value(const sql::Column& column, const config::Literal& literal,
   return {&column, dialect.value(column, value.cell())};
 }
 
+// A row counts as redacted while it has the values, so each must stay what the config says.
+void check_stored_as_given(const sql::Column& column, const std::string& text, const Link& link) {
+  const std::string type = absl::AsciiStrToLower(column.type);
+  const bool is_time = type.starts_with("date") || type.starts_with("time");
+  if (is_time && !column.is_container && !text.empty() && !absl::ascii_isdigit(text.front()) &&
+      !text.ends_with("infinity")) {
+    throw link.place.error(
+        fmt::format("{} needs a fixed time, since Sexton checks later that the row still has it",
+                    name_in(link, column)),
+        "give it null or a date; to record when an entity was erased, make it the table's `mark`");
+  }
+  const std::size_t point = text.find('.');
+  const std::size_t comma = type.find(',');
+  if (column.type_class != TypeClass::decimal || point == std::string::npos ||
+      !declared_size(column))
+    return;
+  const std::int64_t scale =
+      comma == std::string::npos ? 0 : std::strtoll(type.c_str() + comma + 1, nullptr, 10);
+  if (std::cmp_less_equal(text.find_last_not_of('0') - point, scale)) return;
+  throw link.place.error(
+      fmt::format("{} is {}, which would round {}", name_in(link, column), column.type, text),
+      "give it fewer decimal places");
+}
+
 const Assignment* assignment_to(const Link& link, const std::string& name) {
   const auto found = std::ranges::find_if(
       link.set, [&](const Assignment& each) { return each.column->name == name; });
@@ -210,6 +235,7 @@ Link redaction_of(const End& key, const std::vector<config::Assignment>& set, co
       table.address.kind == sql::Address::Kind::stable ? sql::Columns() : table.key();
   for (const config::Assignment& each : set) {
     const sql::Column& column = find_column(table, each.column, place);
+    if (!each.is_template) check_stored_as_given(column, each.value.text.value_or(""), link);
     if (std::ranges::count(key.columns, &column) + std::ranges::count(own, &column) == 0) continue;
     throw place.error(name_in(link, column) + " identifies the row, so it cannot be redacted",
                       "leave it out, or have the row deleted");

@@ -116,8 +116,13 @@ class MySqlStateDialect final : public StateDialect {
     return type == TypeClass::integer || type == TypeClass::decimal || type == TypeClass::uuid;
   }
 
-  Sql differs(const Column& /*column*/, const Sql& a, const Sql& b) const override {
-    return Sql("(NOT ({} <=> {}))", a, b);
+  // A column of these types stores a value in a form that no longer equals it.
+  Sql differs(const Column& column, const Sql& a, const Sql& b) const override {
+    const std::string_view type = base_type(column);
+    if (type != "float" && type != "json" && type != "binary")
+      return Sql("(NOT ({} <=> {}))", a, b);
+    return Sql("(NOT ({} <=> CAST({} AS {})))", a, b,
+               Sql::trusted(type == "binary" ? column.type : std::string(type)));
   }
 
   Sql type_of(const StateColumn& column) const override { return column_type(column); }
