@@ -84,7 +84,24 @@ Sql lacks_value(const Policy& policy, const graph::Assignment& assignment,
   return Sql("({})", sql::all_of(conditions));
 }
 
+// With another time a row would expire too late or too soon, and so would it in another group.
+void check_spares_other_policies(const Policy& policy, const std::deque<Policy>& all) {
+  for (const Policy& other : all) {
+    if (&other == &policy || !graph::overlaps(other.relation(), policy.relation())) continue;
+    sql::Columns read = other.per();
+    for (const TimeColumn& each : other.times()) read.push_back(&each.column());
+    for (const sql::Column* column : read) {
+      if (!graph::sets_any(*policy.redaction(), {column})) continue;
+      throw policy.config().place.error(
+          fmt::format("`set` overwrites {}, by which {} expires its rows", column->name,
+                      other.title()),
+          "leave that column out of `set`, or give the other policy another column");
+    }
+  }
+}
+
 cascade::Roots roots_to_redact(const Policy& policy, const std::deque<Policy>& all) {
+  check_spares_other_policies(policy, all);
   std::vector<Sql> lacking;
   for (const graph::Assignment& each : policy.redaction()->set)
     lacking.push_back(lacks_value(policy, each, all));

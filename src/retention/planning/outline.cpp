@@ -7,6 +7,7 @@
 
 #include "cascade/plan/key_checks.h"
 #include "cascade/plan/rehearsal.h"
+#include "graph/assignments.h"
 #include "graph/embedded_ids.h"
 #include "graph/indexes.h"
 #include "retention/planning/advice.h"
@@ -115,6 +116,23 @@ PolicyOutline outline_of(const cascade::Plan& plan, const Task& task,
   return outline;
 }
 
+// A policy may select the rows that another has redacted, so this is only a warning.
+void warn_of_overwritten_conditions(const Policy& policy, const std::vector<Task>& tasks,
+                                    std::vector<std::string>& warnings) {
+  if (policy.redaction() == nullptr) return;
+  for (const Task& task : tasks) {
+    const Policy& other = *task.policy;
+    const graph::Link selection{.from = {other.relation()}, .when = other.selects()};
+    if (other.redaction() != nullptr || !graph::overlaps(other.relation(), policy.relation()) ||
+        !graph::sets_any(*policy.redaction(), graph::read_by_when(selection)))
+      continue;
+    warnings.push_back(
+        fmt::format("{} overwrites a column that the `where` of {} reads, which may then never "
+                    "delete those rows",
+                    policy.title(), other.title()));
+  }
+}
+
 }  // namespace
 
 Outline outline_of(const cascade::Plan& plan, const std::vector<Task>& tasks,
@@ -124,6 +142,7 @@ Outline outline_of(const cascade::Plan& plan, const std::vector<Task>& tasks,
   for (const Task& task : tasks) {
     outline.policies.push_back(outline_of(plan, task, tasks, dialect));
     std::ranges::copy(task.warnings, std::back_inserter(outline.warnings));
+    warn_of_overwritten_conditions(*task.policy, tasks, outline.warnings);
     for (const NeededIndex& need : missing_indexes(plan, *task.policy, *task.roots)) {
       std::string statement = graph::index_for(dialect, need.index);
       if (statement.empty()) {
