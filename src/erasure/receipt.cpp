@@ -90,10 +90,28 @@ void search_archives(Run& run, const std::set<const sql::Table*>& removed, Recei
   }
 }
 
+// An erasure does not reach a table that only a `keep` link leads to, but its archive may have
+// rows.
+ArchivedTables archives_to_note(const Run& run, const ClaimPoint& entity, const Receipt& receipt) {
+  ArchivedTables tables = archives_reached(run.database, run.model(), entity);
+  for (ArchivedTable& each : archive::archived_tables(run.database.config, run.database.catalog,
+                                                      *run.model().plan.graph)) {
+    const auto keeps_it = [&](const graph::Link* link) {
+      return link->action == graph::Action::keep && &link->from.table().family() == each.family;
+    };
+    if (std::ranges::none_of(receipt.links, keeps_it) ||
+        std::ranges::count(tables, each.family, &ArchivedTable::family) > 0)
+      continue;
+    each.on_erase = each.on_erase.value_or(config::OnErase::keep);
+    tables.push_back(std::move(each));
+  }
+  return tables;
+}
+
 // Retention may have archived its rows long before, with their own roots or with others.
 void note_archives(Run& run, const ClaimPoint& entity, Receipt& receipt) {
   std::set<const sql::Table*> removed;
-  for (const ArchivedTable& table : archives_reached(run.database, run.model(), entity)) {
+  for (const ArchivedTable& table : archives_to_note(run, entity, receipt)) {
     if (table.is_removed()) removed.insert(table.family);
     for (const archive::Destination& to : table.destinations) {
       receipt.archives.push_back({to.describe(), table.family->label, table.on_erase});
