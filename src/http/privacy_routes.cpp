@@ -76,8 +76,9 @@ Input with_ids_looked_up(const Call& call) {
   erasure::Database database = call.open_for_reading();
   const erasure::LookupResult found =
       app::find_by(database, app::EntitiesOf::config, input.text("entity"), lookup);
-  if (!is_list) return input.with("id", found.ids.front());
-  const Input with_ids = input.with("ids", found.ids);
+  Input with_ids = is_list ? input.with("ids", found.ids) : input.with("id", found.ids.front());
+  if (input.has("reason"))
+    with_ids = with_ids.with("reason", erasure::without_values(input.text("reason"), lookup));
   return found.not_found.empty() ? with_ids : with_ids.with("not_found", found.not_found);
 }
 

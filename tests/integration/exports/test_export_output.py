@@ -175,7 +175,7 @@ def test_look_up_and_export_over_http(db, sexton):
     api.post("/v1/deletions", **listed, reason="asked").expect(409, "case")
     api.post("/v1/holds/release", **ada).expect(200)
     api.send("POST", "/v1/deletions/preview", json.dumps(listed), READER).expect(403)
-    api.post("/v1/deletions", key="d", **listed).expect(202)
+    api.post("/v1/deletions", key="d", **listed, reason="from ada@example.com").expect(202)
     assert api.state(1) == "pending"
 
     api.process.terminate()
