@@ -169,9 +169,11 @@ std::vector<std::string> kept_lines(const erasure::Receipt& receipt) {
                                   counted(entry.kept, "row", "rows"), label));
     }
     if (entry.changed.redacted > 0) {
-      lines.push_back(
-          fmt::format("{} of {}, redacted; only those that still refer to it can be checked again",
-                      counted(entry.changed.redacted, "row", "rows"), label));
+      lines.push_back(fmt::format("{} of {}, redacted; {}",
+                                  counted(entry.changed.redacted, "row", "rows"), label,
+                                  label == receipt.redacted_table
+                                      ? "its own row was checked again"
+                                      : "only those that still refer to it can be checked again"));
     }
   }
   for (const erasure::ArchiveFinding& each : receipt.archives) {

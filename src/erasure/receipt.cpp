@@ -280,6 +280,7 @@ Receipt make_receipt(Run& run, const std::string& entity, const std::string& id)
     throw Error(ErrorKind::usage, "the config has no entity " + tombstone.entity_type);
 
   receipt.table = graph::describe(point->end());
+  if (point->redaction != nullptr) receipt.redacted_table = point->end().table().family().label;
   note_links(model, *point, look_at_tables(run, *point, receipt), receipt);
   std::ranges::copy(unreadable_values(run, *point->entity), std::back_inserter(receipt.unchecked));
   note_archives(run, *point, receipt);

@@ -28,6 +28,7 @@ struct Receipt {
   EntityStatus entity_status;  // its `deletion` is set
   Instant looked_at;
   std::string table;                         // the entity's own
+  std::string redacted_table;                // its label, if the entity has `redact`
   std::map<std::string, std::int64_t> kept;  // by table: rows that `keep` or `restrict` leaves
   std::map<std::string, std::int64_t> left;  // by table: rows that should not be there
   std::vector<const graph::Link*> links;     // those that were searched; owned by the run
