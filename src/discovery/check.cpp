@@ -12,6 +12,7 @@
 #include "erasure/mark_ambiguity.h"
 #include "erasure/run.h"
 #include "graph/assignments.h"
+#include "graph/embedded_ids.h"
 #include "graph/indexes.h"
 #include "graph/names.h"
 #include "graph/remote.h"
@@ -52,9 +53,16 @@ void find_wrong_items(erasure::Database& database, Findings& findings) {
 }
 
 void warn_of_index(const CheckContext& context, const graph::End& end, const std::string& reason) {
+  const sql::Dialect& dialect = context.database.db->dialect();
+  std::string fix = graph::index_for(dialect, end);
+  if (fix.empty()) {
+    fix = fmt::format("{} cannot index these elements; a table with a row for each can be indexed",
+                      dialect.traits().name);
+  }
   context.findings.warn("index",
-                        fmt::format("{} has no index, so {}", graph::describe(end), reason),
-                        context.database.db->dialect().create_index(end.table(), end.columns));
+                        fmt::format("{}{} has no index, so {}", graph::describe(end),
+                                    graph::describe_embedding(end), reason),
+                        std::move(fix));
 }
 
 void check_links(const CheckContext& context) {
@@ -166,6 +174,7 @@ void check_database(erasure::Database& database, Findings& findings) {
   findings.attempt("config", [&] { graph::check_secrets(database.config, database.catalog); });
   findings.attempt("action", [&] { check_file_targets(context); });
   const bool has_privileges = check_privileges(context);
+  if (has_privileges) check_embedded_ids(context);
   check_retention(context, has_privileges);
   const bool can_plan = findings.attempt("action", [&] { check_erasure(context, has_privileges); });
   if (can_plan) findings.attempt("action", [&] { check_installation(context); });

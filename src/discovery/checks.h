@@ -34,6 +34,9 @@ void check_gaps(const CheckContext& context);
 // Reports entities and links that may confuse the IDs of two tenants.
 void check_tenants(const CheckContext& context);
 
+// Reports values that are not valid JSON, and links to IDs inside values that find no ID.
+void check_embedded_ids(const CheckContext& context);
+
 // Returns whether the role may do all that a run does.
 bool check_privileges(const CheckContext& context);
 

@@ -1,5 +1,6 @@
 #include "discovery/embedded_guesses.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
@@ -96,7 +97,8 @@ class SampledIds {
 
 // The name that a column with only this ID might have: `user_id` for `$.user.id` or `user_ids`.
 std::string name_for(const sql::Column& holder, const config::Embedding& embedding) {
-  Words words = words_of(embedding.prefix.empty() ? embedding.path : embedding.prefix);
+  const std::string& place = embedding.prefix.empty() ? embedding.path : embedding.prefix;
+  Words words = std::ranges::any_of(place, absl::ascii_isalpha) ? words_of(place) : Words();
   const auto is_id = [](const std::string& word) { return is_among(word, "id ids uuid uuids"); };
   std::erase_if(words, is_id);
   if (words.empty()) words = words_of(holder.name);

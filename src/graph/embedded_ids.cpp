@@ -70,10 +70,12 @@ std::vector<Sql> texts_of_key(const sql::Dialect& dialect, const End& end, const
   return texts;
 }
 
-ReferredTexts referred_texts(const sql::Dialect& dialect, const Link& link, const RowValue& row) {
+ReferredTexts referred_texts(const sql::Dialect& dialect, const Link& link, const RowValue& row,
+                             KeyTest test) {
   if (!link.from.embedded_id) return {{}, texts_of_key(dialect, link.from, link.to, row, {})};
   const sql::Embedding& embedding = *link.from.embedded_id->embedding;
-  const sql::EmbeddedIds ids = sql::ids_in(dialect, embedding, row(*embedding.holder));
+  const auto ids_in = test == KeyTest::join ? sql::ids_in : sql::shallow_ids_in;
+  const sql::EmbeddedIds ids = ids_in(dialect, embedding, row(*embedding.holder));
   std::vector<Sql> texts = texts_of_key(dialect, link.from, link.to, row, ids.id);
   if (ids.from.empty() || texts.size() == 1) return {ids.from, std::move(texts)};
   std::vector<Sql> forms;
@@ -185,20 +187,20 @@ std::vector<Sql> key_texts(const sql::Dialect& dialect, const End& end, const En
 }
 
 Sql refers_to(const sql::Dialect& dialect, const Link& link, const RowValue& row, const Sql& key,
-              bool probes) {
-  const auto [from, texts] = referred_texts(dialect, link, row);
+              KeyTest test) {
+  const auto [from, texts] = referred_texts(dialect, link, row, test);
   if (from.empty()) {
     return texts.size() == 1 ? Sql("{} = {}", key, texts.front())
                              : Sql("{} IN ({})", key, sql::join(texts));
   }
-  if (probes)
+  if (test == KeyTest::probe)
     return dialect.embedding_dialect().is_among(key, Sql("SELECT {} FROM {}", texts.front(), from));
   return Sql("(SELECT count(*) FROM {} WHERE {} = {}) > 0", from, key, texts.front());
 }
 
 Sql count_references(const sql::Dialect& dialect, const Link& link, const RowValue& row,
                      const Sql& keys, const Sql& key) {
-  const auto [from, texts] = referred_texts(dialect, link, row);
+  const auto [from, texts] = referred_texts(dialect, link, row, KeyTest::probe);
   return Sql("(SELECT count(*) FROM {} CROSS JOIN {} WHERE {} = {})", from, keys, key,
              texts.front());
 }
@@ -247,6 +249,7 @@ std::vector<std::string> unreadable_values(sql::Transaction& tx, const Graph& gr
   std::vector<std::string> texts;
   for (const Link& link : graph.links) {
     if (!link.from.embedded_id || !is_among(referred, link.to.relation)) continue;
+    if (link.action == Action::keep && !link.collect) continue;
     std::optional<std::string> text = unreadable_values(tx, link);
     if (text && std::ranges::count(texts, *text) == 0) texts.push_back(std::move(*text));
   }

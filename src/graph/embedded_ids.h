@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,10 +47,16 @@ std::vector<sql::Sql> key_texts(const sql::Dialect& dialect, const End& end, con
 // Selects one of a table's own columns in some row, such as NEW.
 using RowValue = std::function<sql::Sql(const sql::Column&)>;
 
+// Where a row's references are compared with a key.
+enum class KeyTest : std::uint8_t {
+  join,     // in a join on a link that is no list, which an index on the key can serve
+  trigger,  // in a trigger, with one key
+  probe,    // in a trigger, which probes an index on the key for each reference
+};
+
 // The condition that a row refers by the link to the key with the text `key`, apart from `when`.
-// With `probes`, the row is a trigger's, and an index on `key` is probed for each reference.
 sql::Sql refers_to(const sql::Dialect& dialect, const Link& link, const RowValue& row,
-                   const sql::Sql& key, bool probes);
+                   const sql::Sql& key, KeyTest test);
 
 // For a list: how many of a row's references are among the texts `key` of the FROM item `keys`.
 sql::Sql count_references(const sql::Dialect& dialect, const Link& link, const RowValue& row,
@@ -65,7 +73,7 @@ sql::Sql edited_value(const sql::Dialect& dialect, sql::Relation relation,
 // If some of the link's values cannot be read as JSON, returns a text that counts them.
 std::optional<std::string> unreadable_values(sql::Transaction& tx, const Link& link);
 
-// The same, for each link to these relations.
+// The same, for each link to these relations that a deletion follows.
 std::vector<std::string> unreadable_values(sql::Transaction& tx, const Graph& graph,
                                            const std::vector<sql::Relation>& referred);
 

@@ -53,9 +53,18 @@ std::optional<std::string> Recheck::doubt_of(const store::Finding& finding) cons
   sql::Rows key(scanned_link_.entity == nullptr ? scanned_link_.from().columns.size() : 1);
   scanned_link_.entity == nullptr ? key.add_fingerprinted(finding.key, key.width())
                                   : key.add({sql::Storage::text, split_id(finding.key).id});
-  if (!means_nobody(key.at(0, key.width() - 1))) return std::nullopt;
-  return "their key is empty, 0 or -1, which may stand for \"nobody\": leave them out with the "
-         "link's `when`";
+  if (means_nobody(key.at(0, key.width() - 1))) {
+    return "their key is empty, 0 or -1, which may stand for \"nobody\": leave them out with the "
+           "link's `when`";
+  }
+  const graph::Link& link = *scanned_link_.link;
+  for (std::size_t i = 0; i < key.width(); ++i) {
+    const std::size_t at = link.from.columns.size() - key.width() + i;
+    if (!may_be_other_text(*link.from.columns[at], *link.to.columns[at], key.at(0, i))) continue;
+    return "what they hold in the ID's place does not look like an ID: leave them out with the "
+           "link's `when`";
+  }
+  return std::nullopt;
 }
 
 std::string CleanUpTask::reason() const {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "sql/embedding_dialect.h"
+
 namespace sexton::orphans {
 namespace {
 
@@ -64,6 +66,20 @@ bool means_nobody(sql::Cell id) {
     return id.bytes.find_first_not_of('\0') == std::string::npos;
   const std::string plainest = plainest_spelling(id.bytes);
   return plainest.empty() || plainest == "0" || plainest == "-1";
+}
+
+bool may_be_other_text(const sql::Column& from, const sql::Column& key, sql::Cell id) {
+  if (!from.embedding) return false;
+  const bool is_uuid = !sql::canonical_uuid(std::string(id.bytes)).empty();
+  if (key.type_class == Type::integer || key.type_class == Type::decimal)
+    return !std::ranges::all_of(id.bytes.substr(id.bytes.starts_with('-') ? 1 : 0),
+                                absl::ascii_isdigit);
+  if (is_uuid || key.type_class == Type::uuid) return !is_uuid;
+  const std::string& prefix = from.embedding->prefix;
+  const auto is_separator = [&](char each) {
+    return each == ':' || each == '/' || (each == prefix.back() && absl::ascii_ispunct(each));
+  };
+  return !prefix.empty() && std::ranges::any_of(id.bytes, is_separator);
 }
 
 Forms forms_of(sql::Cell id) {

@@ -28,6 +28,10 @@ std::string plainest_spelling(std::string_view id);
 // empty text, 0, -1, or a UUID of zeros.
 bool means_nobody(sql::Cell id);
 
+// Whether a text that was found inside a value may be no ID, or more than an ID, as in
+// `user:settings` and `user:7:avatar`. False for a column that holds only the ID.
+bool may_be_other_text(const sql::Column& from, const sql::Column& key, sql::Cell id);
+
 using Forms = std::array<sql::Value, std::tuple_size_v<Spellings> + 2>;
 
 // The spellings, and the blobs that an untyped column of SQLite may hold the ID as: its bytes, or

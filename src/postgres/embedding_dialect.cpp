@@ -96,6 +96,17 @@ Sql array_of(const Column& element, const Rows& texts) {
              Sql::trusted(element.type));
 }
 
+// An array of several dimensions is rectangular, so it cannot lose an element. The first
+// `array_replace` only gives both halves of the union one type.
+Sql with_nulls_for(const Sql& array, const Sql& elements) {
+  return Sql(
+      "(WITH RECURSIVE sexton_n (edited, rest) AS (SELECT array_replace({}, NULL, NULL),"
+      " array_remove({}, NULL) UNION ALL SELECT array_replace(edited, rest[1], NULL),"
+      " array_remove(rest, rest[1]) FROM sexton_n WHERE cardinality(rest) > 0)"
+      " SELECT edited FROM sexton_n WHERE cardinality(rest) = 0)",
+      array, elements);
+}
+
 class PostgresEmbeddingDialect final : public EmbeddingDialect {
  public:
   Sql text(const Embedding& embedding, const Sql& value) const override {
@@ -143,7 +154,14 @@ class PostgresEmbeddingDialect final : public EmbeddingDialect {
   Sql with_elements(const Embedding& embedding, const Sql& target, const Sql& value,
                     const Sql& stays) const override {
     const Sql rest("FROM {} WHERE {}", elements(embedding, value), stays);
-    if (embedding.is_sql_array()) return Sql("ARRAY(SELECT sexton_v {} ORDER BY sexton_at)", rest);
+    if (embedding.is_sql_array()) {
+      const Sql gone("ARRAY(SELECT sexton_v FROM {} WHERE NOT ({}))", elements(embedding, value),
+                     stays);
+      return Sql(
+          "CASE WHEN array_ndims({}) > 1 THEN {} ELSE ARRAY(SELECT sexton_v {} ORDER BY sexton_at) "
+          "END",
+          value, with_nulls_for(value, gone), rest);
+    }
     return replaced(
         embedding, target,
         Sql("(SELECT coalesce(jsonb_agg(sexton_v ORDER BY sexton_at), '[]') {})", rest));

@@ -62,7 +62,9 @@ std::vector<std::string> unreadable_values(sql::Connection& db, const cascade::P
   std::vector<sql::Relation> referred;
   for (const cascade::Node& node : plan.nodes) {
     const auto is_embedded = [](const cascade::Step& step) { return bool(step.far().embedded_id); };
-    if (std::ranges::any_of(node.steps, is_embedded)) referred.push_back(node.relation);
+    if (std::ranges::any_of(node.steps, is_embedded) ||
+        std::ranges::any_of(node.holders, is_embedded))
+      referred.push_back(node.relation);
   }
   if (referred.empty()) return {};
   sql::Transaction tx(db, {.read_only = true});

@@ -264,6 +264,20 @@ EmbeddedIds ids_in(const Dialect& dialect, const Embedding& embedding, const Sql
       is_readable.empty() ? Sql("({})", id) : Sql("(CASE WHEN {} THEN {} END)", is_readable, id)};
 }
 
+EmbeddedIds shallow_ids_in(const Dialect& dialect, const Embedding& embedding, const Sql& value) {
+  const EmbeddingDialect& engine = dialect.embedding_dialect();
+  const Sql id = engine.one_row(id_of_text(dialect, embedding, Sql("sexton_t.atom")));
+  if (id.empty() || (!embedding.is_uuid && (!embedding.path || embedding.prefix.empty())))
+    return ids_in(dialect, embedding, value);
+  EmbeddedIds texts{{}, engine.text(embedding, value)};
+  if (embedding.path)
+    texts = ids_in(dialect, {.holder = embedding.holder, .path = embedding.path}, value);
+  return {
+      join({texts.from, Sql("{} AS sexton_t", engine.one_row(texts.id)), Sql("{} AS sexton_i", id)},
+           " CROSS JOIN "),
+      Sql("sexton_i.atom")};
+}
+
 std::vector<Sql> spellings_of(const Embedding& embedding, const Column& referred, const Sql& id) {
   if (!embedding.is_uuid) return {id};
   std::vector<Sql> all;

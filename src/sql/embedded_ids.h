@@ -21,6 +21,9 @@ struct EmbeddedIds {
 };
 EmbeddedIds ids_in(const Dialect& dialect, const Embedding& embedding, const Sql& value);
 
+// The same for use deep inside a trigger or a view. One ID may then have a `from` too.
+EmbeddedIds shallow_ids_in(const Dialect& dialect, const Embedding& embedding, const Sql& value);
+
 // The canonical texts, or the values, that the column `referred` may have for an ID.
 std::vector<Sql> spellings_of(const Embedding& embedding, const Column& referred, const Sql& id);
 std::vector<Value> spellings_of(const Embedding& embedding, const Column& referred, Cell id);

@@ -64,6 +64,10 @@ class EmbeddingDialect {
   // Like `text_at_path`, for a row of `elements`.
   virtual Sql text_in_element(const Embedding& embedding) const = 0;
 
+  // A FROM item of one row, with `text` in its column `atom`. The text can read earlier items.
+  // Empty unless the engine's parser limits how deeply an expression is nested.
+  virtual Sql one_row(const Sql& /*text*/) const { return {}; }
+
   // Puts the hyphens into 32 hexadecimal digits in lower case. NULL for any other text.
   virtual Sql hyphenated(const Sql& digits) const = 0;
 

@@ -57,6 +57,8 @@ class SqliteEmbeddingDialect final : public EmbeddingDialect {
                text_at(Sql("sexton_e.value"), steps));
   }
 
+  Sql one_row(const Sql& text) const override { return Sql("json_each(json_array({}))", text); }
+
   Sql hyphenated(const Sql& digits) const override {
     return Sql(
         "CASE WHEN length({}) = 32 AND {} NOT GLOB '*[^0-9a-f]*' THEN"

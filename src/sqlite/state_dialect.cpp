@@ -50,7 +50,8 @@ class SqliteStateDialect final : public StateDialect {
   }
 
   Sql text_of(const Column& column, const Sql& value) const override {
-    if (column.type_class == TypeClass::integer) return Sql("CAST({} AS TEXT)", value);
+    if (column.type_class == TypeClass::integer || column.embedding)
+      return Sql("CAST({} AS TEXT)", value);
     const Sql is_whole("typeof({}) = 'real' AND {} = round({})", value, value, value);
     return Sql(
         "CASE WHEN typeof({}) = 'blob' THEN lower(hex({})) WHEN {} THEN printf('%d', {})"

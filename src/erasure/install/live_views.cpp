@@ -25,7 +25,8 @@ Sql live_rows(const Model& model, const store::Store& store, const sql::Table& t
   const auto refers = [&](const Reason& reason, const Sql& key) {
     if (reason.link == nullptr) return Sql("{} = ''", key);
     return sql::all_of(
-        {graph::refers_to(store.dialect(), *reason.link, in_row, key, false), reason.link->when});
+        {graph::refers_to(store.dialect(), *reason.link, in_row, key, graph::KeyTest::join),
+         reason.link->when});
   };
   std::map<std::string, Reason> reasons;
   std::map<std::string, Sql> lists;

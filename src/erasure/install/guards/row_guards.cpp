@@ -16,8 +16,10 @@ sql::Columns parent_columns_of(const TriggerSet& set, const sql::Relation& relat
       continue;
     if (set.model.point(point_id(link.to)) == nullptr) continue;
     for (const sql::Columns& some : {link.from.columns, graph::read_by_when(link)}) {
-      for (const sql::Column* column : some)
-        columns.push_back(relation.table->column(column->name));
+      for (const sql::Column* column : some) {
+        const sql::Column* own = relation.table->column(column->name);
+        columns.push_back(own != nullptr && column->embedding ? column : own);
+      }
     }
   }
   std::erase(columns, nullptr);

@@ -84,12 +84,14 @@ Sql TriggerSet::has_row(const sql::Table& table, const sql::Columns& columns,
 Sql TriggerSet::claims_on_parents(const ClaimPoint& point, const graph::Link& link) const {
   const auto in_new = [](const sql::Column& column) { return value_in(new_row, column); };
   return guard_sql::claims_where(
-      point.id, graph::refers_to(store.dialect(), link, in_new, guard_sql::claimed_key(), true));
+      point.id, graph::refers_to(store.dialect(), link, in_new, guard_sql::claimed_key(),
+                                 graph::KeyTest::probe));
 }
 
 Sql TriggerSet::refers_to_claimed(const graph::Link& link, const Sql& row) const {
   const auto in_row = [&](const sql::Column& column) { return value_in(row, column); };
-  return graph::refers_to(store.dialect(), link, in_row, guard_sql::claimed_key(), false);
+  return graph::refers_to(store.dialect(), link, in_row, guard_sql::claimed_key(),
+                          graph::KeyTest::trigger);
 }
 
 Check narrowed(Check check, const Sql& condition) {
