@@ -138,7 +138,7 @@ async function record(order, { version, entities, ids, already_deleted }, reason
 /** @param {Caller} caller @param {Order} order @returns {Promise<Child>} */
 async function previewOf(caller, order) {
   /** @type {Preview} */
-  const preview = await post("deletions/preview", order);
+  const preview = { ids: order.ids, not_found: [], ...(await post("deletions/preview", order)) };
   const grace = order.purge ? 0 : preview.grace_seconds;
   const pending = preview.already_deleted.filter((each) => each.pending).length;
   if (!order.purge && pending === preview.entities)

@@ -165,10 +165,11 @@ export async function graph() {
       "Links",
       null,
       table(
-        ["From", "To", "On delete"],
+        ["From", "To", "When", "On delete"],
         answer.links.map((link) => [
           h("code", {}, `${link.from}(${link.columns.join(", ")})`),
           h("code", {}, link.to ?? `entity ${link.entity}`),
+          link.when && h("code", {}, link.when),
           badge(link.on_delete, toneOf(link.on_delete)),
         ]),
         "There are none.",

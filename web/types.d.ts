@@ -248,7 +248,14 @@ interface AuditEntry extends Subject {
 interface Graph {
   service: string;
   tables: Record<string, { rows: number | null; exact: boolean; entity: string | null }>;
-  links: { from: string; columns: string[]; to?: string; entity?: string; on_delete: string }[];
+  links: {
+    from: string;
+    columns: string[];
+    to?: string;
+    entity?: string;
+    when: string | null;
+    on_delete: string;
+  }[];
   lineage: Record<string, { owners: string[]; subscribers: Record<string, unknown> }>;
   warnings: string[];
 }

@@ -68,8 +68,8 @@ void preview_deletion(Call& call) {
   call.result = app::plan_json(run, *app::plan_erasure(run, order));
   const erasure::Report report = run.report();
   call.result.update(app::report_json(report));
-  call.result["ids"] = order.ids;
-  call.result["not_found"] = values_not_found(call.input);
+  if (call.input.has("by"))
+    call.result.update(Json{{"ids", order.ids}, {"not_found", values_not_found(call.input)}});
   call.log.warn(report.warnings);
 }
 
