@@ -37,7 +37,8 @@ Design forum(const std::string& secret) {
        "  - {name: sessions, table: sessions, time: seen_at, unit: s, older_than: 30d, every: 15s}",
        "  - {name: notices, table: notices, time: sent_at, unit: s, older_than: 90d, every: 1m}",
        "orphans: {observe: 0s, every: 1m}"},
-      {"CREATE TABLE users (id INTEGER PRIMARY KEY AUTOINCREMENT, deleted_at TIMESTAMP)",
+      {"CREATE TABLE users (id INTEGER PRIMARY KEY AUTOINCREMENT, email TEXT UNIQUE, deleted_at "
+       "TIMESTAMP)",
        "CREATE TABLE posts (id INTEGER PRIMARY KEY AUTOINCREMENT, user_id INT, deleted_at "
        "TIMESTAMP)",
        "CREATE TABLE comments (id INTEGER PRIMARY KEY, post_id INT)",
@@ -49,7 +50,7 @@ Design forum(const std::string& secret) {
        "CREATE INDEX comments_by_post ON comments (post_id)",
        "CREATE INDEX likes_by_post ON likes (post_id)",
        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 400)"
-       " INSERT INTO users (id) SELECT i FROM n",
+       " INSERT INTO users (id, email) SELECT i, 'user' || i || '@example.com' FROM n",
        "INSERT INTO posts (user_id) SELECT a.id FROM users a, users b WHERE b.id <= 2 + a.id % 5",
        "INSERT INTO comments (post_id) SELECT p.id FROM posts p, users u WHERE u.id <= p.id % 6",
        "INSERT INTO likes (post_id) SELECT p.id FROM posts p, users u WHERE u.id <= p.id % 9",
@@ -109,7 +110,9 @@ void make_up_history(const DemoMember& owner) {
       note(metrics::overdue, "", 0);
       note(metrics::stream_delay, "", outage * 70 + std::lround(2 + wave));
       note(metrics::retries, "", outage);
-      note(metrics::dead_letters, "", 0);
+      for (const metrics::Kind kind :
+           {metrics::dead_letters, metrics::drift, metrics::name_conflict})
+        note(kind, "", 0);
       note(metrics::orphans_found, "", ago < 60 ? 23 : 0);
       for (const char* policy : {"sessions", "notices"}) {
         for (const metrics::Kind kind : {metrics::oldest_row, metrics::last_success})

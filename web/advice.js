@@ -28,6 +28,8 @@ const PHRASES = [
   ),
 ];
 
+const ISO_TIME = /\b(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:\.\d+)?Z/g;
+
 /** @type {Record<string, [string, string]>} */
 const PAGES = {
   "sexton audit": ["the audit log", "#audit"],
@@ -45,7 +47,10 @@ function command(text) {
 
 /** @param {string} text */
 const reworded = (text) =>
-  PHRASES.reduce((all, [phrase, words]) => all.replaceAll(phrase, words), text);
+  PHRASES.reduce(
+    (all, [phrase, words]) => all.replaceAll(phrase, words),
+    text.replace(ISO_TIME, "$1 $2 UTC"),
+  );
 
 /** What is in backquotes is set as code, unless a page replaces it. @param {string} text @returns {Child} */
 export const prose = (text) =>

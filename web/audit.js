@@ -1,10 +1,18 @@
 import { get } from "./api.js";
-import { h } from "./dom.js";
 import { FILTERS, filterForm, pager, pick, textField } from "./fields.js";
-import { counted, time } from "./format.js";
+import { changes, counted, time } from "./format.js";
 import { badge, card, faint, heading, linkIfEntity, table } from "./parts.js";
 
 const PAGE = 50;
+
+/** The detail of a purge is its counts, as JSON. @param {AuditEntry} entry */
+function detailOf({ action, detail }) {
+  try {
+    return (action === "purged" && changes(JSON.parse(detail))) || detail;
+  } catch {
+    return detail;
+  }
+}
 
 /** @type {Page} */
 export async function audit(query, caller) {
@@ -32,7 +40,7 @@ export async function audit(query, caller) {
           linkIfEntity(caller, each),
           each.operator_id,
           each.reason,
-          each.detail && faint(h("code", {}, each.detail)),
+          each.detail && faint(detailOf(each)),
         ]),
         "No entry matches.",
       ),

@@ -46,7 +46,8 @@ const linkIfAny = (href, text) => (href ? h("a", { href }, text) : text);
 function alertItem(alert, signals) {
   const signal = signals.find(({ title, note }) => alert.startsWith(title) || alert === note);
   const other = Object.entries(ALERT_PAGES).find(([start]) => alert.startsWith(start));
-  return linkIfAny(signal ? SIGNAL_PAGES[signal.name] : other?.[1], prose(alert));
+  const sentence = alert[0].toUpperCase() + alert.slice(1);
+  return linkIfAny(signal ? SIGNAL_PAGES[signal.name] : other?.[1], prose(sentence));
 }
 
 /** @param {Signal} signal @param {Samples} samples @param {number} hours */

@@ -2,7 +2,7 @@
 
 import { prose } from "./advice.js";
 import { Failure } from "./api.js";
-import { h } from "./dom.js";
+import { h, nodes } from "./dom.js";
 import { count, sum } from "./format.js";
 
 const TONES = {
@@ -73,21 +73,20 @@ export const facts = (entries) =>
   );
 
 /**
- * A column whose title starts with `#` holds numbers.
+ * A column whose title starts with `#` holds numbers. One that is empty in every row is left out.
  * @param {string[]} titles @param {Child[][]} rows @param {string} otherwise
  */
 export function table(titles, rows, otherwise = "") {
   if (rows.length === 0) return empty(otherwise);
-  /** @param {number} column */
-  const kind = (column) => ({ class: titles[column].startsWith("#") && "number" });
-  const head = titles.map((title, i) => h("th", kind(i), title.replace(/^#/, "")));
+  const columns = titles
+    .map((title, i) => ({ i, title: title.replace(/^#/, ""), kind: title[0] === "#" && "number" }))
+    .filter(({ i }) => rows.some((cells) => nodes(cells[i]).some((node) => node !== "")));
+  /** @param {Child} cell */
+  const content = (cell) => (typeof cell !== "number" ? cell : cell ? count(cell) : faint(0));
+  const head = columns.map(({ title, kind }) => h("th", { class: kind }, title));
   const body = rows.map((cells) => {
-    const shown = cells.map((cell, i) =>
-      h(
-        "td",
-        { ...kind(i), "data-title": head[i].textContent ?? "" },
-        h("div", {}, typeof cell !== "number" ? cell : cell ? count(cell) : faint(0)),
-      ),
+    const shown = columns.map(({ i, title, kind }) =>
+      h("td", { class: kind, "data-key": title }, h("div", {}, content(cells[i]))),
     );
     return h("tr", { "data-key": shown[0].textContent ?? "" }, shown);
   });
