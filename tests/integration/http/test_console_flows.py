@@ -42,6 +42,8 @@ class Console:
         self.dialog = page.get_by_role("dialog")
         self.toast = page.locator(".toast")
         page.clock.install()
+        # The tests skip ahead in time, which must not make a slow read look like one that hangs.
+        page.add_init_script("AbortSignal.timeout = () => new AbortController().signal")
         page.goto(f"{self.api.url}/#token={WRITER}")
         self.shows("Overview")
 
@@ -196,6 +198,7 @@ def test_erasing_and_restoring_say_what_is_so(page, fleet):
     for _ in range(3):
         page.keyboard.press("Escape")
     expect(console.dialog).to_contain_text("Working")
+    eventually(lambda: held_back or page.evaluate("null"))  # handlers run only within a call
     held_back[0].continue_()
     expect(console.toast).to_contain_text("1 deletion is recorded")
     console.rows("All its deletions").filter(has_text="by mistake").get_by_role("link").click()
@@ -225,6 +228,7 @@ def test_holds_stand_side_by_side_in_every_service(page, fleet):
     console.click("Place hold")
     users.run("hold", "add", "user", 1, "--operator", "legal", "--reason", "case A")
     console.confirm("Place hold", "case B")
+    expect(console.toast).to_contain_text("yet to be confirmed by billing")
     console.shows("case Alegal.*case Bsupport")
     eventually(lambda: cases_in_billing() == ["case A", "case B"])
 
@@ -266,14 +270,17 @@ def test_from_an_address_to_an_export_and_a_whole_receipt(page, fleet):
         console.act("Export")
     with zipfile.ZipFile(export.value.path()) as files:
         assert any(b"ann@example.com" in files.read(name) for name in files.namelist())
+    expect(console.dialog).to_contain_text(re.compile("Service billing has data.*Target avatars"))
+    console.click("Close", console.dialog)
 
     console.preview("entity=user&id=1&purge=on")
-    console.shows("It also goes from billing")
+    console.shows("It also goes from billing.*avatars: the rows' files are deleted")
     console.act("Erase")
     console.comes_to_show("Receipt.*It may still be in an archive")
     expect(console.main).not_to_contain_text("Nothing is left")
     expect(console.rows("Receipt").filter(has_text="bills")).to_have_text("billingbills002")
     expect(console.rows("Receipt").filter(has_text="avatars")).to_contain_text("1 deleted")
+    console.shows('its files in target "avatars", at the purge and not since')
     with page.expect_download() as saved:
         console.click("Save")
     receipt = json.loads(saved.value.path().read_text())
@@ -283,6 +290,54 @@ def test_from_an_address_to_an_export_and_a_whole_receipt(page, fleet):
     users.db.execute("INSERT INTO likes VALUES (101, 10, NULL)")
     console.click("Search again")
     console.shows("rows of likes still belong to it.*billingbills")
+
+    users.run("guards", "on")
+    billing.run("guards", "off")
+    billing.db.execute("UPDATE bills SET name = 'Ann again'")
+    console.main.get_by_role("link", name="Erase again").click()
+    console.click("Preview")
+    console.act("Erase")
+    eventually(lambda: billing.ids("bills", "name IS NULL") == [1, 2])
+
+
+def test_a_list_of_addresses_is_erased_and_its_rows_are_kept(page, fleet):
+    users = add_users(fleet, "", "ALTER TABLE users ADD password_hash TEXT")
+    users.edit("user: {table: users}", "user: {table: users, redact: {email: null}}")
+    users.run("install")
+    users.db.execute("INSERT INTO sexton_request (entity_type, entity_id) VALUES ('user', 'x')")
+    console = Console(page, users)
+    console.comes_to_show("Requests that were set aside.*user x")
+
+    console.visit("entity?entity=user&id=1")
+    console.act("Export")
+    expect(console.dialog).to_contain_text("users(password_hash) looks secret")
+    console.click("Close", console.dialog)
+
+    console.visit("erase?purge=on")
+    console.main.get_by_label("one on each line").fill("cy@example.com\n\nann@example.com\n")
+    console.main.get_by_label("Their column").fill("email")
+    console.main.get_by_label("have no row").check()
+    console.click("Preview")
+    console.shows("Found by emailuser 1.*passed overvalue 1.*row staysThe purge overwrites email")
+    console.act("Erase")
+    expect(page.get_by_role("heading", level=1)).to_have_text("user 1")
+    console.comes_to_show("Only what is kept is left.*1 row of users, redacted")
+    assert users.ids("users", "email IS NULL") == [1]
+
+
+def test_a_policy_says_what_it_redacts_and_what_another_keeps(page, fleet):
+    policies = """retention:
+  - {name: short, table: likes, time: made, older_than: 1d, every: 1h}
+  - {name: long, table: likes, time: made, older_than: 9000d, where: id = 100}
+  - {name: ips, table: likes, time: made, older_than: 1d, every: 1h, set: {ip: null}}
+"""
+    rows = ["ALTER TABLE likes ADD ip TEXT", "UPDATE likes SET made = '2020-01-01', ip = 'a'"]
+    console = Console(page, add_users(fleet, policies, *rows))
+    console.visit("retention")
+    console.comes_to_show(
+        'policy "long" keeps 1 row of likes.*likes: 1 deleted'
+        ".*Redacts ip in rows of likes older than 1d by made.*likes: [12] redacted"
+    )
 
 
 def test_a_policy_that_is_blocked_late_or_broken_says_why(page, fleet):
@@ -353,4 +408,7 @@ def test_lists_are_filtered_and_paged_and_fit_a_phone(page, fleet):
     console.rows("Tombstones").get_by_role("link").click()
     console.act("Restore")
     expect(console.toast).to_contain_text("Restored user 7 of tenant B")
+    console.main.get_by_role("link", name="Audit log").click()
+    expect(console.rows("Entries").first).to_contain_text("user 7 of tenant B")
+    expect(console.rows("Entries").filter(has_text="tenant A")).to_have_count(0)
     assert console.api.get("/v1/entity", entity="user", id=7, tenant="A").json["state"] == "pending"
