@@ -5,9 +5,13 @@ import { banner, card, heading, list, table } from "./parts.js";
 /** @type {Page} */
 export async function drift() {
   /** @type {Drift} */
-  const { differences, stopped, mends_itself, advice } = await get("drift");
-  const top = heading("Drift", "How what is installed differs from the config and the schema");
-  if (differences.length === 0) return [top, banner("good", "Nothing has drifted")];
+  const { differences, stopped, guards_off, mends_itself, advice } = await get("drift");
+  const top = [
+    heading("Drift", "How what is installed differs from the config and the schema"),
+    guards_off &&
+      banner("bad", "The guards are off", prose("Late writes pass until `sexton guards on`.")),
+  ];
+  if (differences.length === 0) return [top, !guards_off && banner("good", "Nothing has drifted")];
   return [
     top,
     mends_itself

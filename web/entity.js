@@ -102,7 +102,7 @@ function tools(caller, standing, isOwned) {
   const isUndoable = isOwned && isPending(standing) && (!deletion || isSame(deletion, standing));
   const canBeErased = isOwned && has_row && (state === "active" || state === "restored");
   return [
-    mayHaveRows && [exportButton(caller, standing), placeHoldButton(caller, standing)],
+    mayHaveRows && [exportButton(caller, standing), placeHoldButton(caller, standing, isOwned)],
     canBeErased && linkButton("Erase…", "erase", queryOf(standing)),
     isOwned &&
       state === "purged" &&

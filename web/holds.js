@@ -25,13 +25,16 @@ function resultOf(verb, { hold: { waiting_for: services }, others }) {
   return { text: sentences.filter(Boolean).join(" ") };
 }
 
-/** @param {Caller} caller @param {Standing} standing */
-export const placeHoldButton = (caller, standing) =>
+/** @param {Caller} caller @param {Standing} standing @param {boolean} isOwned */
+export const placeHoldButton = (caller, standing, isOwned) =>
   actionButton(caller, {
     verb: "Place hold",
     question: `Hold ${nameOf(standing)}?`,
     effect: () =>
-      "Neither it nor what would go with it can be deleted until this hold is released.",
+      isOwned
+        ? "Neither it nor what would go with it can be deleted until this hold is released."
+        : `Its rows in ${caller.service} cannot be deleted until this hold is released. ` +
+          "To protect it everywhere, place the hold in the service that owns it.",
     reasonLabel: "Case",
     run: async ({ reason }) => {
       const request = { ...queryOf(standing), version: standing.version, reason };

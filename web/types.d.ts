@@ -36,6 +36,7 @@ interface Pause {
 interface Drift {
   differences: string[];
   stopped: Record<string, string>;
+  guards_off: boolean;
   mends_itself: boolean;
   advice: string;
 }

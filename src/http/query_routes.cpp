@@ -11,6 +11,7 @@
 #include "metrics/timeline.h"
 #include "sql/inspector.h"
 #include "store/deletion_queries.h"
+#include "store/guard_state.h"
 #include "store/listings.h"
 #include "store/metric_samples.h"
 
@@ -97,6 +98,7 @@ void show_drift(Call& call) {
   const bool has_drifted = drift.kind != erasure::DriftReport::Kind::none;
   call.result = {{"differences", drift.lines},
                  {"stopped", drift.stopped},
+                 {"guards_off", store::guards_are_off(database.control)},
                  {"mends_itself", drift.kind == erasure::DriftReport::Kind::schema},
                  {"advice", has_drifted ? drift.error().hint() : ""}};
 }

@@ -290,6 +290,9 @@ def test_from_an_address_to_an_export_and_a_whole_receipt(page, fleet):
     users.db.execute("INSERT INTO likes VALUES (101, 10, NULL)")
     console.click("Search again")
     console.shows("rows of likes still belong to it.*billingbills")
+    console.visit("drift")
+    console.shows("The guards are off")
+    page.go_back()
 
     users.run("guards", "on")
     billing.run("guards", "off")
