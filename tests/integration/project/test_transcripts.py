@@ -63,7 +63,7 @@ def output_of(command, folder, env):
 
 def play(text, build, folder):
     """Yields each command of a page, with the output that the page shows and the real output."""
-    env = {"PATH": f"{build}:{os.environ['PATH']}", "HOME": str(folder)}
+    env = {"PATH": f"{build}:{os.environ['PATH']}", "HOME": str(folder), "SEXTON": str(ROOT)}
     assert not output_of(f"sqlite3 shop.db < '{ROOT}/examples/shop/shop.sql'", folder, env)
     with contextlib.ExitStack() as servers:
         if "${REDIS_URL}" in text:
