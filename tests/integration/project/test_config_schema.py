@@ -15,6 +15,10 @@ VALIDATOR = Draft202012Validator(SCHEMA)
 
 # What the loader reads before it comes to a mapping's keys.
 CONTEXT = {"links": [{"from": "t(c)", "entity": "any"}]}
+BESIDE_SET = {
+    "links": {"from": "t(c)", "to": "u", "on_delete": "redact"},
+    "retention": {"name": "p", "table": "t", "time": "c", "older_than": "1d"},
+}
 
 
 class Loader(yaml.SafeLoader):
@@ -48,6 +52,8 @@ def test_its_keys_are_those_that_the_loader_allows(sexton, path, schema):
     config = {**dict.fromkeys(schema.get("required", []), "x"), "unheard_of": 1}
     for step in reversed(path):
         config = [config] if step == 0 else {step: config}
+        if step == "set":
+            config |= BESIDE_SET[path[0]]
     (sexton.folder / "sexton.yaml").write_text(json.dumps({**CONTEXT, **config}))
     error = sexton.run("check").expect(2).stderr
     allowed = set(re.search(r"The keys here are (.*)", error)[1].split(", "))
