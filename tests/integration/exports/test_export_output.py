@@ -68,6 +68,16 @@ def test_types(db, sexton):
 
 
 @pytest.mark.engines("sqlite")
+def test_a_formula_stays_text_in_a_column_of_any_type(db, sexton):
+    db.execute("CREATE TABLE users (id INT PRIMARY KEY, a DECIMAL(8, 2), b REAL, c INT, d BOOLEAN)")
+    db.execute("INSERT INTO users VALUES (1, '=1+1', '=1+1', '=1+1', '=1+1')")
+    sexton.configure(db.url, "entities: {user: {table: users}}")
+    sexton.run("export", "user", 1, "-o", "a.zip").expect(0)
+    with zipfile.ZipFile(sexton.folder / "a.zip") as archive:
+        assert csv_rows(archive, "tables/users.csv")[1] == ["1", *["'=1+1"] * 4]
+
+
+@pytest.mark.engines("sqlite")
 def test_a_tables_name_cannot_leave_the_zips_folder(db, sexton):
     db.execute("CREATE TABLE users (id INT PRIMARY KEY)")
     db.execute("INSERT INTO users VALUES (1)")

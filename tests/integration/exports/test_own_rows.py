@@ -142,9 +142,10 @@ def test_a_label_leaves_out_other_tenants_rows(db, sexton):
     assert exported(sexton, 1, "--tenant", "a") == {"users": [1], "posts": [1, 3], "tags": [1]}
 
 
-def test_what_an_erasure_kept_is_not_given_to_a_newcomer(db, sexton):
-    links = "guards: false\nlinks: [{from: bills(payer), to: users, on_delete: keep}]"
-    set_up(db, sexton, USER + links, bills=("payer INT", "(1, 1)"))
+@pytest.mark.parametrize("action", ["keep", "redact, set: {n: null}"])
+def test_what_an_erasure_kept_is_not_given_to_a_newcomer(db, sexton, action):
+    links = f"guards: false\nlinks: [{{from: bills(payer), to: users, on_delete: {action}}}]"
+    set_up(db, sexton, USER + links, bills=("payer INT, n INT", "(1, 1, 0)"))
     sexton.run("install", "--yes").expect(0)
     sexton.run("erase", "user", 1, "--purge", "--yes").expect(0)
     assert exported(sexton, 1) == {"bills": [1]}
@@ -254,4 +255,7 @@ links: [{from: bills(payer), to: users, on_delete: keep}]"""
     set_up(db, sexton, config, bills=("payer INT", "(1, 1)"))
     sexton.run("install", "--yes").expect(0)
     sexton.run("erase", "user", 1, "--purge", "--yes").expect(0)
+    assert exported(sexton, 1) == {"users": [1], "bills": [1]}
+    sexton.configure(db.url, config.replace("n: null", "n: 9"))
+    sexton.run("install", "--yes").expect(0)
     assert exported(sexton, 1) == {"users": [1], "bills": [1]}
