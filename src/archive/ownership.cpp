@@ -213,6 +213,16 @@ void Ownership::include_live_rows() {
           store::value_of(ArchiveIndex::purged), store::value_of(ArchiveIndex::live)));
 }
 
+bool Ownership::has_earlier_entity() {
+  return !scratch_
+              .query(Sql("SELECT 1 FROM fate f CROSS JOIN own a ON a.item = f.item"
+                         " CROSS JOIN point k ON k.id = a.point AND k.is_entity"
+                         " CROSS JOIN own b ON b.point = a.point AND b.key = a.key"
+                         " CROSS JOIN item c ON c.id = b.item"
+                         " WHERE c.source >= 0 AND c.id NOT IN (SELECT item FROM fate) LIMIT 1"))
+              .empty();
+}
+
 void Ownership::find_live(std::int64_t after) {
   for_each_queued(
       after,
@@ -253,6 +263,10 @@ void Ownership::choose_parents(std::int64_t after) {
           " WHEN child_at IS NULL THEN archived OR alone OR NOT any_archived"
           " ELSE nearness = 1 AND (archived OR alone OR NOT any_untimed) END",
           candidates));
+  const Sql is_not_taken(
+      " AND NOT EXISTS (SELECT 1 FROM own o CROSS JOIN item i ON i.id = o.item"
+      " WHERE o.point = q.point AND o.key = q.key AND i.source = {})",
+      store::value_of(ArchiveIndex::live));
   // An entity's row can have been archived and restored before its erasure. A shared row's
   // referrers can have been removed by a run that was stopped.
   scratch_.execute(Sql(
@@ -262,10 +276,10 @@ void Ownership::choose_parents(std::int64_t after) {
       " CROSS JOIN own a ON a.point = q.point AND a.key = q.key CROSS JOIN item c ON c.id = a.item"
       " CROSS JOIN own b ON b.point = q.point AND b.key = q.key CROSS JOIN item p ON p.id = b.item"
       " WHERE q.id > {} AND c.source >= 0 AND (k.is_entity AND p.source = {} AND (c.at > p.at) IS "
-      "NOT TRUE"
+      "NOT TRUE{}"
       " OR k.is_shared AND p.source = {} AND c.at IS p.at)",
       Sql::number(same_row), Sql::number(after), store::value_of(ArchiveIndex::purged),
-      store::value_of(ArchiveIndex::removed)));
+      purpose_ == Purpose::copy ? is_not_taken : Sql(), store::value_of(ArchiveIndex::removed)));
 }
 
 void Ownership::propagate() {

@@ -19,6 +19,7 @@ class Ownership {
   enum class Purpose {
     removal,  // a row goes or changes as its links say
     restore,  // a row also stays out if it could not come back without referring to an erased one
+    copy,     // as for removal, but an archived entity is not the one that has its ID now
   };
 
   // `policy_tables` are the families that retention deletes from by their own age.
@@ -35,6 +36,9 @@ class Ownership {
 
   // After `trace`, says that the added keys are those of live rows, and not of earlier ones.
   void include_live_rows();
+
+  // Whether an archived row has an added entity's ID, and is not taken for that entity's.
+  bool has_earlier_entity();
 
   // By deletion: a source with a row that may be the deletion's or someone else's.
   std::map<std::int64_t, const RowSource*> in_doubt();

@@ -44,10 +44,14 @@ std::string folded(std::string_view text) {
 }
 
 // Returns the value, and each address in it: people paste `Ada <ada@example.com>`, a mailto link or
-// two addresses, and mail programs add characters that cannot be seen.
+// two addresses, and mail programs add invisible characters and curl apostrophes.
 std::vector<std::string> spellings_of(const std::string& value) {
-  const std::string visible = absl::StrReplaceAll(
-      value, {{"\u00A0", " "}, {"\u200B", ""}, {"\u200E", ""}, {"\u202A", ""}, {"\u202C", ""}});
+  const std::string visible = absl::StrReplaceAll(value, {{"\u00A0", " "},
+                                                          {"\u2019", "'"},
+                                                          {"\u200B", ""},
+                                                          {"\u200E", ""},
+                                                          {"\u202A", ""},
+                                                          {"\u202C", ""}});
   std::vector<std::string> spellings{folded(visible)};
   for (const auto part : absl::StrSplit(visible, absl::ByAnyChar(" ,;:<>()[]|\""))) {
     if (part.find('@') == part.npos) continue;

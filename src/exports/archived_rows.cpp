@@ -42,7 +42,7 @@ ArchivedRows::ArchivedRows(const erasure::Database& database, cascade::PagedRead
       tables_(std::move(tables)),
       index_(reader, database.catalog, own, entities_, families_of(tables_), false),
       ownership_(reader, index_, own, erasure::policy_tables(database.config, database.catalog),
-                 archive::Ownership::Purpose::removal) {
+                 archive::Ownership::Purpose::copy) {
   for (const archive::ArchivedTable& table : tables_) {
     if (const sql::Column* tenant =
             graph::tenant_column_of(*table.family, database.config, database.catalog))
@@ -85,6 +85,11 @@ void ArchivedRows::copy(const std::optional<std::string>& tenant,
                         const std::function<TableText&(const sql::Table&)>& text_of) {
   ownership_.trace();
   ownership_.include_live_rows();
+  if (ownership_.has_earlier_entity()) {
+    warnings.emplace(
+        "a row with this ID was archived, and may be someone else's; it is left out, with the rows "
+        "that were archived with it or before it");
+  }
   for (const std::string& each : index_.unseen) warnings.insert("not searched: " + each);
   std::set<std::size_t> sources;
   for (std::size_t source = 0; source < index_.sources.size(); ++source) sources.insert(source);

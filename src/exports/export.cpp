@@ -190,6 +190,9 @@ void Export::read(const graph::Graph& graph, const erasure::NamedEntity& named, 
   archived_rows.copy(
       tenant, [&](const sql::Table& table) -> TableText& { return text_of(archived, table); });
   std::ranges::copy(archived_rows.warnings, std::back_inserter(warnings));
+  const auto own = archived.find(named.entity->key.table().label);
+  if (own != archived.end() && own->second.rows() > 1)
+    warnings.emplace_back("several archived rows have this ID; check that they are one person's");
 }
 
 TableText& Export::text_of(Tables& texts, const sql::Table& table) {
