@@ -25,6 +25,9 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 reports both inside std::string and std::optional when it optimises.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Later versions guess these wherever a call is given a temporary.
+  add_compile_options(-Wno-dangling-reference -Wno-dangling-pointer)
 endif()
 if(SEXTON_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
@@ -38,6 +41,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(yaml-cpp REQUIRED)
 foreach(module IN ITEMS libpq libmariadb sqlite3 libssl libcrypto zlib rdkafka libcurl libmicrohttpd
     hiredis minizip prometheus-cpp-core pugixml)
@@ -48,7 +52,7 @@ include(cmake/library.cmake)
 
 # The layers, from the lowest. docs/architecture.md says what each holds. The simulation replaces
 # the objects of system_clock.cpp and owner_commands.cpp.
-sexton_library(base ALONE system_clock.cpp LINKS PkgConfig::libcrypto)
+sexton_library(base ALONE system_clock.cpp LINKS Iconv::Iconv PkgConfig::libcrypto)
 target_link_libraries(sexton_base
   PUBLIC Threads::Threads fmt::fmt absl::time absl::strings absl::flat_hash_map)
 # hiredis asks for this, and every library must agree with the precompiled header.

@@ -1,11 +1,19 @@
-# What `cmake --install` and the Debian package hold.
+# What `cmake --install` and the Debian package hold, and the launcher that the tarball adds.
 
+include(CheckLinkerFlag)
 include(GNUInstallDirs)
+
+check_linker_flag(CXX -static CAN_LINK_STATICALLY)
+if(CAN_LINK_STATICALLY AND NOT SEXTON_SANITIZE)
+  add_executable(launcher packaging/launcher.cpp)
+  target_link_options(launcher PRIVATE -static)
+  add_dependencies(sexton launcher)
+endif()
 
 install(TARGETS sexton)
 install(FILES packaging/sexton.schema.json docs/events.schema.json src/http/openapi.json
   DESTINATION ${CMAKE_INSTALL_DATADIR}/sexton)
-install(DIRECTORY packaging/monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/sexton
+install(DIRECTORY packaging/kubernetes packaging/monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/sexton
   PATTERN *.test.yaml EXCLUDE)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
@@ -28,6 +36,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+# The unit reloads the agent with /bin/kill, which is in procps.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, procps, tzdata")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libsasl2-modules-gssapi-mit, systemd")
 include(CPack)

@@ -12,8 +12,8 @@ declare -A packages=(
   [python]="python3 python3-venv"
   [package]="dpkg-dev file ca-certificates libsasl2-modules-gssapi-mit"
   [servers]="postgresql mariadb-server pgbouncer redis-server util-linux"
-  [test]="libgtest-dev openssl prometheus chromium fonts-dejavu-core dpkg-dev file man-db
-          zsh fish git sqlite3 systemd bubblewrap buildah"
+  [test]="libgtest-dev openssl prometheus chromium fonts-dejavu-core man-db
+          zsh fish git sqlite3 systemd procps bubblewrap buildah shellcheck"
   [lint]="clang-format-19 clang-22 clang-tidy-22 shellcheck checkstyle rubocop ruby git"
   [bench]="percona-toolkit postgresql-15-partman time"
   [ruby]="ruby ruby-activerecord ruby-railties ruby-mysql2 ruby-pg ruby-sqlite3"
@@ -21,14 +21,15 @@ declare -A packages=(
   [java]="default-jdk-headless maven"
 )
 
-# The same groups on conda-forge, as far as it has them. The tests fetch their servers themselves.
+# The same groups on conda-forge, as far as it has them.
 declare -A conda_packages=(
   [build]="gxx=15 cmake=4 ninja=1 ccache=4 mold=2 pkg-config=0.29 libabseil=20260526 cli11=2.7
            libboost-headers=1.91 fmt=12 mariadb-connector-c=3.4 libpq=18 librdkafka=2 libsqlite=3
            openssl=3 yaml-cpp=0.8 nlohmann_json=3 zlib=1 libcurl=8 libhiredis=1 libmicrohttpd=1
-           minizip=4 pugixml=1 prometheus-cpp=1 gtest=1"
+           libiconv=1 minizip=4 pugixml=1 prometheus-cpp=1 gtest=1"
   [python]="python=3.11"
-  [test]="git=2 sqlite=3 zsh=5 fish=4"
+  [servers]="postgresql=15 redis-server=8"
+  [test]="git=2 sqlite=3 prometheus=2 zsh=5 fish=4"
   [node]="nodejs=22"
   [java]="openjdk=17 maven=3"
 )
@@ -45,6 +46,8 @@ if [[ -z ${SEXTON_DEPENDENCIES:-} ]]; then
 fi
 export SEXTON_DEPENDENCIES
 conda_environments=${XDG_CACHE_HOME:-$HOME/.cache}/sexton/conda
+# Root runs the tests' servers as `nobody`, who cannot enter root's home.
+((EUID != 0)) || conda_environments=/var/cache/sexton/conda
 
 # Installs whatever is missing from the named groups of packages.
 install_packages() {

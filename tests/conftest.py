@@ -19,6 +19,12 @@ from program import Program
 USUAL_ENGINES = "sqlite,postgres,mariadb,mysql"
 NEEDS_CONDA = "comes from conda-forge, which needs micromamba"
 
+# Programs that scripts/test cannot install where it takes its dependencies from conda-forge.
+DEBIAN_ONLY = {
+    *("mariadb", "mariadb-dump", "mariadb-install-db", "mariadbd", "pgbouncer", "pt-archiver"),
+    *("chromium", "man", "ruby", "systemd-analyze"),
+}
+
 
 def pytest_addoption(parser):
     parser.addoption("--engines", default=USUAL_ENGINES, help=f"from {', '.join(servers.ENGINES)}")
@@ -75,6 +81,19 @@ def applies(item):
     engine = engine_of(item)
     marks = item.iter_markers("engines")
     return engine is None or all(servers.names_of(engine) & set(mark.args) for mark in marks)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Away from Debian 12, a test that lacks one of those programs is listed as not run."""
+    report = yield
+    error = call.excinfo and call.excinfo.value
+    is_excused = os.environ.get("SEXTON_DEPENDENCIES") == "conda"
+    is_excused &= not item.config.getoption("require_engines")
+    if is_excused and isinstance(error, FileNotFoundError) and error.filename in DEBIAN_ONLY:
+        report.outcome = "skipped"
+        report.longrepr = (item.location[0], 0, f"install {error.filename} from your system")
+    return report
 
 
 def pytest_terminal_summary(terminalreporter):

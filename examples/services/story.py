@@ -15,27 +15,15 @@ from servers import Database, DatabaseError, wait_until
 class Service:
     is_on_mysql: bool
     table: str
-    columns: str
-    rows: str
     of_user: str  # which rows are user 7's
 
 
 SERVICES = {
-    "users": Service(False, "users", "deleted_at TIMESTAMP", "(6, NULL), (7, NULL)", "id = 7"),
-    "orders": Service(
-        False,
-        "orders",
-        "user_id INT, deleted_at TIMESTAMP",
-        "(60, 6, NULL), (70, 7, NULL), (71, 7, NULL)",
-        "user_id = 7",
-    ),
-    "points": Service(
-        True, "points", "order_id INT", "(1, 60), (2, 70), (3, 70), (4, 71)", "order_id >= 70"
-    ),
-    "messages": Service(
-        True, "messages", "sender_id INT, recipient_id INT", "(1, 7, 6), (2, 6, 7)", "sender_id = 7"
-    ),
-    "marketing": Service(False, "leads", "user_ref TEXT", "(1, '6'), (2, '7')", "user_ref = '7'"),
+    "users": Service(False, "users", "id = 7"),
+    "orders": Service(False, "orders", "user_id = 7"),
+    "points": Service(True, "points", "order_id >= 70"),
+    "messages": Service(True, "messages", "sender_id = 7"),
+    "marketing": Service(False, "leads", "user_ref = '7'"),
 }
 
 
@@ -51,8 +39,8 @@ class Story:
         self.databases: dict[str, Database] = {}
         for name, service in SERVICES.items():
             db = (mysql if service.is_on_mysql else postgres).create_database(name)
-            db.execute(f"CREATE TABLE {service.table} (id INT PRIMARY KEY, {service.columns})")
-            db.execute(f"INSERT INTO {service.table} VALUES {service.rows}")
+            for statement in Path(__file__).with_name(f"{name}.sql").read_text().splitlines():
+                db.execute(statement)
             self.databases[name] = db
 
     def start(self, name: str, *words: str, quietly: bool = False) -> subprocess.Popen[bytes]:

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/spirit/home/x3.hpp>
 #include <fstream>
 #include <iostream>
@@ -74,24 +75,29 @@ Place line_of(const Place& place, std::size_t line) {
   return {fmt::format("{}:{}", place.text, line)};
 }
 
-// Removes a cell from the front of `text`, and leaves the separator or line end that follows it.
-// Returns nothing if its quote is never closed. A quote anywhere but at a cell's ends is text.
-std::optional<std::string> take_cell(absl::string_view& text, char separator) {
+// Removes the rest of a quoted cell from the front of `text`. Returns nothing if it is never
+// closed. Only a quote at the cell's end closes it.
+std::optional<std::string> take_quoted(absl::string_view& text, char separator) {
   namespace x3 = boost::spirit::x3;
   const auto end = x3::lit(separator) | '\n' | x3::eoi;
-  const auto blanks = *((x3::lit(' ') | '\t') - end);
-  const auto closing = '"' >> blanks >> &end;
-  const auto consume = [&](const auto& grammar) {
-    const char* const start = text.data();
-    const char* next = start;
-    if (x3::parse(next, start + text.size(), grammar))
-      text.remove_prefix(std::size_t(next - start));
-    return absl::string_view(start, std::size_t(text.data() - start));
-  };
-  if (consume(blanks >> '"').empty()) return tidy(consume(*(x3::char_ - end)));
-  const absl::string_view quoted = consume(*(x3::lit("\"\"") | (x3::char_ - closing)));
-  if (consume(closing).empty()) return std::nullopt;
-  return tidy(absl::StrReplaceAll(quoted, {{"\"\"", "\""}}));
+  const auto closing = '"' >> *((x3::lit(' ') | '\t') - end) >> &end;
+  const char* next = text.data();
+  if (!x3::parse(next, next + text.size(), *(x3::lit("\"\"") | (x3::char_ - closing)) >> closing)) {
+    return std::nullopt;
+  }
+  const absl::string_view cell = text.substr(0, std::size_t(next - text.data()));
+  text.remove_prefix(cell.size());
+  return tidy(absl::StrReplaceAll(cell.substr(0, cell.rfind('"')), {{"\"\"", "\""}}));
+}
+
+// Removes a cell from the front of `text`, and leaves the separator or line end that follows it.
+std::optional<std::string> take_cell(absl::string_view& text, char separator) {
+  const std::array ends{separator, '\n'};
+  const absl::string_view cell = text.substr(0, text.find_first_of({ends.data(), ends.size()}));
+  const std::size_t start = cell.find_first_not_of(" \t");
+  const bool is_quoted = start != absl::string_view::npos && cell[start] == '"';
+  text.remove_prefix(is_quoted ? start + 1 : cell.size());
+  return is_quoted ? take_quoted(text, separator) : tidy(cell);
 }
 
 // A spreadsheet ends each line of one column with the separators of its empty ones.

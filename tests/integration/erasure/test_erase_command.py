@@ -17,6 +17,8 @@ LISTS = {
         b"Closed accounts;;\n;;\nNom;user_id;\nZo\xe9, jr;1;\n;;\nNom;user_id;\nc;3;\n",
         "User ID",
     ),
+    "quotes": (b'name,id\n "a "",b" , "1" \n5" nail,3\n"x "y" z,",3\n"",1', "id"),
+    "empty cells": (b'a\tb\tid\n\t\t1\n"x"\t\t3\n', "id"),
     "unicode": ('id\tname\r\n="1"\ta\r\n3\xa0\tc\r\n'.encode("utf-16"), "ID"),
 }
 BAD_LISTS = {
@@ -24,6 +26,7 @@ BAD_LISTS = {
     "rounded": (b"id\n1\n1.2E+11\n", "id", "ids.csv:3: .*whole number"),
     "total": (b"name,id\na,1\nTotal,\n", "id", "ids.csv:3: .*empty"),
     "shifted": (b"name,id\na,2,1\n", "id", "ids.csv:2: .*more cells"),
+    "after two lines": (b'id,name\n1,"a\nb"\n\nx,c\n', "id", "ids.csv:5: .*whole number"),
     "twice": (b"id,ID\n1,2\n", "id", "two columns"),
     "absent": (b"a,b\n1,2\n", "id", "heading"),
     "open quote": (b'id,name\n1,"a\n3,c\n', "id", "never closed"),

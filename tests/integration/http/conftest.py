@@ -1,10 +1,11 @@
 """Headless Chromium, for the tests of the console."""
 
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from servers.programs import system_program
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
@@ -15,8 +16,7 @@ expect.set_options(timeout=LIMIT_MS)
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium")
-    assert program, "chromium is not on PATH"
+    program = system_program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 

@@ -1,12 +1,12 @@
-"""Installed outside the checkout, from the package or from a clone, Sexton is whole and runs."""
+"""Installed from a clone, outside the checkout, Sexton is whole and runs."""
 
 import gzip
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 
+from artefacts import run
 from program import ROOT, Program
 
 SHIPPED = [
@@ -22,35 +22,10 @@ SHIPPED = [
 ]
 
 
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done
-
-
-def assert_whole(prefix, folder):
+def assert_whole(prefix):
     for name in SHIPPED:
         assert (prefix / name).stat().st_size > 100
     assert b".SH COMMANDS" in gzip.decompress((prefix / SHIPPED[0]).read_bytes())
-    with Program(prefix / "bin/sexton", folder) as sexton:
-        assert sexton.run("demo", "--json").expect(0).json["complete"]
-
-
-def test_the_package(build, tmp_path):
-    run("cpack", "--config", build / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
-    [package] = tmp_path.glob("sexton_*.deb")
-    depends = run("dpkg-deb", "--field", package, "Depends").stdout
-    assert {"libpq5", "libmariadb3", "librdkafka1", "tzdata"} <= set(re.split(r"[ ,\n]", depends))
-    assert "-dev" not in depends
-    listing = run("dpkg-deb", "--contents", package).stdout.splitlines()
-    assert all(
-        re.match(r"(-rw-r--r--|[-d]rwxr-xr-x) root/root .* \./usr/", each) for each in listing
-    )
-    run("dpkg-deb", "-x", package, tmp_path / "root")
-    prefix = tmp_path / "root/usr"
-    assert_whole(prefix, tmp_path)
-    assert (prefix / "share/zsh/vendor-completions/_sexton").exists()
-    assert 'ExecStart="/usr/bin/sexton" agent' in (prefix / SHIPPED[3]).read_text()
 
 
 def test_a_clone(build, tmp_path):
@@ -68,7 +43,9 @@ def test_a_clone(build, tmp_path):
     prefix = tmp_path / "the prefix"
     run("cmake", "--install", clone / folder, "--prefix", prefix)
     run("rm", "-rf", clone)
-    assert_whole(prefix, tmp_path)
+    assert_whole(prefix)
+    with Program(prefix / "bin/sexton", tmp_path) as sexton:
+        assert sexton.run("demo", "--json").expect(0).json["complete"]
     unit = prefix / SHIPPED[3]
     assert str(unit) not in run("systemd-analyze", "verify", "--man=no", unit).stderr
     run("systemd-analyze", "security", "--offline=yes", "--threshold=20", unit)

@@ -1,5 +1,6 @@
 """Finds the servers' programs: the system's own, or conda-forge's and Maven's in a cache."""
 
+import errno
 import fcntl
 import hashlib
 import os
@@ -15,7 +16,7 @@ def system_program(name: str) -> Path:
     folders = [*map(str, postgres), os.environ["PATH"], "/usr/sbin"]
     found = shutil.which(name, path=os.pathsep.join(folders))
     if found is None:
-        raise FileNotFoundError(f"{name} is not installed; scripts/test installs it")
+        raise FileNotFoundError(errno.ENOENT, "Not installed; scripts/test installs it", name)
     return Path(found)
 
 

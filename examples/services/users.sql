@@ -1,0 +1,2 @@
+CREATE TABLE users (id INT PRIMARY KEY, deleted_at TIMESTAMP);
+INSERT INTO users VALUES (6, NULL), (7, NULL);
