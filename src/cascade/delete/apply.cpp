@@ -282,7 +282,14 @@ class Applier {
     for (const auto& [links, group] : groups) {
       const std::int64_t count = target(node.relation, node.family, group.handles).count;
       counts(node.family).redacted += count;
-      if (batch_.dry_run) continue;
+      if (batch_.dry_run) {
+        // The count includes identical rows of later batches, which a real run would not find
+        // again.
+        for (std::size_t row = 0; count > std::ssize(group.handles) && row < group.handles.size();
+             ++row)
+          note(node.family, group.identities.fingerprint(row, 0, family.identity.size()), deleted);
+        continue;
+      }
       // Targets are told that an erased row is deleted, and not that it has changed.
       if (node.only_redacts) {
         batch_.before_update(
