@@ -194,15 +194,18 @@ Sql refers_to(const sql::Dialect& dialect, const Link& link, const RowValue& row
                              : Sql("{} IN ({})", key, sql::join(texts));
   }
   if (test == KeyTest::probe)
-    return dialect.embedding_dialect().is_among(key, Sql("SELECT {} FROM {}", texts.front(), from));
-  return Sql("(SELECT count(*) FROM {} WHERE {} = {}) > 0", from, key, texts.front());
+    return dialect.embedding_dialect().is_among(
+        key, Sql("SELECT {} AS sexton_key FROM {}", texts.front(), from));
+  return Sql("{} > 0", sql::count_elements(from, row(*link.from.embedded_id->embedding->holder),
+                                           Sql("{} = {}", key, texts.front())));
 }
 
 Sql count_references(const sql::Dialect& dialect, const Link& link, const RowValue& row,
                      const Sql& keys, const Sql& key) {
   const auto [from, texts] = referred_texts(dialect, link, row, KeyTest::probe);
-  return Sql("(SELECT count(*) FROM {} CROSS JOIN {} WHERE {} = {})", from, keys, key,
-             texts.front());
+  return sql::count_elements(Sql("{} CROSS JOIN {}", from, keys),
+                             row(*link.from.embedded_id->embedding->holder),
+                             Sql("{} = {}", key, texts.front()));
 }
 
 Sql edited_value(const sql::Dialect& dialect, sql::Relation relation, const sql::Column& holder,

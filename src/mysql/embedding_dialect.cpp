@@ -65,10 +65,12 @@ class MySqlEmbeddingDialect final : public EmbeddingDialect {
   }
 
   // MariaDB caches a subquery's result by the VARCHAR that it reads, and takes values that differ
-  // in case for the same. RAND turns that off.
+  // in case for the same. RAND turns that off. Oracle's JSON_TABLE refuses a bare column of a view
+  // or of a derived table.
   Sql elements(const Embedding& embedding, const Sql& value) const override {
     const bool is_cached = maker_ == Maker::mariadb && !embedding.holder->type.ends_with("text");
     Sql document = document_of(embedding, value);
+    if (embedding.holder->type == "json") document = Sql("COALESCE({})", document);
     for (const Sql& condition :
          {has_arrays_on_the_way(document, embedding.steps()), is_readable(embedding, value),
           is_cached ? Sql("RAND() < 1") : Sql()}) {
@@ -106,6 +108,12 @@ class MySqlEmbeddingDialect final : public EmbeddingDialect {
     if (embedding.steps().empty()) return array;
     return Sql("JSON_REPLACE({}, {}, JSON_EXTRACT({}, '$'))", document_of(embedding, target),
                path_literal(embedding.steps()), array);
+  }
+
+  // MariaDB expects 40 rows of a JSON_TABLE, but starts from them only once they are materialised.
+  Sql is_among(const Sql& column, const Sql& query) const override {
+    if (maker_ == Maker::oracle) return EmbeddingDialect::is_among(column, query);
+    return Sql("{} IN (SELECT * FROM ({} LIMIT 4294967295) AS sexton_d)", column, query);
   }
 
   bool finds_exact_text(const Column& /*column*/) const override { return true; }

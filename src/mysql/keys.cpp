@@ -230,8 +230,12 @@ Sql match_join(const Match& match, Maker maker) {
   }
   const Sql keys = key_table(all, match, rows, maker);
   if (!match.elements.empty()) {
+    // Oracle refuses FOR UPDATE on a query that has a JSON_TABLE in its own FROM clause.
+    const Sql elements = maker == Maker::oracle
+                             ? Sql("LATERAL (SELECT * FROM {}) AS sexton_e", match.elements)
+                             : match.elements;
     return Sql("{} STRAIGHT_JOIN {} STRAIGHT_JOIN {} AS sexton_keys ON {} AND {}", qualified(table),
-               match.elements, keys, all_of(equal), match.condition);
+               elements, keys, all_of(equal), match.condition);
   }
   if (const Sql hint = index_hint(table, terms); !hint.empty()) {
     return Sql("{} AS sexton_keys STRAIGHT_JOIN {}{} ON {}", keys, qualified(table), hint,

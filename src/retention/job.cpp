@@ -58,13 +58,20 @@ void check_announced(const config::Config& config, const sql::Catalog& catalog,
   }
 }
 
-std::vector<std::string> unreadable_values(sql::Connection& db, const cascade::Plan& plan) {
+// Such a value may name a row that the run deletes. It may also name a held parent of its own row.
+std::vector<std::string> unreadable_values(sql::Connection& db, const cascade::Plan& plan,
+                                           bool has_holds) {
   std::vector<sql::Relation> referred;
   for (const cascade::Node& node : plan.nodes) {
     const auto is_embedded = [](const cascade::Step& step) { return bool(step.far().embedded_id); };
     if (std::ranges::any_of(node.steps, is_embedded) ||
         std::ranges::any_of(node.holders, is_embedded))
       referred.push_back(node.relation);
+    for (const graph::Link& link : plan.graph->links) {
+      if (has_holds && link.from.embedded_id && link.action == graph::Action::remove &&
+          graph::overlaps(link.from.relation, node.relation))
+        referred.push_back(link.to.relation);
+    }
   }
   if (referred.empty()) return {};
   sql::Transaction tx(db, {.read_only = true});
@@ -360,7 +367,7 @@ Job::Job(const config::Config& config, Request request, cascade::Env env)
   job.make_plan();
   job.outline = outline_of(*job.plan, job.tasks, job.db->dialect());
   std::ranges::copy(job.protection->warnings(), std::back_inserter(job.outline.warnings));
-  std::ranges::copy(unreadable_values(*job.db, *job.plan),
+  std::ranges::copy(unreadable_values(*job.db, *job.plan, job.protection->has_holds()),
                     std::back_inserter(job.outline.warnings));
   std::ranges::copy(job.stale.warnings, std::back_inserter(job.outline.warnings));
   job.so_far = {.dry_run = job.request.dry_run, .tables = no_counts(*job.plan)};

@@ -200,14 +200,14 @@ class PlainMatch {
     compare(ids_in(dialect_, embedding, column(*embedding.holder)).id, nullptr);
   }
 
-  // MySQL 8.4 turns EXISTS into a semi-join that finds no row of a correlated JSON_TABLE.
   void look_in_lists(const Embedding& embedding, const Rows* indexed_texts) {
     const EmbeddedIds ids = ids_in(dialect_, embedding, in_table(*embedding.holder));
     compare(ids.id, nullptr);
     match.condition = all_of(
         {indexed_texts != nullptr ? dialect_.embedding_dialect().may_list(embedding, *indexed_texts)
                                   : Sql(),
-         Sql("(SELECT count(*) FROM {} WHERE {}) > 0", ids.from, dialect_.filter(match))});
+         Sql("{} > 0",
+             count_elements(ids.from, in_table(*embedding.holder), dialect_.filter(match)))});
     match.elements = ids.from;
   }
 
@@ -276,6 +276,12 @@ EmbeddedIds shallow_ids_in(const Dialect& dialect, const Embedding& embedding, c
       join({texts.from, Sql("{} AS sexton_t", engine.one_row(texts.id)), Sql("{} AS sexton_i", id)},
            " CROSS JOIN "),
       Sql("sexton_i.atom")};
+}
+
+// MySQL 8.4 loses track of an outer column that only a JSON_TABLE reads. It then finds no row for
+// EXISTS, and under a view takes the subquery for a constant.
+Sql count_elements(const Sql& from, const Sql& value, const Sql& condition) {
+  return Sql("(SELECT count(*) FROM {} WHERE {} IS NOT NULL AND {})", from, value, condition);
 }
 
 std::vector<Sql> spellings_of(const Embedding& embedding, const Column& referred, const Sql& id) {

@@ -24,6 +24,10 @@ EmbeddedIds ids_in(const Dialect& dialect, const Embedding& embedding, const Sql
 // The same for use deep inside a trigger or a view. One ID may then have a `from` too.
 EmbeddedIds shallow_ids_in(const Dialect& dialect, const Embedding& embedding, const Sql& value);
 
+// A subquery that counts the rows of `from`, which has the elements of `value`, that meet a
+// condition.
+Sql count_elements(const Sql& from, const Sql& value, const Sql& condition);
+
 // The canonical texts, or the values, that the column `referred` may have for an ID.
 std::vector<Sql> spellings_of(const Embedding& embedding, const Column& referred, const Sql& id);
 std::vector<Value> spellings_of(const Embedding& embedding, const Column& referred, Cell id);
