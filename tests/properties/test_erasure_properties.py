@@ -1,11 +1,12 @@
 """Random sequences of erase, restore, purge, hold, move and export, beside a model in memory."""
 
+import json
 import random
 from collections import Counter
 
 import pytest
 
-from random_cases import seeds
+from random_cases import embedded, seeds
 from servers import DatabaseError
 
 # A table, its column, what that refers to, and the link's action.
@@ -21,6 +22,19 @@ LINKS = [
     ("bills", "user_id", "users", "redact"),
 ]
 SIZES = {"images": 4, "users": 6, "posts": 12, "notes": 20, "bills": 5}
+
+# In a third of the seeds, IDs are inside other values, and two more tables have lists of them.
+EMBEDDINGS = {
+    "image_id": embedded.PREFIX,
+    "editor_id": embedded.PATH,
+    "post_id": embedded.PATH,
+    "parent_id": embedded.PREFIX,
+    "quoted_id": embedded.PATH,
+    "ids": embedded.LIST,
+}
+LIST_LINKS = [("chats", "ids", "users", "remove"), ("digests", "ids", "posts", "delete")]
+LIST_SIZES = {"chats": 5, "digests": 6}
+
 FILLED = {"user_id": 0.8, "post_id": 0.7, "quoted_id": 0.07}
 ENTITIES = {"user": "users", "post": "posts"}
 MARKED = ("users", "posts", "notes")
@@ -28,24 +42,40 @@ ACTIONS = {"collect": "keep, collect: true", "redact": "redact, set: {gone: 7}"}
 STEPS = 14
 
 
+def listed(value):
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def parsed(row):
+    """Engines differ in how they space JSON."""
+    return tuple(json.loads(v) if isinstance(v, str) and v[0] in "[{" else v for v in row)
+
+
 class Model:
-    def __init__(self, chance):
+    def __init__(self, chance, embeds):
+        self.embeddings = EMBEDDINGS if embeds else {}
+        self.links = LINKS + LIST_LINKS if embeds else LINKS
+        self.sizes = SIZES | LIST_SIZES if embeds else SIZES
+        self.marked = (*MARKED, "digests") if embeds else MARKED
         self.rows = {
             (table, n): {"gone": int(chance.random() < 0.15)}
-            for table, size in SIZES.items()
+            for table, size in self.sizes.items()
             for n in range(size)
         }
         for (table, _), row in self.rows.items():
-            for column, to in [(c, to) for t, c, to, _ in LINKS if t == table]:
+            for column, to in [(c, to) for t, c, to, _ in self.links if t == table]:
+                if table in LIST_SIZES:
+                    row[column] = chance.choices(range(SIZES[to]), k=chance.randrange(4))
+                    continue
                 filled = chance.random() < FILLED.get(column, 0.35)
                 row[column] = chance.randrange(SIZES[to]) if filled else None
         self.pending, self.purged, self.held = set(), set(), set()
 
     def references(self, action):
         for (table, n), row in self.rows.items():
-            for column, to in [(c, to) for t, c, to, a in LINKS if t == table and a == action]:
-                if row[column] is not None:
-                    yield (table, n), column, (to, row[column])
+            for column, to in [(c, to) for t, c, to, a in self.links if t == table and a == action]:
+                for key in listed(row[column]):
+                    yield (table, n), column, (to, key)
 
     def tree(self, roots):
         rows = set(roots)
@@ -76,6 +106,8 @@ class Model:
         rows = {user}
         while more := {row for row, owner in owners.items() if owner in rows} - rows:
             rows |= more
+        lists = [*self.references("remove"), *self.references("delete")]
+        rows |= {row for row, _, to in lists if row[0] in LIST_SIZES and to in rows}
         return rows | (self.shared(rows) - self.shared(self.rows.keys() - rows))
 
     def is_blocked(self, root):
@@ -90,6 +122,10 @@ class Model:
                 if to in doomed and row not in doomed:
                     self.rows[row].update({column: None} if action == "nullify" else {"gone": 7})
                     changes[row[0], kind] += 1
+        chats = [(row, to[1]) for row, _, to in self.references("remove") if to in doomed]
+        for row, user in chats:
+            self.rows[row]["ids"].remove(user)
+        changes.update((table, "nullified") for table, _ in dict(chats))
         for row in doomed:
             del self.rows[row]
             changes[row[0], "deleted"] += 1
@@ -97,10 +133,15 @@ class Model:
         self.purged |= doomed
         return dict(changes)
 
+    def stored(self, row):
+        if "ids" in row:
+            return {**row, "ids": json.dumps([*embedded.DECOYS, *row["ids"]])}
+        return embedded.stored(self.embeddings, row)
+
     def expected(self, table):
-        hidden = self.tree(self.pending) if table in MARKED else set()
+        hidden = self.tree(self.pending) if table in self.marked else set()
         return [
-            (n, *({**row, "gone": 1} if (table, n) in hidden else row).values())
+            (n, *self.stored({**row, "gone": 1} if (table, n) in hidden else row).values())
             for (name, n), row in self.rows.items()
             if name == table
         ]
@@ -109,18 +150,21 @@ class Model:
 class Play:
     def __init__(self, db, sexton, seed):
         self.db, self.sexton, self.chance = db, sexton, random.Random(seed)
-        self.model = Model(self.chance)
-        for table in SIZES:
-            columns = ["gone", *(column for name, column, *_ in LINKS if name == table)]
-            db.execute(f"CREATE TABLE {table} (id INT PRIMARY KEY, {' INT, '.join(columns)} INT)")
+        self.model = model = Model(self.chance, embeds=seed % 3 == 2)
+        for table in model.sizes:
+            names = ["gone", *(column for name, column, *_ in model.links if name == table)]
+            columns = [f"{c} {embedded.TYPE if c in model.embeddings else 'INT'}" for c in names]
+            db.execute(f"CREATE TABLE {table} (id INT PRIMARY KEY, {', '.join(columns)})")
             places = ", ".join(["%s"] * (1 + len(columns)))
             db.execute_many(f"INSERT INTO {table} VALUES ({places})", self.model.expected(table))
         links = [
-            f"{{from: {t}({c}), to: {to}, on_delete: {ACTIONS.get(a, a)}}}" for t, c, to, a in LINKS
+            f"{{from: {t}({c}), to: {to}, on_delete: {ACTIONS.get(a, a)},"
+            f" {model.embeddings.get(c, '')}}}"
+            for t, c, to, a in model.links
         ]
         # Holds are looked for within the same ceiling, so only a run in pieces goes without them.
         self.in_pieces = seed % 2 == 0
-        tables = [f"{table}: {{mark: gone, live_view: true}}" for table in MARKED]
+        tables = [f"{table}: {{mark: gone, live_view: true}}" for table in model.marked]
         ceiling = 7 if self.in_pieces else 1000
         sexton.configure(
             db.url,
@@ -181,7 +225,8 @@ class Play:
         note, post = self.chance.choice(notes or [None]), self.chance.randrange(SIZES["posts"])
         if note is None or self.model.rows["notes", note]["post_id"] == post:
             return
-        statement = f"UPDATE notes SET post_id = {post} WHERE id = {note}"
+        value = self.model.stored({"post_id": post})["post_id"]
+        statement = f"UPDATE notes SET post_id = '{value}' WHERE id = {note}"
         print(statement)
         if ("posts", post) in self.model.tree(self.model.pending) | self.model.purged:
             with pytest.raises(DatabaseError, match="sexton:"):
@@ -194,19 +239,25 @@ class Play:
     def export(self):
         root, name = self.pick(row for row in self.model.rows if row[0] == "users")
         tables = self.run("export", *name).expect(0).json["tables"]
-        found = [(table, tuple(row.values())) for table in tables for row in tables[table]]
+        found = [(table, parsed(row.values())) for table in tables for row in tables[table]]
         own = self.model.exported(root)
         assert sorted(found, key=str) == sorted(
-            ((t, row) for t in SIZES for row in self.model.expected(t) if (t, row[0]) in own),
+            (
+                (t, parsed(row))
+                for t in self.model.sizes
+                for row in self.model.expected(t)
+                if (t, row[0]) in own
+            ),
             key=str,
         )
 
     def check(self):
         model = self.model
         hidden = model.tree(model.pending)
-        for table in SIZES:
-            assert self.db.query(f"SELECT * FROM {table} ORDER BY id") == model.expected(table)
-        for table in MARKED:
+        for table in model.sizes:
+            found = self.db.query(f"SELECT * FROM {table} ORDER BY id")
+            assert list(map(parsed, found)) == list(map(parsed, model.expected(table)))
+        for table in model.marked:
             live = {(table, n) for (n,) in self.db.query(f"SELECT id FROM {table}_live")}
             assert live == {row for row in model.rows.keys() - hidden if row[0] == table}
         deleted = [

@@ -7,11 +7,11 @@ its owner or as a second role. Each table, view and archive is compared after ea
 import gzip
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
-from random_cases import seeds
+from random_cases import embedded, seeds
 from servers import NetworkServer
 
 OLD, NEW = "2020-01-01", "2025-06-01"
@@ -39,6 +39,13 @@ SIZES = {
 POLICIES = ("users", "orders", "notes", "events", "jobs")
 MARKED = ("users", "orders")
 ARCHIVED = ("orders", "items")
+
+# In a third of the seeds, these columns have their IDs inside other values.
+EMBEDDINGS = {
+    "orders": {"user_id": embedded.LIST},
+    "items": {"order_id": embedded.PATH},
+    "notes": {"user_id": embedded.PREFIX, "parent_id": embedded.LIST},
+}
 
 CONFIG = """
 entities: {user: {table: users}}
@@ -152,6 +159,7 @@ class Play:
         self.db, self.sexton, self.chance = db, sexton, random.Random(seed)
         self.model = Model(self.chance)
         self.keeps = seed % 2 == 0
+        self.embeddings = defaultdict(dict, EMBEDDINGS if seed % 3 == 2 else {})
         self.create_tables()
         policies = [
             f"{{name: {t}, table: {t}, time: ts, before: 2025-01-01, ids_reused: false}}"
@@ -159,7 +167,10 @@ class Play:
         ]
         settings = {
             "on_erase": "keep" if self.keeps else "remove",
-            "links": ", ".join(f"{{from: {t}({c}), to: {to}}}" for t, c, to in LINKS),
+            "links": ", ".join(
+                f"{{from: {t}({c}), to: {to}, {self.embeddings[t].get(c, '')}}}"
+                for t, c, to in LINKS
+            ),
             "policies": ", ".join(policies),
             "size": self.chance.randint(1, 4),
         }
@@ -168,16 +179,23 @@ class Play:
         self.run("install").expect(0)
         self.urls = [db.url, *self.second_role()]
 
+    def stored(self, table):
+        shown = self.model.shown(table)
+        return {n: embedded.stored(self.embeddings[table], row) for n, row in shown.items()}
+
     def create_tables(self):
         for table in SIZES:
-            columns = "".join(f", {column} INT" for column, _ in parents_of(table))
+            columns = "".join(
+                f", {column} {embedded.TYPE if column in self.embeddings[table] else 'INT'}"
+                for column, _ in parents_of(table)
+            )
             key, ending, more = "id", "", []
             if table == "events":
                 key, (ending, *more) = "id, ts", PARTITIONS[self.db.server.family]
             create = f"CREATE TABLE {table} (id INT, gone INT NOT NULL, ts DATE NOT NULL{columns}"
             for statement in [f"{create}, PRIMARY KEY ({key})){ending}", *more]:
                 self.db.execute(statement)
-            rows = [(n, *row.values()) for n, row in self.model.shown(table).items()]
+            rows = [(n, *row.values()) for n, row in self.stored(table).items()]
             places = ", ".join(["%s"] * len(rows[0]))
             self.db.execute_many(f"INSERT INTO {table} VALUES ({places})", rows)
 
@@ -215,6 +233,7 @@ class Play:
             table in ("notes", "jobs")
             and self.db.server.family == "postgres"
             and url == self.db.url
+            and not self.embeddings[table]
         ):
             plans += ["rewrite", "rewrite"]
         arguments = ["retain", "--db", url, table, "--plan", self.chance.choice(plans)]
@@ -285,7 +304,7 @@ class Play:
             found = {
                 n: [str(v) for v in row] for n, *row in self.db.query(f"SELECT * FROM {table}")
             }
-            assert found == {n: list(map(str, r.values())) for n, r in model.shown(table).items()}
+            assert found == {n: list(map(str, r.values())) for n, r in self.stored(table).items()}
         for table in MARKED:
             live = {(table, n) for (n,) in self.db.query(f"SELECT id FROM {table}_live")}
             hidden = model.tree(model.pending)

@@ -7,7 +7,7 @@ with --shrink, it is first cut down. Odd seeds run as a role that may turn forei
 import pytest
 
 from key_checks import unchecked_url
-from random_cases import generator, model, native, script, seeds
+from random_cases import embedded, generator, model, native, script, seeds
 from random_cases.shrinker import shrink
 from scenario_runner.parser import parse
 from scenario_runner.player import Player
@@ -54,6 +54,11 @@ def test_same_rows_as_the_engines_own_cascade(check, server, seed, declared):
 @pytest.mark.parametrize("seed", seeds())
 def test_same_rows_as_the_model(check, seed):
     check(generator.config_case(seed), model.outcome)
+
+
+@pytest.mark.parametrize("seed", seeds())
+def test_ids_inside_values_leave_the_same_rows(check, seed):
+    check(embedded.embed(generator.config_case(seed), seed), model.outcome)
 
 
 @pytest.mark.parametrize("seed", seeds())

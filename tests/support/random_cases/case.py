@@ -27,6 +27,7 @@ class Table:
     required: set[str] = field(default_factory=set)
     defaults: Row = field(default_factory=dict)
     indexes: list[tuple[str, ...]] = field(default_factory=list)
+    embeddings: dict[str, str] = field(default_factory=dict)  # see embedded.py
 
 
 @dataclass(frozen=True)

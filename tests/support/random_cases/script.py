@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable
 
+from random_cases import embedded
 from random_cases.case import REDACTED, Case, Link, Outcome, Policy, Row, Table, Value
 
 _KEY_ACTIONS = {
@@ -48,7 +49,8 @@ def checked_columns(table: Table) -> list[str]:
 def _create(table: Table, keys: list[str], case: Case) -> list[str]:
     parts = [_column(table, name) for name in table.types]
     parts += [f"PRIMARY KEY ({_list(table.key)})"] if table.key else []
-    rows = [f"({_list(_literal(row[name]) for name in table.types)})" for row in table.rows]
+    stored = [embedded.stored(table.embeddings, row) for row in table.rows]
+    rows = [f"({_list(_literal(row[name]) for name in table.types)})" for row in stored]
     return [
         *_partitioned(table, f"CREATE TABLE {table.name} ({_list(parts + keys)})", case),
         *(
@@ -82,16 +84,20 @@ def _foreign_key(link: Link, case: Case) -> str:
 
 
 def _config(case: Case) -> list[str]:
-    links = [_link(link) for link in case.links if not link.declared]
+    links = [_link(link, case) for link in case.links if not link.declared]
     policies = [_policy(policy, case.plan) for policy in case.policies]
     return [*(["links:", *links] if links else []), "retention:", *policies]
 
 
-def _link(link: Link) -> str:
+def _link(link: Link, case: Case) -> str:
+    form = case.tables[link.table].embeddings.get(link.columns[-1], "")
+    option, _, place = form.partition(": ")
+    removes = link.action == "nullify" and form == embedded.LIST
     fields = {
         "from": f'"{link.table}({_list(link.columns)})"',
         "to": link.to,
-        "on_delete": link.action,
+        "on_delete": "remove" if removes else link.action,
+        option: place,
         "when": _kind_is(link.when_kind),
         "set": link.action == "redact" and f"{{note: {REDACTED}}}",
         "collect": link.collect and "true",
@@ -132,9 +138,18 @@ def _counts(outcome: Outcome) -> str:
 
 def _expected_rows(table: Table, rows: list[Row]) -> str:
     columns = checked_columns(table)
-    cells = [["NULL" if row[name] is None else str(row[name]) for name in columns] for row in rows]
-    listed = _list("|".join(row) for row in cells) or "none"
-    return f"rows: SELECT {_list(columns)} FROM {table.name} => {listed}"
+    stored = [embedded.stored(table.embeddings, row) for row in rows]
+
+    # Engines differ in how they space JSON, and a comma would end the row.
+    def read(name: str) -> str:
+        return f"replace(replace({name}, ' ', ''), ',', ';')" if name in table.embeddings else name
+
+    def cell(row: Row, name: str) -> str:
+        text = "NULL" if row[name] is None else str(row[name])
+        return text.replace(" ", "").replace(",", ";") if name in table.embeddings else text
+
+    listed = _list("|".join(cell(row, name) for name in columns) for row in stored) or "none"
+    return f"rows: SELECT {_list(map(read, columns))} FROM {table.name} => {listed}"
 
 
 def _kind_is(kind: int | None) -> str | None:
