@@ -43,7 +43,7 @@ POLICIES = {name for case in CONFIGS for name in re.findall(r"\bname: (\w+)", ca
 
 
 def assert_accepted(sexton, command):
-    policies = [f"{{name: {name}, table: t, time: ts, older_than: 1d}}" for name in POLICIES]
+    policies = [f"{{name: '{name}', table: t, time: ts, older_than: 1d}}" for name in POLICIES]
     sexton.configure(f"sqlite:{ABSENT}", f"retention: [{', '.join(policies)}]")
     words = shlex.split(re.split(r" [|>]", command)[0], comments=True)
     for option, value in [("--db", f"sqlite:{ABSENT}"), ("-c", "sexton.yaml")]:
