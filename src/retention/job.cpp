@@ -334,7 +334,11 @@ Report Job::State::delete_all(Duration spent) {
     if (Backlog* backlog = backlog_of(task)) backlog->began(now, task.estimated_roots);
   }
   Report report = pass(options(false), spent);
-  while (report.halt == cascade::Halt::outdated && protection->fence().has_met_protected_rows()) {
+  // What outdated a plan may be gone when the next is made, and may then come again.
+  constexpr int most_new_plans = 10;
+  for (int plans = 0; plans < most_new_plans && report.halt == cascade::Halt::outdated &&
+                      protection->fence().has_met_protected_rows();
+       ++plans) {
     const Report earlier = std::move(report);
     const cascade::Limits limits = request.limits;
     if (limits.max_rows) *request.limits.max_rows -= total(earlier.tables);

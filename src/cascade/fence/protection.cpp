@@ -68,6 +68,14 @@ graph::StaleParts take_stale_parts(config::Config& installed, const store::Store
   return parts;
 }
 
+// Whether the run's own DELETE may ask for an erasure, through a capture that it does not bypass or
+// through the application's trigger.
+bool may_write_requests(const Fence::Terms& terms, const graph::Relations& touched) {
+  return !terms.is_own || std::ranges::any_of(touched, [](sql::Relation each) {
+    return std::ranges::any_of(each.table->members(), &sql::Table::delete_triggers);
+  });
+}
+
 // Whose holds can protect a row that a run changes.
 enum class Holders : std::uint8_t { nobody, this_service, other_services };
 
@@ -243,6 +251,8 @@ Fence::Terms Protection::add_installation(const Run& run, const store::Store& st
   }
 
   if (cleans_up) read_installation(run.db, store, look_for_pending);
+  // Each batch would otherwise find its own request, and roll back.
+  has_pending |= cleans_up && may_write_requests(terms, run.touched);
   terms.assumes_no_holds = !has_holds && !has_pending;
   terms.assumes_no_pending = cleans_up && terms.assumes_no_holds;
   if (terms.assumes_no_holds) return terms;
