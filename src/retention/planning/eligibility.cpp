@@ -71,6 +71,11 @@ bool is_only_way_to(const cascade::Node& node, const Step& step) {
 
 }  // namespace
 
+std::optional<std::string> why_each_delete_counts(const cascade::Protection& protection) {
+  if (!protection.fence().fires_captures()) return std::nullopt;
+  return "an installation of Sexton in another schema may have to capture each DELETE";
+}
+
 bool has_same_types(const Step& step) {
   const auto is_unpadded_text = [](const sql::Column* column) {
     return column->type_class == sql::TypeClass::text &&
@@ -127,6 +132,7 @@ SweepEligibility sweep_eligibility(const Plan& plan, const Task& task,
 
 PartitionEligibility partition_eligibility(sql::Transaction& tx, sql::Layout* layout,
                                            const Plan& plan, const Task& task,
+                                           const cascade::Protection& protection,
                                            std::int64_t max_tree) {
   const sql::Table& table = task.policy->table();
   if (layout == nullptr) return {fmt::format("{} has no partitions", tx.dialect().traits().name)};
@@ -147,7 +153,9 @@ PartitionEligibility partition_eligibility(sql::Transaction& tx, sql::Layout* la
                                    step.link->when, may_empty, graph::is_unique(step.near())});
     if (may_empty && step.link->when.empty()) eligibility.dependents.push_back(&step.far().table());
   }
-  if (const auto why = why_not_at_once(plan, task, layout->can_rescue())) {
+  std::optional<std::string> why = why_not_at_once(plan, task, layout->can_rescue());
+  if (!why) why = why_each_delete_counts(protection);
+  if (why) {
     eligibility.exception = fmt::format(
         "rows of {} go in batches, and a partition only once it is empty: {}", table.label, *why);
     return eligibility;

@@ -33,7 +33,11 @@ struct PartitionEligibility {
 // `layout` may be null.
 PartitionEligibility partition_eligibility(sql::Transaction& tx, sql::Layout* layout,
                                            const cascade::Plan& plan, const Task& task,
+                                           const cascade::Protection& protection,
                                            std::int64_t max_tree);
+
+// Why no table of the run may be truncated, if Sexton's own triggers must see its rows go.
+std::optional<std::string> why_each_delete_counts(const cascade::Protection& protection);
 
 // Whether both ends of a step spell and compare their values alike.
 bool has_same_types(const cascade::Step& step);

@@ -98,7 +98,8 @@ void Planner::force_sweep(Task& task) const {
 
 PartitionEligibility Planner::eligibility_for_partitions(const Task& task) {
   sql::Transaction tx(db_, {.read_only = true});
-  return partition_eligibility(tx, db_.layout(), plan_, task, terms_.batch.max_tree);
+  return partition_eligibility(tx, db_.layout(), plan_, task, *terms_.protection,
+                               terms_.batch.max_tree);
 }
 
 void Planner::force_partition(Task& task) {

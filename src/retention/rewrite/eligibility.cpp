@@ -102,9 +102,7 @@ RewriteEligibility rewrite_eligibility(sql::Connection& db, const cascade::Plan&
                 : traits.name +
                       " commits a TRUNCATE at once, so a crash would lose the rows that stay"};
   }
-  if (protection.fence().fires_captures()) {
-    return {"an installation of Sexton in another schema may have to capture each DELETE"};
-  }
+  if (auto why = why_each_delete_counts(protection)) return {std::move(why)};
   if (graph::has_query(task.roots->condition)) return {"a `where` on its table has a query"};
   for (const std::size_t node : cascade::reach(plan, task.roots->node)) {
     if (auto why = why_not_truncated(plan, plan.nodes[node])) return {std::move(why)};
