@@ -1,4 +1,7 @@
-"""Random sequences of erase, restore, purge, hold, move and export, beside a model in memory."""
+"""Random sequences of erase, restore, purge, hold, move and export, beside a model in memory.
+
+Some seeds keep an erased user's row, and some give users and posts files, which rows may share.
+"""
 
 import json
 import random
@@ -39,6 +42,8 @@ FILLED = {"user_id": 0.8, "post_id": 0.7, "quoted_id": 0.07}
 ENTITIES = {"user": "users", "post": "posts"}
 MARKED = ("users", "posts", "notes")
 ACTIONS = {"collect": "keep, collect: true", "redact": "redact, set: {gone: 7}"}
+REDACT = ', redact: {image_id: null, file: {template: "gone-{id}"}}'
+FILED = ("users", "posts")
 STEPS = 14
 
 
@@ -52,7 +57,7 @@ def parsed(row):
 
 
 class Model:
-    def __init__(self, chance, embeds):
+    def __init__(self, chance, embeds, keeps_users):
         self.embeddings = EMBEDDINGS if embeds else {}
         self.links = LINKS + LIST_LINKS if embeds else LINKS
         self.sizes = SIZES | LIST_SIZES if embeds else SIZES
@@ -69,6 +74,9 @@ class Model:
                     continue
                 filled = chance.random() < FILLED.get(column, 0.35)
                 row[column] = chance.randrange(SIZES[to]) if filled else None
+        for (table, n), row in self.rows.items():
+            row["file"] = f"{n + 7 if table == 'users' else n % 9}.png"
+        self.keeps_users, self.kept = keeps_users, {}
         self.pending, self.purged, self.held = set(), set(), set()
 
     def references(self, action):
@@ -91,20 +99,19 @@ class Model:
         return rows | (self.shared(rows) - self.shared(self.rows.keys() - rows))
 
     def exported(self, user):
-        """Each row goes to whoever the first of these columns that is set leads to."""
+        """Each row goes to whoever its best group of columns that are set leads to."""
         ranks = {
-            "posts": ["user_id", "editor_id"],
-            "notes": ["user_id", "post_id", "quoted_id", "parent_id"],
-            "bills": ["user_id"],
+            "posts": [["user_id"], ["editor_id"]],
+            "notes": [["user_id"], ["post_id", "parent_id"], ["quoted_id"]],
+            "bills": [["user_id"]],
         }
         parents = {(table, column): to for table, column, to, _ in LINKS}
         owners = {}
         for (table, n), row in self.rows.items():
-            named = [c for c in ranks.get(table, []) if row[c] is not None]
-            if named:
-                owners[table, n] = (parents[table, named[0]], row[named[0]])
+            groups = [[c for c in group if row[c] is not None] for group in ranks.get(table, [])]
+            owners[table, n] = {(parents[table, c], row[c]) for c in next(filter(None, groups), [])}
         rows = {user}
-        while more := {row for row, owner in owners.items() if owner in rows} - rows:
+        while more := {row for row, named in owners.items() if named & rows} - rows:
             rows |= more
         lists = [*self.references("remove"), *self.references("delete")]
         rows |= {row for row, _, to in lists if row[0] in LIST_SIZES and to in rows}
@@ -128,7 +135,9 @@ class Model:
         changes.update((table, "nullified") for table, _ in dict(chats))
         for row in doomed:
             del self.rows[row]
-            changes[row[0], "deleted"] += 1
+            if self.keeps_users and row[0] == "users":
+                self.kept[row] = {"gone": 1, "image_id": None, "file": f"gone-{row[1]}"}
+            changes[row[0], "redacted" if row in self.kept else "deleted"] += 1
         self.pending.discard(root)
         self.purged |= doomed
         return dict(changes)
@@ -142,18 +151,22 @@ class Model:
         hidden = self.tree(self.pending) if table in self.marked else set()
         return [
             (n, *self.stored({**row, "gone": 1} if (table, n) in hidden else row).values())
-            for (name, n), row in self.rows.items()
+            for (name, n), row in sorted((self.rows | self.kept).items())
             if name == table
         ]
+
+    def files(self):
+        return {row["file"] for (table, _), row in self.rows.items() if table in FILED}
 
 
 class Play:
     def __init__(self, db, sexton, seed):
         self.db, self.sexton, self.chance = db, sexton, random.Random(seed)
-        self.model = model = Model(self.chance, embeds=seed % 3 == 2)
+        self.model = model = Model(self.chance, embeds=seed % 3 == 2, keeps_users=seed % 5 < 2)
         for table in model.sizes:
             names = ["gone", *(column for name, column, *_ in model.links if name == table)]
             columns = [f"{c} {embedded.TYPE if c in model.embeddings else 'INT'}" for c in names]
+            columns.append("file VARCHAR(20)")
             db.execute(f"CREATE TABLE {table} (id INT PRIMARY KEY, {', '.join(columns)})")
             places = ", ".join(["%s"] * (1 + len(columns)))
             db.execute_many(f"INSERT INTO {table} VALUES ({places})", self.model.expected(table))
@@ -166,13 +179,24 @@ class Play:
         self.in_pieces = seed % 2 == 0
         tables = [f"{table}: {{mark: gone, live_view: true}}" for table in model.marked]
         ceiling = 7 if self.in_pieces else 1000
+        redact = REDACT if self.model.keeps_users else ""
+        self.uploads = sexton.folder / "uploads"
+        targets = self.add_files() if seed % 4 < 2 else ""
         sexton.configure(
             db.url,
-            "entities: {user: {table: users}, post: {table: posts}}\n"
+            f"entities: {{user: {{table: users{redact}}}, post: {{table: posts}}}}\n{targets}"
             f"links: [{', '.join(links)}]\ntables: {{{', '.join(tables)}}}\n"
             f"batch: {{max_tree: {ceiling}, size: {self.chance.randint(1, 4)}}}",
         )
         self.run("install").expect(0)
+
+    def add_files(self):
+        """Returns the config of their targets."""
+        self.uploads.mkdir()
+        for name in self.model.files():
+            (self.uploads / name).touch()
+        targets = [f'{{name: {t}, table: {t}, folder: uploads, keys: ["{{file}}"]}}' for t in FILED]
+        return f"targets: [{', '.join(targets)}]\n"
 
     def run(self, *arguments):
         print("sexton", *arguments)
@@ -237,7 +261,9 @@ class Play:
             self.run("agent", "--once").expect(0)
 
     def export(self):
-        root, name = self.pick(row for row in self.model.rows if row[0] == "users")
+        root, name = self.pick(
+            row for row in self.model.rows | self.model.kept if row[0] == "users"
+        )
         tables = self.run("export", *name).expect(0).json["tables"]
         found = [(table, parsed(row.values())) for table in tables for row in tables[table]]
         own = self.model.exported(root)
@@ -266,6 +292,8 @@ class Play:
         assert sorted(deleted) == sorted(
             row for row in hidden | model.purged if row[0] in ENTITIES.values()
         )
+        if self.uploads.exists():
+            assert {file.name for file in self.uploads.iterdir()} == model.files()
 
 
 @pytest.mark.parametrize("seed", seeds())

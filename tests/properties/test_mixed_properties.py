@@ -53,7 +53,7 @@ tables:
   users: {mark: gone, live_view: true}
   orders: {mark: gone, live_view: true, archive: {dir: cold/, on_erase: %(on_erase)s}}
 links: [%(links)s, {from: bills(user_id), to: users, on_delete: redact, set: {gone: 7}}]
-retention: [%(policies)s]
+retention: [%(policies)s, {name: scrub, table: notes, time: ts, before: 2025-01-01, set: {gone: 5}}]
 batch: {size: %(size)d}
 """
 
@@ -137,6 +137,18 @@ class Model:
         ]
         free = [tree for tree in trees if not tree & (shielded | young)]
         return self.remove(set().union(*free), archives=True), len(trees) - len(free)
+
+    def scrub(self):
+        """Returns the same as `retain`, for the policy that redacts."""
+        due = {
+            ("notes", n)
+            for n, row in self.shown("notes").items()
+            if row["ts"] == OLD and row["gone"] != 5
+        }
+        free = due - self.tree(self.held | self.pending)
+        for row in free:
+            self.rows[row]["gone"] = 5
+        return {("notes", "redacted"): len(free)} if free else {}, len(due - free)
 
     def is_held(self, user):
         return bool(self.tree([user]) & self.tree(self.held))
@@ -246,6 +258,11 @@ class Play:
             changes = {(t.split(".")[-1], kind): n for (t, kind), n in done.changes.items()}
             assert (changes, done.expect(0).json["blocked"]) == expected
 
+    def scrub(self):
+        expected = self.model.scrub()
+        for done in [self.run("retain", "scrub", "--dry-run"), self.run("retain", "scrub")]:
+            assert (done.changes, done.expect(0).json["blocked"]) == expected
+
     def retain_while_paused(self):
         self.run("pause").expect(0)
         self.run("retain", "--db", self.chance.choice(self.urls)).expect(0)
@@ -317,6 +334,7 @@ def test_random_mixture(db, sexton, seed):
     play = Play(db, sexton, seed)
     weights = {
         play.retain: 8,
+        play.scrub: 2,
         play.retain_while_paused: 1,
         play.erase: 3,
         play.purge: 2,
