@@ -6,19 +6,28 @@
 
 #include "mysql/literals.h"
 #include "mysql/state_dialect.h"
+#include "sql/embedded_ids.h"
 
 namespace sexton::sql::mysql {
 namespace {
 
 // The introducer keeps a constant the same in the session that creates an index, whatever its
-// character set.
-Sql path_literal(const JsonPath::Steps& steps, std::string_view suffix = "") {
-  return Sql("_utf8mb4{}",
-             literal_of(state_dialect(), JsonPath::text(steps) + std::string(suffix)));
+// character set. But MariaDB garbles such a constant as it stores a generated column or a view,
+// unless the text is plain ASCII.
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(
+      text, [](unsigned char each) { return each <= '~' && each != '\\' && each != '\''; });
 }
 
-Sql document_of(const Embedding& embedding, const Sql& value) {
-  return embedding.holder->type == "json" ? value : Sql("CONVERT({} USING utf8mb4)", value);
+Sql utf8_literal(const std::string& text) {
+  if (is_plain_ascii(text)) return Sql("_utf8mb4{}", literal_of(state_dialect(), text));
+  std::string bytes;
+  append_bytes(text, bytes);
+  return Sql("CONVERT({} USING utf8mb4)", Sql::trusted(std::move(bytes)));
+}
+
+Sql path_literal(const JsonPath::Steps& steps, std::string_view suffix = "") {
+  return utf8_literal(JsonPath::text(steps) + std::string(suffix));
 }
 
 Sql type_at(const Sql& document, const JsonPath::Steps& steps) {
@@ -76,9 +85,15 @@ class MySqlEmbeddingDialect final : public EmbeddingDialect {
           is_cached ? Sql("RAND() < 1") : Sql()}) {
       if (!condition.empty()) document = Sql("IF({}, {}, NULL)", condition, document);
     }
+    // JSON_TABLE takes only a literal for its path.
+    JsonPath::Steps steps = embedding.steps();
+    if (!is_plain_ascii(JsonPath::text(steps))) {
+      document = Sql("JSON_EXTRACT({}, {})", document, path_literal(steps));
+      steps.clear();
+    }
     return Sql(
         "JSON_TABLE({}, {} COLUMNS (sexton_at FOR ORDINALITY, sexton_v JSON PATH '$')) AS sexton_e",
-        document, path_literal(embedding.steps(), "[*]"));
+        document, path_literal(steps, "[*]"));
   }
 
   Sql text_in_element(const Embedding& embedding) const override {
@@ -180,6 +195,15 @@ class MySqlEmbeddingDialect final : public EmbeddingDialect {
   }
 
  private:
+  Sql document_of(const Embedding& embedding, const Sql& value) const {
+    if (embedding.holder->type == "json") return value;
+    Sql document("CONVERT({} USING utf8mb4)", value);
+    if (maker_ == Maker::oracle) return document;
+    for (const auto& [escaped, plain] : escaped_names(embedding))
+      document = Sql("REPLACE({}, {}, {})", document, utf8_literal(escaped), utf8_literal(plain));
+    return document;
+  }
+
   Sql exact(const Sql& text) const {
     return Sql("(CONVERT({} USING utf8mb4) COLLATE {})", text, Sql::trusted(collation_));
   }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <nlohmann/json.hpp>
 
 #include "base/ids.h"
 
@@ -282,6 +283,26 @@ EmbeddedIds shallow_ids_in(const Dialect& dialect, const Embedding& embedding, c
 // EXISTS, and under a view takes the subquery for a constant.
 Sql count_elements(const Sql& from, const Sql& value, const Sql& condition) {
   return Sql("(SELECT count(*) FROM {} WHERE {} IS NOT NULL AND {})", from, value, condition);
+}
+
+std::map<std::string, std::string> escaped_names(const Embedding& embedding) {
+  std::map<std::string, std::string> names;
+  for (const JsonPath::Steps& steps : {embedding.steps(), embedding.steps_in_element()}) {
+    for (const JsonPath::Step& step : steps) {
+      const auto* name = std::get_if<std::string>(&step);
+      if (name == nullptr) continue;
+      const std::string plain = '"' + *name + '"';
+      const std::string lower = nlohmann::json(*name).dump(-1, ' ', true);
+      std::string upper = lower;
+      for (auto at = upper.find('\\'); at != std::string::npos; at = upper.find('\\', at + 1))
+        upper.replace(at + 2, 4, absl::AsciiStrToUpper(upper.substr(at + 2, 4)));
+      for (const std::string& each : {lower, upper, absl::StrReplaceAll(lower, {{"/", "\\/"}}),
+                                      absl::StrReplaceAll(plain, {{"/", "\\/"}})}) {
+        if (each != plain) names[each] = plain;
+      }
+    }
+  }
+  return names;
 }
 
 std::vector<Sql> spellings_of(const Embedding& embedding, const Column& referred, const Sql& id) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,10 @@ EmbeddedIds shallow_ids_in(const Dialect& dialect, const Embedding& embedding, c
 // A subquery that counts the rows of `from`, which has the elements of `value`, that meet a
 // condition.
 Sql count_elements(const Sql& from, const Sql& value, const Sql& condition);
+
+// For an engine that compares members' names as they are written. Maps each way in which encoders
+// escape a name of the path, such as "gr\u00fcn" or "a\/b", to the plain string, quotes included.
+std::map<std::string, std::string> escaped_names(const Embedding& embedding);
 
 // The canonical texts, or the values, that the column `referred` may have for an ID.
 std::vector<Sql> spellings_of(const Embedding& embedding, const Column& referred, const Sql& id);

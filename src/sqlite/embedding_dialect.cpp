@@ -1,5 +1,6 @@
 #include "sqlite/embedding_dialect.h"
 
+#include "sql/embedded_ids.h"
 #include "sqlite/state_dialect.h"
 
 // Guards and views run in the application's SQLite, so they use only its built-in functions.
@@ -12,6 +13,15 @@ Sql path_literal(const JsonPath::Steps& steps) {
 
 Sql as_text(const Sql& value) {
   return Sql("CAST({} AS TEXT)", value);
+}
+
+Sql document_of(const Embedding& embedding, const Sql& value) {
+  Sql document = as_text(value);
+  for (const auto& [escaped, plain] : escaped_names(embedding)) {
+    document = Sql("replace({}, {}, {})", document, literal_of(state_dialect(), escaped),
+                   literal_of(state_dialect(), plain));
+  }
+  return document;
 }
 
 // `true` would be extracted as 1.
@@ -39,7 +49,7 @@ class SqliteEmbeddingDialect final : public EmbeddingDialect {
   }
 
   Sql text_at_path(const Embedding& embedding, const Sql& value) const override {
-    return text_at(as_text(value), embedding.steps());
+    return text_at(document_of(embedding, value), embedding.steps());
   }
 
   Sql elements(const Embedding& embedding, const Sql& value) const override {
@@ -47,7 +57,8 @@ class SqliteEmbeddingDialect final : public EmbeddingDialect {
     return Sql(
         "json_each(CASE WHEN {} THEN CASE json_type({}, {}) WHEN 'array' THEN {} END END, {})"
         " AS sexton_e",
-        is_readable(embedding, value), as_text(value), path, as_text(value), path);
+        is_readable(embedding, value), document_of(embedding, value), path,
+        document_of(embedding, value), path);
   }
 
   Sql text_in_element(const Embedding& embedding) const override {
@@ -68,7 +79,8 @@ class SqliteEmbeddingDialect final : public EmbeddingDialect {
   }
 
   Sql with_null(const Embedding& embedding, const Sql& target) const override {
-    return Sql("json_replace({}, {}, NULL)", as_text(target), path_literal(embedding.steps()));
+    return Sql("json_replace({}, {}, NULL)", document_of(embedding, target),
+               path_literal(embedding.steps()));
   }
 
   // `->` gives an element's own text, where `value` would round a number.
@@ -78,7 +90,8 @@ class SqliteEmbeddingDialect final : public EmbeddingDialect {
     return Sql(
         "json_replace({}, {}, json((SELECT '[' || coalesce(group_concat({} -> ({} || '[' ||"
         " sexton_e.key || ']')), '') || ']' FROM {} WHERE {})))",
-        as_text(target), path, as_text(value), path, elements(embedding, value), stays);
+        document_of(embedding, target), path, document_of(embedding, value), path,
+        elements(embedding, value), stays);
   }
 
   Sql create_index(const Table& table, const Embedding& /*embedding*/, const std::string& name,

@@ -107,6 +107,20 @@ FORMS = {
     ),
     "list": Form("JSON", LIST, listed, NOT_LISTED),
     "list-in-text": Form("VARCHAR(200)", LIST, listed, NOT_LISTED),
+    "odd-text": Form(
+        "JSON",
+        r"""path: "$['ö'].it's", prefix: "é\\'" """,
+        lambda n: json.dumps({"ö": {"it's": f"é\\'{n}"}}),
+        (json.dumps({"ö": {"it's": "e\\'1"}}),),
+        engines=("mysql",),
+    ),
+    "odd-list": Form(
+        "JSON",
+        r"""path: "$.ö's[*]", prefix: "é\\'" """,
+        lambda n: json.dumps({"ö's": [f"é\\'{n}"]}),
+        (json.dumps({"ö's": "é\\'1"}),),
+        engines=("mysql",),
+    ),
     "list-of-objects": Form(
         "JSON",
         'path: "$.to[*].id", match: uuid',
@@ -242,7 +256,8 @@ def create_advised_index(db, sexton):
     "uuid-as-native",
     "json",
     "jsonb",
-    "json-in-text",
+    "odd-text",
+    "odd-list",
     "list",
     "array",
     "list-of-objects",
@@ -385,6 +400,23 @@ def test_links_edit_one_value_together_within_a_tenant_and_in_archives(db, sexto
     assert files.count(b"a:1") == 1
     sexton.run("archive", "restore", "cold", "--yes").expect(0)
     assert {n: value for n, value in values(db).items() if n > 10} == {11: EDITED, 12: MAIL}
+
+
+def test_a_members_name_is_found_however_it_is_escaped(db, sexton):
+    form = Form("TEXT", 'path: "$.ö/[*].ü"', lambda n: f'{{"ö/": [{{"ü": {n}}}]}}')
+    create(db, form)
+    names = [r"\u00f6/", r"\u00F6/", r"\u00f6\/", r"ö\/"]
+    add(db, {20 + n: rf'{{"{name}": [{{"\u00fc": 1}}], "by": 2}}' for n, name in enumerate(names)})
+    add(db, {30: r'{"\u00fc": 1}'})
+    links = f"[{{from: refs(value), to: users, {form.options}{REMOVE}}},"
+    sexton.configure(db.url, f"{ENTITY}links: [{{from: refs(value), to: users, path: $.ü}}]")
+    assert create_advised_index(db, sexton)
+    sexton.configure(db.url, f"{ENTITY}links: {links} {{from: refs(value), to: users, path: $.ü}}]")
+    sexton.run("install", "--yes").expect(0)
+    changes = sexton.run("erase", "user", 1, *PURGE).expect(0).changes
+    assert (changes["refs", "nullified"], changes["refs", "deleted"]) == (5, 1)
+    assert [values(db)[20 + n] for n in range(4)] == [{"ö/": [], "by": 2}] * 4
+    assert_refused(db, "INSERT INTO refs (id, value) VALUES (50, %s)", r'{"\u00FC": 1}')
 
 
 NOT_JSON = ['{"user": {"id": 1}', "", "[1,]", "{'user': 1}", "[" * 150 + "]" * 150 + "x", "01x"]
