@@ -23,8 +23,12 @@ target_link_libraries(simulate PRIVATE simulation_objects)
 set(commands "${PROJECT_SOURCE_DIR}/src/sync/owner_commands.cpp")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${commands})
 file(READ ${commands} text)
-string(REPLACE "if (is_addressed_here(event)) create(event);"
-  "if (is_addressed_here(event) && event.command == OwnerCommand::deleted) create(event);" text "${text}")
-file(CONFIGURE OUTPUT planted_commands.cpp CONTENT "${text}" @ONLY)
+string(REPLACE "return is_addressed_here(event) ? start(event)"
+  "return is_addressed_here(event) && event.command == OwnerCommand::deleted ? start(event)"
+  planted "${text}")
+if(planted STREQUAL text)
+  message(FATAL_ERROR "${commands} no longer has the line in which the bug is planted")
+endif()
+file(CONFIGURE OUTPUT planted_commands.cpp CONTENT "${planted}" @ONLY)
 add_executable(simulate-with-bug ${CMAKE_CURRENT_BINARY_DIR}/planted_commands.cpp)
 target_link_libraries(simulate-with-bug PRIVATE simulation_objects)
