@@ -125,10 +125,15 @@ def test_a_restore_at_the_same_address_and_a_reinstall_need_nothing(fleet):
 def test_another_role_and_another_way_to_the_server_lead_to_the_same_database(fleet, server):
     users, orders = fleet.users(), fleet.orders()
     fleet.settle()
+    other = server.superuser
+    if server.family == "mysql":  # MySQL's root may only use the socket
+        other = server.create_role()
+        with server.admin() as admin:
+            admin.execute(f"GRANT ALL ON *.* TO '{other.user}'@'%'")
     with Relay(server.port) as proxy:
-        url = users.db.url_for(server.superuser)
+        url = users.db.url_for(other)
         url = url.replace(f"{server.host}:{server.port}", f"localhost:{proxy.port}")
-        assert url != users.db.url_for(server.superuser)
+        assert url != users.db.url_for(other)
         assert not users.run("erase", "user", 1, "--db", url).json["warnings"]
         users.run("agent", "--once", "--db", url)
     fleet.settle()
