@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
+#include <span>
 #include <tuple>
 
 #include "store/entity_columns.h"
@@ -78,6 +80,15 @@ Values values_of(const ClaimPointers& order) {
   return values;
 }
 
+// With old statistics, PostgreSQL tests a list against all of a deletion's claims, unless a range
+// limits them. Only keys of visible ASCII characters sort here as they do in every database.
+Sql span_of(std::span<const std::string> sorted_keys) {
+  const auto is_visible = [](char each) { return each > ' ' && each <= '~'; };
+  if (!std::ranges::all_of(sorted_keys | std::views::join, is_visible)) return {};
+  return Sql("row_key BETWEEN {} AND {}", sql::Value::text(sorted_keys.front()),
+             sql::Value::text(sorted_keys.back()));
+}
+
 // Takes the claims that are not stored yet out of `claims`, and returns them.
 ClaimPointers take_new(sql::Transaction& tx, const Store& store, ClaimPointers& claims) {
   std::map<std::int64_t, std::vector<std::string>> row_keys;
@@ -135,7 +146,7 @@ void delete_claims(sql::Transaction& tx, const Store& store, const Claims& claim
       if (part.size() <= most_keys_in_term) {
         terms.push_back(term);
       } else {
-        remove(term);
+        remove(sql::all_of({term, span_of(part)}));
       }
     });
   }
