@@ -62,6 +62,9 @@ struct TransactionOptions {
   // The caller applies every foreign key's action itself and fires no trigger, so an engine whose
   // writers exclude each other may skip its own checks.
   bool keys_handled = false;
+
+  // The caller calls Connection::checkpoint after the commit.
+  bool defers_checkpoint = false;
 };
 
 using TakeRows = std::function<void(const Rows&)>;
@@ -137,6 +140,10 @@ class Connection {
   // Wipes as closing the connection would: only if it has written, and with a brief wait. Whoever
   // keeps a connection calls this after each piece of work.
   virtual void wipe_written() {}
+
+  // Where the client moves a long log into the database's file, does that, which keeps no writer
+  // out. Returns whether another connection wrote meanwhile.
+  virtual bool checkpoint() { return false; }
 };
 
 // Opens one more connection to the same database. Thread-safe.

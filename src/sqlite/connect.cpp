@@ -69,6 +69,7 @@ class SqliteConnection final : public Connection {
     }
     open_ = true;
     writes_ = !options.read_only;
+    defers_checkpoint_ = options.defers_checkpoint;
   }
 
   void commit() override {
@@ -77,7 +78,10 @@ class SqliteConnection final : public Connection {
     open_ = false;
     has_written_ |= writes_;
     if (writes_ && unwiped_files().has(path_)) wipe(Duration::zero());
+    if (!defers_checkpoint_) db_.checkpoint();
   }
+
+  bool checkpoint() override { return db_.checkpoint(); }
 
   void rollback() noexcept override {
     db_.rollback();
@@ -138,6 +142,7 @@ class SqliteConnection final : public Connection {
   bool open_ = false;
   bool writes_ = false;       // the open transaction may write
   bool has_written_ = false;  // since the last wipe
+  bool defers_checkpoint_ = false;
 };
 
 // The path is made absolute, so that SQLite never takes it for a URI or an in-memory database.

@@ -227,6 +227,11 @@ Database::Database(const std::string& path, Access access) : handle_(nullptr, sq
   expect_ok(db, add_key_table(db));
   expect_ok(db, sqlite3_create_function(db, "sexton_time", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
                                         nullptr, text_time, nullptr, nullptr));
+  const auto note_length = [](void* length, sqlite3* /*db*/, const char* /*name*/, int pages) {
+    *static_cast<int*>(length) = pages;
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(db, note_length, &log_pages_);
 }
 
 void Database::run(Pattern script) {
@@ -292,6 +297,17 @@ void Database::wait_for_locks(Duration limit) {
 bool Database::empty_log() noexcept {
   return sqlite3_wal_checkpoint_v2(handle_.get(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr,
                                    nullptr) == SQLITE_OK;
+}
+
+// A checkpoint reports the log's length at its start, so it takes a second one to see new pages.
+bool Database::checkpoint() noexcept {
+  constexpr int long_log = 1000;  // SQLite's default for its automatic checkpoints
+  const int own_pages = std::exchange(log_pages_, 0);
+  if (own_pages < long_log) return false;
+  sqlite3_wal_checkpoint(handle_.get(), "main");
+  int pages = 0;
+  sqlite3_wal_checkpoint_v2(handle_.get(), "main", SQLITE_CHECKPOINT_PASSIVE, &pages, nullptr);
+  return pages != own_pages;
 }
 
 bool Database::in_transaction() const {

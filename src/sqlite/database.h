@@ -18,6 +18,8 @@ class Database {
 
   // An empty path is a private temporary database.
   Database(const std::string& path, Access access);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
 
   // Runs statements that hold no values, and drops their results.
   void run(Pattern script);
@@ -39,12 +41,17 @@ class Database {
   // that. Does nothing in other journal modes.
   bool empty_log() noexcept;
 
+  // Checkpoints the write-ahead log, as far as others allow, if the last commit has left it long.
+  // Nothing does so by itself. Returns whether another connection wrote meanwhile, or may have.
+  bool checkpoint() noexcept;
+
   void wait_for_locks(Duration limit);
   bool in_transaction() const;
   void rollback() noexcept;
 
  private:
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+  int log_pages_ = 0;  // after the last commit
 };
 
 }  // namespace sexton::sql::sqlite

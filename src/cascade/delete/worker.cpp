@@ -67,7 +67,8 @@ Worker::Sample Worker::transact(const Attempt& attempt) {
   FencedWrite how{{.read_only = work_.dry_run,
                    .lock_wait = work_.settings.lock_wait,
                    .statement_limit = needs_limit ? statement_limit(*work_.settings.time) : 0s,
-                   .keys_handled = work_.plan.keys_handled}};
+                   .keys_handled = work_.plan.keys_handled,
+                   .defers_checkpoint = true}};
   Outcome outcome;
   std::unique_lock<std::mutex> turn;
   bool is_committing = false;
@@ -101,6 +102,9 @@ Worker::Sample Worker::transact(const Attempt& attempt) {
   work_.run_control.finished(started, total(outcome.counts), outcome.roots);
   for (const KeptRoots& each : outcome.staying) batch_task_->stay(each);
   work_.totals.add(outcome, sample.took);
+  // The checkpoint is part of the rest after a batch. If the application wrote during it, the rest
+  // starts again, since the log can be reused only after a checkpoint that has caught up.
+  if (db_.checkpoint()) work_.run_control.finished(started, 0, 0);
   return sample;
 }
 
