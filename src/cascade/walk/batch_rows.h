@@ -80,6 +80,7 @@ class BatchRows {
   // Counts rows that are changed without being added. This and `add` throw Overflow past the limit.
   void charge(std::int64_t rows);
   std::int64_t room() const { return room_; }
+  void add_room(std::int64_t rows) { room_ += rows; }
 
   CauseId intern(const Cause& cause);
   const Cause& cause(CauseId id) const { return causes_.at(id); }

@@ -73,6 +73,8 @@ Outcome delete_trees(const Batch& batch, const std::vector<RootKeys>& root_keys,
   const Resolution resolution = resolve(batch_rows.row_graph);
 
   Outcome outcome;
+  // The leaves are not held in memory, so only the transaction's limit applies to them.
+  batch_rows.add_room(batch.max_rows - checking.max_rows);
   checking.max_rows = batch.max_rows;
   apply(checking, batch_rows, resolution, outcome);
   for (RowId owner = 0; owner < owners; ++owner) {
