@@ -109,6 +109,11 @@ class PostgresStateDialect final : public StateDialect {
         list, query);
   }
 
+  // With a limit that it cannot read, the planner always prefers a plan that starts quickly.
+  Sql page_limit(std::int64_t rows) const override {
+    return Sql("LIMIT (SELECT {})", Sql::number(rows));
+  }
+
   // The parts may have other collations than the column, which a comparison could not choose among.
   Sql concatenation(const Column& /*column*/, const std::vector<Sql>& texts) const override {
     return Sql("(({}) COLLATE \"default\")", join(texts, " || "));

@@ -77,6 +77,10 @@ class StateDialect {
     return Sql("{} IN ({})", query, list);
   }
 
+  // The LIMIT of a query in the order of an index, which must not sort all the rows that follow its
+  // page, whatever the statistics say.
+  virtual Sql page_limit(std::int64_t rows) const { return Sql("LIMIT {}", Sql::number(rows)); }
+
   // An expression for a value's canonical text.
   virtual Sql text_of(const Column& column, const Sql& value) const = 0;
 

@@ -202,7 +202,8 @@ Claims claim_rows_of(sql::Transaction& tx, const Store& store, const Ids& deleti
       sql::all_of({store.among("deletion", rest), after ? past(store, *after) : Sql(), condition});
   Claims claims;
   select(tx, store,
-         Sql("{} ORDER BY {} LIMIT {}", wanted, sql::name_list(primary_key), Sql::number(limit)),
+         Sql("{} ORDER BY {} {}", wanted, sql::name_list(primary_key),
+             store.state_dialect().page_limit(limit)),
          claims);
   return claims;
 }
