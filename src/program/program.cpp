@@ -91,6 +91,8 @@ std::unique_ptr<cli::Serving> make_serving(cli::Context& context) {
 int run(int argc, const char* const* argv, const cli::Environment& environment) {
   // Threads mostly wait for a server, and an arena for each would keep what it has freed.
   mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): no thread has started
+  // Lists of keys take megabytes for one statement. In the heap, they would leave gaps behind.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe)
   return cli::run(
       cli::root_command(cli::agent_command(make_serving), cli::demo_command(make_serving)), argc,
       argv, environment);

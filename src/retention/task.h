@@ -15,7 +15,7 @@
 namespace sexton::retention {
 
 // A sweep follows this many keys at once. They are held in memory, here and in the server.
-inline constexpr std::int64_t sweep_wave = 250'000;
+inline constexpr std::int64_t sweep_wave = 150'000;
 
 // One running policy, planned.
 struct Task {
