@@ -51,6 +51,14 @@ auto identity_of(const Claim* claim) {
   return std::tie(claim->deletion, claim->target, claim->row_key);
 }
 
+Sql past_in_deletion(const Store& store, const Claim& last) {
+  const sql::Column target{.name = "target", .type_class = sql::TypeClass::integer};
+  const sql::Column row_key{.name = "row_key", .type_class = sql::TypeClass::text};
+  Values place(2);
+  place << last.target << sql::Cell{sql::Storage::text, last.row_key};
+  return store.dialect().after({&target, &row_key}, place.rows(), false);
+}
+
 Sql past(const Store& store, const Claim& last) {
   const sql::Column deletion{.name = "deletion", .type_class = sql::TypeClass::integer};
   const sql::Column target{.name = "target", .type_class = sql::TypeClass::integer};
@@ -190,21 +198,33 @@ Claims claims_on(sql::Transaction& tx, const Store& store, std::int64_t target,
 
 Claims claims_of(sql::Transaction& tx, const Store& store, const Ids& deletions,
                  const std::optional<Claim>& after, std::int64_t limit, const Sql& condition) {
+  // A planner that expects few claims to meet the condition sorts all of them for each page. With
+  // no statistics, it takes this form to be true of nearly all.
+  const Sql filter =
+      condition.empty() ? Sql() : Sql("CASE WHEN {} THEN 1 ELSE 0 END <> 0", condition);
   return claim_rows_of(tx, store, deletions, after, limit,
-                       sql::all_of({Sql("target >= 0"), condition}));
+                       sql::all_of({Sql("target >= 0"), filter}));
 }
 
 Claims claim_rows_of(sql::Transaction& tx, const Store& store, const Ids& deletions,
                      const std::optional<Claim>& after, std::int64_t limit, const Sql& condition) {
-  Ids rest = deletions;
-  if (after) std::erase_if(rest, [&](std::int64_t id) { return id < after->deletion; });
-  const Sql wanted =
-      sql::all_of({store.among("deletion", rest), after ? past(store, *after) : Sql(), condition});
   Claims claims;
-  select(tx, store,
-         Sql("{} ORDER BY {} {}", wanted, sql::name_list(primary_key),
-             store.state_dialect().page_limit(limit)),
-         claims);
+  const auto fill_page = [&](const Ids& ids, const Sql& start) {
+    if (ids.empty() || std::ssize(claims) == limit) return;
+    select(tx, store,
+           Sql("{} ORDER BY {} {}", sql::all_of({store.among("deletion", ids), start, condition}),
+               sql::name_list(primary_key),
+               store.state_dialect().page_limit(limit - std::ssize(claims))),
+           claims);
+  };
+  Ids rest = deletions;
+  if (after) {
+    // Given a list of deletions, PostgreSQL would start each page at a deletion's first claim.
+    if (std::ranges::count(deletions, after->deletion) > 0)
+      fill_page({after->deletion}, past_in_deletion(store, *after));
+    std::erase_if(rest, [&](std::int64_t id) { return id <= after->deletion; });
+  }
+  fill_page(rest, {});
   return claims;
 }
 
